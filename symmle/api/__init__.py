@@ -1,0 +1,1 @@
+"""The public functions and results: thin joins of the layers below."""

@@ -1,0 +1,1 @@
+"""Estimators as standalone source code."""

@@ -1,0 +1,1 @@
+"""From a derivation and a student's lines to a Marking. Knows nothing of rendering."""

@@ -1,0 +1,1 @@
+"""SymPy expressions to stable NumPy functions. Knows nothing of models."""

@@ -1,0 +1,1 @@
+"""From readings and options to a Model. Knows nothing of estimation."""

@@ -1,0 +1,1 @@
+"""From a log-likelihood and arrays to a maximum with its status. Knows nothing of steps."""

@@ -1,0 +1,24 @@
+"""Where a likelihood is highest for one sample, and how far that can be trusted."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+import sympy as sp
+
+Status = Literal["global", "boundary", "searched", "local"]
+
+
+@dataclass(frozen=True)
+class Maximum:
+    point: Mapping[sp.Symbol, float]
+    status: Status
+    irregular: frozenset[sp.Symbol] = frozenset()
+    """Parameters for which the usual theory fails: on an edge, at a kink, or confined to integers."""
+
+    intervals: Mapping[sp.Symbol, tuple[float, float]] = field(default_factory=dict)
+    """Where a whole interval maximises; `point` is then its midpoint."""
+
+    notes: tuple[str, ...] = ()

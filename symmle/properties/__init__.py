@@ -1,0 +1,1 @@
+"""The rest of the question: invariance, information, sufficiency, bias and moments."""

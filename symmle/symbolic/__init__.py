@@ -1,0 +1,1 @@
+"""From a log-likelihood to a Derivation. Knows nothing of rendering."""
