@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import sympy as sp
@@ -19,6 +20,21 @@ class Rows:
     columns: Mapping[str, Array]
     weights: Array | None = None
     """Frequencies, all positive."""
+
+    @property
+    def length(self) -> int:
+        """The number of rows that the columns hold."""
+        return next((column.shape[-1] for column in self.columns.values()), 0)
+
+    @cached_property
+    def size(self) -> float | Array:
+        """The number of observations: the length, or the sum of the weights."""
+        return float(self.length) if self.weights is None else self.weights.sum(axis=-1, dtype=float)
+
+    def map(self, change: Callable[[Array], Array]) -> Rows:
+        """Return these rows with every column, and the weights, changed alike."""
+        columns = {name: change(column) for name, column in self.columns.items()}
+        return Rows(columns, None if self.weights is None else change(self.weights))
 
 
 @dataclass(frozen=True)

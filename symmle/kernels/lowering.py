@@ -1,0 +1,254 @@
+"""SymPy expressions to graph nodes, in the fewest operations.
+
+These nodes are exact to rounding as long as NumPy raises no floating-point flag. When it does,
+the log-space lowering takes over.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import sympy as sp
+
+from symmle.errors import SymmleError
+from symmle.kernels.functions import LOG_SIZES, SILENT, VALUES
+from symmle.kernels.graph import Graph, Node
+from symmle.kernels.identities import complement, exponential_gap, is_nonnegative
+from symmle.notation.sample import (
+    Column,
+    Count,
+    Indicator,
+    Largest,
+    Mean,
+    Median,
+    Order,
+    Product,
+    Smallest,
+    Statistic,
+    Total,
+)
+
+WEIGHTS = "weights"  # (WEIGHTS, size name) is the key of a group's weights among the inputs
+_SMALL_POWER = 16
+
+
+class Lowering:
+    def __init__(self, given: Sequence[sp.Basic] = (), weighted: frozenset[str] = frozenset()) -> None:
+        """`given` become inputs even if they are not symbols; `weighted` names the groups with weights."""
+        self.graph = Graph()
+        self.weighted = weighted
+        self.inputs = [self._input(x) for x in given]
+        self._values: dict[sp.Basic, Node] = dict(zip(given, self.inputs, strict=True))
+
+    def _input(self, key: Hashable) -> Node:
+        return self.graph.input(key, isinstance(key, Column))
+
+    def value(self, expr: sp.Basic) -> Node:
+        if expr not in self._values:
+            self._values[expr] = self._lower(expr)
+        return self._values[expr]
+
+    def _lower(self, expr: Any) -> Node:
+        if expr.is_Symbol:
+            return self._input(expr)
+        if expr.is_Atom:
+            return self.graph.constant(_number(expr))
+        if isinstance(expr, sp.Add):
+            return self._sum(complement(expr))
+        if isinstance(expr, sp.Mul | sp.Pow):
+            return self._guarded_product(sp.Mul.make_args(expr))
+        if isinstance(expr, sp.log):
+            logs = [self.log(x) for x in expr.args]
+            return self.graph.product(logs[:1], logs[1:])
+        if type(expr) in VALUES:
+            node = VALUES[type(expr)](self.graph, *map(self.value, expr.args))
+            return self._in_range(node) if type(expr) in SILENT else node
+        return self._structure(expr)
+
+    def _in_range(self, node: Node) -> Node:
+        return self.graph.apply("in_range", node)
+
+    def _structure(self, expr: Any) -> Node:
+        g = self.graph
+        if isinstance(expr, Indicator):
+            return g.apply("multiply", self.value(expr.condition), 1)
+        if isinstance(expr, sp.Piecewise):
+            return self._cases(expr, [self.value(case.expr) for case in expr.args], math.nan)
+        if isinstance(expr, sp.Contains):
+            return self._membership(*expr.args)
+        if isinstance(expr, Statistic):
+            return self._statistic(expr)
+        if isinstance(expr, sp.Integral | sp.Sum):
+            mantissa, exponent = self._quadrature(expr)
+            return g.product([mantissa, g.apply("exp", exponent)])
+        if isinstance(expr, sp.Derivative | sp.Subs):
+            return self.value(_derivative(expr))
+        raise SymmleError(
+            f"the function {type(expr).__name__} cannot be evaluated on numbers. "
+            "Write the formula with other functions."
+        )
+
+    def _cases(self, cases: sp.Piecewise, values: list[Node], otherwise: float) -> Node:
+        result = self.graph.constant(otherwise)
+        for case, value in reversed(list(zip(cases.args, values, strict=True))):
+            always = case.cond is sp.true
+            result = value if always else self.graph.apply("where", self.value(case.cond), value, result)
+        return result
+
+    def _membership(self, element: sp.Expr, members: sp.Set) -> Node:
+        g, x = self.graph, self.value(element)
+        if isinstance(members, sp.FiniteSet):
+            return g.fold("logical_or", [g.apply("equal", x, self.value(m)) for m in members.args])
+        return (
+            g.apply("equal", x, g.apply("floor", x))
+            if members is sp.S.Integers
+            else self._relation(element, members)
+        )
+
+    def _relation(self, element: sp.Expr, members: sp.Set) -> Node:
+        stand_in = sp.Dummy()
+        self._values[stand_in] = self.value(element)
+        return self.value(members.as_relational(stand_in))
+
+    def _sum(self, expr: sp.Expr) -> Node:
+        if not isinstance(expr, sp.Add):
+            return self.value(expr)
+        if gap := exponential_gap(expr):
+            factor, power = gap
+            return self.graph.product([self.value(factor), self._minus_one(power)])
+        return self.graph.sum(map(self.value, expr.args))
+
+    def _minus_one(self, power: sp.Expr) -> Node:
+        return self.graph.apply("expm1", self.log(power))
+
+    def _guarded_product(self, factors: Sequence[sp.Expr]) -> Node:
+        result = self._product([f for f in factors if not isinstance(f, Indicator)])
+        return self._guard(factors, result, 0)
+
+    def _guard(self, factors: Sequence[sp.Expr], node: Node, otherwise: float) -> Node:
+        """Return `node` where all the indicators among the factors hold."""
+        for factor in factors:
+            if isinstance(factor, Indicator):
+                node = self.graph.apply("where", self.value(factor.condition), node, otherwise)
+        return node
+
+    def _product(self, factors: Sequence[sp.Expr]) -> Node:
+        above: list[Node] = []
+        below: list[Node] = []
+        negative = False
+        for factor in factors:
+            if factor.is_Rational and max(abs(factor.p), factor.q) < 2**53:
+                negative ^= factor.p < 0
+                above.append(self.graph.constant(float(abs(factor.p))))
+                below.append(self.graph.constant(float(factor.q)))
+            elif not factor.is_Pow:
+                above.append(self.value(factor))
+            elif factor.exp.is_Number and factor.exp < 0:
+                below.append(self._power(factor.base, -factor.exp))
+            else:
+                above.append(self._power(factor.base, factor.exp))
+        result = self.graph.product(above, below)
+        return self.graph.apply("negative", result) if negative else result
+
+    def _power(self, base: sp.Expr, exponent: sp.Expr) -> Node:
+        g = self.graph
+        if exponent.is_Rational and exponent.q <= 2 and exponent.p <= _SMALL_POWER:
+            root = self.value(base) if exponent.q == 1 else g.apply("sqrt", self.value(base))
+            return g.integer_power(root, exponent.p)
+        return self._general_power(base, exponent)
+
+    def _general_power(self, base: sp.Expr, exponent: sp.Expr) -> Node:
+        g = self.graph
+        near_one = isinstance(base, sp.Add) and sp.S.One in base.args and not exponent.is_Number
+        if near_one or (self.value(base).rowwise and not exponent.is_Integer):
+            return g.apply("exp", g.product([self.value(exponent), self.log(base)]))
+        return g.apply("power", self.value(base), self.value(exponent))
+
+    def log(self, expr: Any) -> Node:
+        g = self.graph
+        expr = complement(expr)
+        if isinstance(expr, sp.Add) and sp.S.One in expr.args:
+            if (gap := exponential_gap(expr)) and gap[0] == -1:
+                return g.apply("log1mexp", self.log(gap[1]))
+            return g.apply("log1p", g.sum(self.value(t) for t in expr.args if t is not sp.S.One))
+        if isinstance(expr, sp.Pow) and not expr.exp.is_Number:
+            return g.product([self.value(expr.exp), self.log(expr.base)])
+        if type(expr) in LOG_SIZES and is_nonnegative(expr):
+            return LOG_SIZES[type(expr)](g, *map(self.value, expr.args))
+        return g.apply("log", self.value(expr))
+
+    def _statistic(self, expr: Statistic) -> Node:
+        g = self.graph
+        if isinstance(expr, Mean):
+            return g.product([self.value(Total(expr.row))], [self.value(expr.size)])
+        if isinstance(expr, Count):
+            return self._total(g.apply("multiply", self.value(expr.row), 1), expr.size)
+        if isinstance(expr, Product):
+            sign, size = self._row_product(expr)
+            return g.product([sign, g.apply("exp", size)])
+        row = self.value(expr.row)
+        if isinstance(expr, Total):
+            return self._total(row, expr.size)
+        if not row.rowwise:
+            return row
+        if isinstance(expr, Smallest | Largest):
+            return g.apply("smallest" if isinstance(expr, Smallest) else "largest", row)
+        rank = [self.value(expr.args[1])] if isinstance(expr, Order) else []
+        return g.apply(
+            "median" if isinstance(expr, Median) else "order", row, *rank, *self._weights(expr.size)
+        )
+
+    def _row_product(self, expr: Statistic) -> tuple[Node, Node]:
+        """Return the sign of a product over the rows, and the logarithm of its absolute value."""
+        if is_nonnegative(expr.row):
+            return self.graph.one, self._total(self.log(expr.row), expr.size)
+        negatives = self.value(Count(sp.Lt(expr.row, 0, evaluate=False)))
+        size = self._total(self.log(sp.Abs(expr.row, evaluate=False)), expr.size)
+        return self.graph.apply("power", -1, negatives), size
+
+    def _weights(self, size: sp.Symbol) -> list[Node]:
+        return [self.graph.input((WEIGHTS, size.name), True)] if size.name in self.weighted else []
+
+    def _total(self, row: Node, size: sp.Symbol) -> Node:
+        if not row.rowwise:
+            return self.graph.product([row, self.value(size)])
+        weights = self._weights(size)
+        return self.graph.apply("dot" if weights else "total", row, *weights)
+
+    def _quadrature(self, expr: sp.Integral | sp.Sum) -> tuple[Node, Node]:
+        """Return (m, e) with m·exp(e) for an integral or a series."""
+        from symmle.kernels.logspace import scaled_program  # it extends this class
+
+        *inner, (variable, *ends) = expr.limits
+        if len(ends) != 2:
+            raise SymmleError("an integral without limits has no value. Give both of its limits.")
+        body = expr.func(expr.function, *inner) if inner else expr.function
+        others = sorted(body.free_symbols - {variable}, key=sp.default_sort_key)
+        g, op = self.graph, "integral" if isinstance(expr, sp.Integral) else "series"
+        pair = g.apply(
+            op, g.constant(scaled_program(body, [variable, *others])), *map(self.value, ends + others)
+        )
+        return g.apply("getitem", pair, g.constant(0)), g.apply("getitem", pair, g.constant(1))
+
+
+def _number(atom: sp.Basic) -> float | bool:
+    if atom is sp.true or atom is sp.false:
+        return bool(atom)
+    return float(atom) if atom.is_extended_real else math.nan
+
+
+def _derivative(expr: sp.Derivative | sp.Subs) -> sp.Expr:
+    """Return a derivative that SymPy left undone: 0 for a step function, else a central difference."""
+    if isinstance(expr, sp.Subs):
+        inner = _derivative(expr.expr) if isinstance(expr.expr, sp.Derivative) else expr.expr
+        return inner.xreplace(dict(zip(expr.variables, expr.point, strict=True)))
+    if isinstance(expr.expr, sp.floor | sp.ceiling | sp.sign | Indicator):
+        return sp.S.Zero
+    result = expr.expr
+    for variable in expr.variables:
+        step = sp.Float(5e-4)
+        at = {k: result.xreplace({variable: variable + k * step}) for k in (-2, -1, 1, 2)}
+        result = (8 * (at[1] - at[-1]) - (at[2] - at[-2])) / (12 * step)
+    return result

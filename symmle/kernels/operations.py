@@ -1,0 +1,78 @@
+"""The one table of what a program can do."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import scipy.special
+
+from symmle.kernels import quadrature, reductions, special
+
+
+@dataclass(frozen=True)
+class Operation:
+    function: Callable[..., Any]
+    """A function of NumPy, of scipy.special or of this package."""
+
+    symbol: str | None = None
+    """The Python operator that does the same."""
+
+    call: Callable[..., Any] | None = None
+    """That operator as a function, which on scalars is ten times as fast as the ufunc."""
+
+
+def where(condition: Any, chosen: Any, other: Any) -> Any:
+    """Return np.where, but a scalar for scalars."""
+    return np.where(condition, chosen, other)[()]
+
+
+def in_range(value: Any) -> Any:
+    """Return `value`, and raise NumPy's flags if it over- or underflowed, which scipy.special does not."""
+    lowered = value * 1e-8
+    np.divide(lowered, lowered)
+    return value
+
+
+_OPERATORS = {
+    "add": ("+", operator.add),
+    "subtract": ("-", operator.sub),
+    "multiply": ("*", operator.mul),
+    "divide": ("/", operator.truediv),
+    "power": ("**", operator.pow),
+    "negative": ("-", operator.neg),
+    "less": ("<", operator.lt),
+    "less_equal": ("<=", operator.le),
+    "equal": ("==", operator.eq),
+    "not_equal": ("!=", operator.ne),
+}
+_NUMPY = """absolute arccos arccosh arcsin arcsinh arctan arctan2 arctanh ceil cos cosh exp expm1 floor
+    heaviside log log1p logaddexp logical_and logical_not logical_or logical_xor maximum minimum mod sign
+    sin sinh sqrt square tan tanh""".split()  # noqa: SIM905
+_SCIPY = """beta betainc betaln binom digamma erf erfc erfcinv erfi erfinv expi expn gamma gammainc gammaincc
+    gammaln gammasgn iv jv kv kve log_ndtr poch xlog1py xlogy yv zeta""".split()  # noqa: SIM905
+_OWN: tuple[Callable[..., Any], ...] = (
+    special.lambertw,
+    special.log1mexp,
+    special.log_binomial,
+    special.log_lowergamma,
+    special.log_uppergamma,
+    special.scaled_besseli,
+    special.trigamma,
+    quadrature.integral,
+    quadrature.series,
+    in_range,
+    operator.getitem,
+    *reductions.REDUCTIONS,
+)
+
+OPERATIONS: dict[str, Operation] = {
+    **{name: Operation(getattr(np, name), *spelling) for name, spelling in _OPERATORS.items()},
+    **{name: Operation(getattr(np, name)) for name in _NUMPY},
+    **{name: Operation(getattr(scipy.special, name)) for name in _SCIPY},
+    **{function.__name__: Operation(function) for function in _OWN},
+    "where": Operation(np.where, call=where),
+}

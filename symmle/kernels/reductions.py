@@ -1,0 +1,85 @@
+"""Folds over the rows, which run along the last axis.
+
+One sample gives a scalar. Many samples keep a last axis of length 1, so that results broadcast with rows.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from symmle.kernels.data import Array
+
+
+def total(x: Array) -> Any:
+    if x.ndim == 1:
+        return np.add.reduce(x)
+    return np.einsum("...i->...", x)[..., None]  # several times as fast as sum on short rows
+
+
+def dot(x: Array, y: Array) -> Any:
+    result = np.vecdot(x, y)
+    return result[..., None] if result.ndim else result
+
+
+def smallest(x: Array) -> Any:
+    return np.minimum.reduce(x, axis=-1, keepdims=x.ndim > 1)
+
+
+def largest(x: Array) -> Any:
+    return np.maximum.reduce(x, axis=-1, keepdims=x.ndim > 1)
+
+
+def order(x: Array, rank: Any, weights: Array | None = None) -> Any:
+    """Return the value of this rank, counted from 1, or NaN if there is no such rank."""
+    if weights is None and np.ndim(rank) == 0 and 1 <= rank <= x.shape[-1]:
+        index = round(rank) - 1
+        return _tidy(np.partition(x, index, axis=-1)[..., index : index + 1])
+    values, reached = _ranked(x, weights)
+    found = _first(values, reached > rank - 0.5)
+    return _tidy(np.where((rank >= 1) & (rank <= reached[..., -1:] + 0.5), found, np.nan))
+
+
+def median(x: Array, weights: Array | None = None) -> Any:
+    """Return the midpoint of the values that halve the rows."""
+    if weights is None:
+        half = x.shape[-1] // 2
+        parted = np.partition(x, half, axis=-1)
+        high = parted[..., half : half + 1]
+        low = high if x.shape[-1] % 2 else parted[..., :half].max(axis=-1, keepdims=True)
+    else:
+        values, reached = _ranked(x, weights)
+        share = reached / reached[..., -1:]
+        low, high = _first(values, share > 0.5 - 1e-14), _first(values, share > 0.5 + 1e-14)
+    return _tidy((low + high) / 2)
+
+
+def _ranked(x: Array, weights: Array | None) -> tuple[Array, Array]:
+    """Return the sorted values, and the weight up to and including each."""
+    x, weights = np.broadcast_arrays(x, 1.0 if weights is None else weights)
+    by_value = np.argsort(x, axis=-1)
+    return np.take_along_axis(x, by_value, -1), np.take_along_axis(weights, by_value, -1).cumsum(axis=-1)
+
+
+def _first(values: Array, holds: Any) -> Array:
+    values, holds = np.broadcast_arrays(values, holds)
+    return np.take_along_axis(values, holds.argmax(axis=-1, keepdims=True), -1)
+
+
+def _tidy(result: Array) -> Any:
+    return result if result.ndim > 1 else result[0]
+
+
+REDUCTIONS: dict[Callable[..., Any], np.ufunc | None] = {
+    total: np.add,
+    dot: np.add,
+    smallest: np.minimum,
+    largest: np.maximum,
+    order: None,
+    median: None,
+}
+"""Each with the ufunc that merges its results on separate blocks of rows, if there is one."""
+
+MERGES = {reduction.__name__: merge for reduction, merge in REDUCTIONS.items()}

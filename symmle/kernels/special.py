@@ -1,0 +1,72 @@
+"""Array functions that SciPy lacks, or has only in a slow or overflowing form.
+
+Each uses NumPy and scipy.special alone, so that its source can be copied into an exported module.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+
+def trigamma(x: Any) -> Any:
+    """Return ψ′(x), by recurrence up to x + 10 and then the asymptotic series."""
+    if np.size(x) < 200 or not np.min(x) > 0:
+        return special.zeta(2.0, x)
+    head = sum(1 / (x + k) ** 2 for k in range(10))
+    r = 1 / (x + 10)
+    bernoulli = (-3617 / 510, 7 / 6, -691 / 2730, 5 / 66, -1 / 30, 1 / 42, -1 / 30, 1 / 6, 1.0)
+    return head + r * (r / 2 + np.polyval(bernoulli, r * r))
+
+
+def lambertw(x: Any, branch: Any) -> Any:
+    """Return Lambert's W where it is real."""
+    w = special.lambertw(x, np.asarray(branch, dtype=int))
+    at_fork = np.abs(x * np.e + 1) < 1e-15
+    return np.where(at_fork, -1.0, np.where(w.imag == 0, w.real, np.nan))[()]
+
+
+def log1mexp(x: Any) -> Any:
+    """Return log(1 − eˣ)."""
+    return np.where(x > -0.7, np.log(-np.expm1(x)), np.log1p(-np.exp(np.minimum(x, -0.7))))[()]
+
+
+def log_binomial(n: Any, k: Any) -> Any:
+    """Return the logarithm of the binomial coefficient's absolute value."""
+    n = np.where((n < 0) & (k == np.floor(k)), k - n - 1, n)
+    return -np.log(np.abs(n + 1)) - special.betaln(n - k + 1, k + 1)
+
+
+def log_uppergamma(a: Any, x: Any) -> Any:
+    """Return log Γ(a, x), by a continued fraction where the regularised function underflows."""
+    share = special.gammaincc(a, x)
+    direct = np.log(share) + special.gammaln(a)
+    if np.all(share > 1e-290):
+        return direct
+    fraction = x + 1 - a
+    for k in range(120, 0, -1):
+        fraction = x + 2 * k - 1 - a - k * (k - a) / fraction
+    tail = np.where(x == np.inf, -np.inf, a * np.log(x) - x - np.log(fraction))
+    small = np.log((special.gammaincc(a + 1, x) * special.gamma(a + 1) - x**a * np.exp(-x)) / a)
+    small = np.where(a == np.floor(a), a * np.log(x) + np.log(special.expn(1 - np.floor(a), x)), small)
+    return np.where(share > 1e-290, direct, np.where(x > 1, tail, small))[()]
+
+
+def log_lowergamma(a: Any, x: Any) -> Any:
+    """Return log γ(a, x), by Kummer's series where the regularised function underflows."""
+    share = special.gammainc(a, x)
+    tiny = share < 1e-290
+    series = a * np.log(x) - x - np.log(a) + np.log(special.hyp1f1(1, a + 1, np.where(tiny, x, 0)))
+    return np.where(tiny, series, np.log(share) + special.gammaln(a))[()]
+
+
+def scaled_besseli(order: Any, x: Any) -> Any:
+    """Return e^(−|x|)·I(order, x), also past 10⁹, where SciPy gives up."""
+    value = special.ive(order, x)
+    if not np.any(x > 1e8):
+        return value
+    square = 4 * order * order
+    series = 1 - (square - 1) / (8 * x) * (1 - (square - 9) / (16 * x))
+    return np.where(x > 1e8, series / np.sqrt(2 * np.pi * x), value)[()]
