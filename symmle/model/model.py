@@ -11,18 +11,18 @@ from dataclasses import dataclass, field
 
 import sympy as sp
 
+from symmle.errors import SymmleError
+from symmle.model.spans import Span
+from symmle.model.substitution import substitute
+from symmle.notation.names import same_name
 from symmle.notation.prose import Line
 from symmle.notation.sample import Column, size_symbol
 
 
 @dataclass(frozen=True)
-class Range:
+class Range(Span):
     """The values of one name. The ends hold numbers and known constants, never parameters."""
 
-    low: sp.Expr = -sp.oo
-    high: sp.Expr = sp.oo
-    low_open: bool = True
-    high_open: bool = True
     integer: bool = False
     choices: tuple[sp.Expr, ...] = ()
     """The only values allowed, in increasing order, when they are listed."""
@@ -41,6 +41,9 @@ class Law:
 
     discrete: bool = False
     covariates: tuple[Column, ...] = ()
+
+    proper: bool = True
+    """False if factors free of the parameters are missing, so that the total mass is not 1."""
 
     @property
     def var(self) -> Column:
@@ -81,3 +84,38 @@ class Model:
     @property
     def law(self) -> Law:
         return self.laws[0]
+
+    @property
+    def names(self) -> dict[str, sp.Symbol]:
+        """Every variable, covariate, parameter, symbolic constant and sample size."""
+        per_law = (symbol for law in self.laws for symbol in (*law.columns, law.size))
+        return {symbol.name: symbol for symbol in (*per_law, *self.params, *self.known)}
+
+    @property
+    def assume(self) -> tuple[sp.Basic, ...]:
+        """All that is assumed of the parameters, constants and covariates."""
+        return (*(c for symbol in self.ranges for c in self.conditions(symbol)), *self.constraints)
+
+    def conditions(self, symbol: sp.Symbol) -> tuple[sp.Basic, ...]:
+        """Return the range of a name as unevaluated conditions."""
+        allowed = self.ranges[symbol]
+        if allowed.choices:
+            return (sp.Contains(symbol, sp.FiniteSet(*allowed.choices), evaluate=False),)
+        whole = (sp.Contains(symbol, sp.S.Integers, evaluate=False),) if allowed.integer else ()
+        return (*allowed.conditions(symbol), *whole)
+
+    def bind(self, expr: sp.Basic) -> sp.Basic:
+        """Return `expr` in the model's own symbols, with the values of constants put in."""
+        meanings = {**self.values, **self.names}
+        bound = {s for integral in expr.atoms(sp.Integral, sp.Sum) for s in integral.variables}
+        symbols = sorted(expr.atoms(sp.Symbol) - bound, key=str)
+        return substitute(expr, {symbol: _meaning(symbol.name, meanings) for symbol in symbols})
+
+
+def _meaning(name: str, meanings: Mapping[str, sp.Expr]) -> sp.Expr:
+    if name in meanings:
+        return meanings[name]
+    for other, meaning in meanings.items():
+        if same_name(name, other):
+            return meaning
+    raise SymmleError(f'the model has no name "{name}". Its names are {", ".join(meanings)}.')

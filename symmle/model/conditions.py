@@ -1,0 +1,201 @@
+"""Sorting conditions into supports, ranges and constraints, and giving symbols the signs that follow."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import sympy as sp
+
+from symmle.errors import SymmleError
+from symmle.model.model import Law, Model, Range
+from symmle.model.spans import INEQUALITIES, Span, enclosing_span, span_of
+from symmle.model.substitution import substitute
+from symmle.notation.print_source import to_source
+from symmle.notation.sample import Column
+
+
+def conjuncts(conditions: Iterable[sp.Basic]) -> Iterator[sp.Basic]:
+    """Yield the parts of a conjunction, without those that always hold, such as y < oo."""
+    for condition in conditions:
+        if isinstance(condition, sp.And):
+            yield from conjuncts(condition.args)
+        elif isinstance(condition, INEQUALITIES) and (condition.gts == sp.oo or condition.lts == -sp.oo):
+            continue
+        elif isinstance(condition, sp.Contains) and isinstance(ends := condition.args[1], sp.Interval):
+            span = Span(ends.start, ends.end, bool(ends.left_open), bool(ends.right_open))
+            yield from span.conditions(condition.args[0])
+        elif condition.free_symbols:
+            yield condition
+        elif condition.doit() != sp.true:
+            raise SymmleError(
+                "a condition can never hold. Check the support and the assumptions against the values given."
+            )
+
+
+def restrict(model: Model, conditions: Iterable[sp.Basic]) -> Model:
+    """Return the model with further conditions, each filed where it belongs."""
+    for condition in conjuncts(conditions):
+        model = _file(model, condition)
+    return model
+
+
+def _file(model: Model, condition: sp.Basic) -> Model:
+    names = condition.free_symbols
+    columns = {name for name in names if isinstance(name, Column)}
+    subjects = names - set(model.known) or names
+    if len(subjects) == 1 and (name := next(iter(subjects))) in model.ranges:
+        narrowed = _narrow(model.ranges[name], condition, name)
+        if narrowed is not None:
+            return replace(model, ranges={**model.ranges, name: narrowed})
+    if not columns:
+        return replace(model, constraints=tuple(dict.fromkeys((*model.constraints, condition))))
+    if not any(columns <= set(law.columns) for law in model.laws):
+        raise SymmleError(f"{to_source(condition)} ties independent samples together. State it for each.")
+    laws = (_confine(law, condition) if columns <= set(law.columns) else law for law in model.laws)
+    return replace(model, laws=tuple(laws))
+
+
+def listed_values(condition: sp.Basic) -> tuple[sp.Expr, ...]:
+    """Return the numbers that a condition such as y in {1, 2}, or y = 1 or y = 2, allows to its name."""
+    if isinstance(condition, sp.Contains) and isinstance(condition.args[1], sp.FiniteSet):
+        names, values = {condition.args[0]}, set(condition.args[1].args)
+    elif isinstance(condition, sp.Or) and all(isinstance(case, sp.Eq) for case in condition.args):
+        sides = {side for case in condition.args for side in case.args}
+        names = {side for side in sides if side.free_symbols}
+        values = sides - names
+    else:
+        return ()
+    plain = len(names) == 1 and names.pop().is_Symbol and all(value.is_number for value in values)
+    return tuple(sorted(values)) if plain else ()
+
+
+def _says_integer(condition: sp.Basic, name: sp.Symbol) -> bool:
+    return isinstance(condition, sp.Contains) and condition.args == (name, sp.S.Integers)
+
+
+def _narrow(allowed: Range, condition: sp.Basic, name: sp.Symbol) -> Range | None:
+    """Return the range cut down by the condition, or None if no range can express it."""
+    integer, choices, span = allowed.integer, allowed.choices, allowed & Span()
+    if _says_integer(condition, name):
+        integer = True
+    elif values := listed_values(condition):
+        choices = tuple(v for v in values if not choices or v in choices) or (sp.oo,)
+    elif found := span_of(condition, name):
+        span &= found
+    else:
+        return None
+    if choices:
+        choices = tuple(v for v in choices if v.is_finite and not _is_empty(span & Span(v, v, False, False)))
+        integer = all(value.is_integer for value in choices)
+        span = Span(choices[0], choices[-1], False, False) if choices else Span(sp.S.One, sp.S.Zero)
+    elif integer and span.low.is_number and span.high.is_number:
+        span = span.whole()
+    if _is_empty(span):
+        raise SymmleError(f"no value of {name} meets all that is assumed of it. Check the conditions on it.")
+    if span.low == span.high and not choices:
+        raise SymmleError(f"the conditions leave {name} one value only. Give it as a known constant.")
+    return Range(span.low, span.high, span.low_open, span.high_open, integer, choices)
+
+
+def _is_empty(span: Span) -> bool:
+    width = span.high - span.low
+    return bool(width.is_extended_negative or (width.is_zero and (span.low_open or span.high_open)))
+
+
+def _confine(law: Law, condition: sp.Basic) -> Law:
+    if any(_says_integer(condition, var) for var in law.variables):
+        return replace(law, discrete=True)
+    added: tuple[sp.Basic, ...] = (condition,)
+    if values := listed_values(condition):
+        (var,) = condition.free_symbols
+        if not all(value.is_integer for value in values):
+            raise SymmleError(f"a discrete {var} must take whole values. Number the outcomes 0, 1, 2, ...")
+        added = Span(values[0], values[-1], False, False).conditions(var)
+        if values[-1] - values[0] >= len(values):
+            added += (sp.Or(*(sp.Eq(var, value, evaluate=False) for value in values)),)
+        law = replace(law, discrete=True)
+    return replace(law, support=_without_repeats(law, (*law.support, *added)))
+
+
+def _without_repeats(law: Law, conditions: tuple[sp.Basic, ...]) -> tuple[sp.Basic, ...]:
+    """Keep the first of conditions that mark the same end, as 0 < y and y >= 0 do on a continuum."""
+    kept: dict[object, sp.Basic] = {}
+    for condition in conditions:
+        if isinstance(condition, INEQUALITIES):
+            strict = law.discrete and isinstance(condition, sp.Lt | sp.Gt)
+            kept.setdefault((condition.lts, condition.gts, strict), condition)
+        else:
+            kept.setdefault(condition, condition)
+    return tuple(kept.values())
+
+
+def with_signs(model: Model) -> Model:
+    """Return the model in symbols that carry the assumptions which their ranges and supports imply."""
+    symbols = {name: _signed(name, allowed, allowed.integer) for name, allowed in model.ranges.items()}
+    ranges = dict(model.ranges)
+    chained = model.constraints or any(r.low.free_symbols | r.high.free_symbols for r in ranges.values())
+    for _ in range(3 if chained else 0):  # 0 < a < b < c passes its sign along one link at a time
+        for name, allowed in ranges.items():
+            allowed = ranges[name] = _implied(allowed, name, model.constraints, symbols)
+            symbols[name] = _signed(name, _in_symbols(allowed, symbols), allowed.integer)
+    for law in model.laws:
+        for var in law.variables:
+            span = enclosing_span((substitute(c, symbols) for c in law.support), var)
+            symbols[var] = _signed(var, span.whole() if law.discrete else span, law.discrete)
+    return replace(
+        rewrite(model, symbols), ranges={symbols[s]: _in_symbols(r, symbols) for s, r in ranges.items()}
+    )
+
+
+def _implied(
+    allowed: Range, name: sp.Symbol, constraints: tuple[sp.Basic, ...], symbols: dict[sp.Symbol, sp.Symbol]
+) -> Range:
+    """Return the range, from 0 on if it had no lower end and a constraint puts it above a positive name."""
+    for constraint in constraints:
+        if allowed.low == -sp.oo and isinstance(constraint, INEQUALITIES) and constraint.gts == name:
+            floor = constraint.lts.xreplace(symbols)
+            if floor.is_nonnegative:
+                is_open = bool(floor.is_positive) or isinstance(constraint, sp.Lt | sp.Gt)
+                return replace(allowed, low=sp.S.Zero, low_open=is_open)
+    return allowed
+
+
+def _in_symbols(allowed: Range, symbols: dict[sp.Symbol, sp.Symbol]) -> Range:
+    return replace(allowed, low=allowed.low.xreplace(symbols), high=allowed.high.xreplace(symbols))
+
+
+def _signed(name: sp.Symbol, span: Span, integer: bool) -> sp.Symbol:
+    facts = {"integer": True} if integer else {"real": True}
+    if span.low.is_nonnegative:
+        facts["positive" if span.low_open or span.low.is_positive else "nonnegative"] = True
+    elif span.high.is_nonpositive:
+        facts["negative" if span.high_open or span.high.is_negative else "nonpositive"] = True
+    return (
+        Column(name.name, name.size, **facts) if isinstance(name, Column) else sp.Symbol(name.name, **facts)
+    )
+
+
+def rewrite(model: Model, symbols: dict[sp.Symbol, sp.Symbol]) -> Model:
+    """Return the model with its symbols exchanged everywhere but in its ranges."""
+
+    def each(items: tuple[sp.Basic, ...]) -> tuple[sp.Basic, ...]:
+        return tuple(substitute(item, symbols) for item in items)
+
+    laws = tuple(
+        replace(
+            law,
+            density=substitute(law.density, symbols),
+            variables=each(law.variables),
+            support=each(law.support),
+            covariates=each(law.covariates),
+        )
+        for law in model.laws
+    )
+    return replace(
+        model,
+        laws=laws,
+        params=each(model.params),
+        known=each(model.known),
+        constraints=each(model.constraints),
+    )

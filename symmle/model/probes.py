@@ -1,0 +1,112 @@
+"""Values at which to try a model: moderate, not round, and spread over the space of its names."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import sympy as sp
+from numpy.typing import ArrayLike, NDArray
+
+from symmle.errors import SymmleError
+from symmle.kernels.data import Array
+from symmle.kernels.kernel import Kernel
+from symmle.model.model import Model, Range
+
+Points = dict[sp.Symbol, Array]
+"""For each name, its value at each of some points."""
+
+_SMALL, _UNIT, _LARGE, _BOTH = (0.02, 0.2), (0.15, 0.9), (1.15, 5.0), (0.3, 4.0)
+_SPREADS = (_BOTH, _UNIT, _LARGE, _BOTH, _SMALL, _BOTH)
+_ATTEMPTS = 40
+
+
+def probes(model: Model, rng: np.random.Generator, count: int) -> list[dict[sp.Symbol, float]]:
+    """Return values for the parameters and symbolic constants that meet all that is assumed of them."""
+    points = scatter(model, rng, count, spreads=(_BOTH,), signed=True)
+    return [{name: float(points[name][i]) for name in (*model.params, *model.known)} for i in range(count)]
+
+
+def scatter(
+    model: Model,
+    rng: np.random.Generator,
+    count: int,
+    spreads: Sequence[tuple[float, float]] = _SPREADS,
+    signed: bool = False,
+) -> Points:
+    """Return points in the space of the parameters, constants and covariates.
+
+    A value lies within one of the `spreads` of its only finite end, or else of 0: above 0 unless `signed`.
+    """
+    conditions = (
+        *model.constraints,
+        *(c for law in model.laws for c in _on_rows(law.support, law.variables)),
+    )
+    kept: list[Points] = []
+    for attempt in range(_ATTEMPTS):
+        size = count * (1 + 8 * attempt)
+        spread = np.resize(np.log(spreads), (size, 2)).T
+        stretch = 2.0 ** (attempt // 4 * rng.uniform(-1, 1, size))
+        points: Points = {}
+        for name in sorted(model.ranges, key=lambda name: name not in model.known):
+            distance = np.exp(rng.uniform(*spread)) * stretch
+            points[name] = _place(model.ranges[name], points, distance, rng, signed or attempt > 3)
+        holds = hold([*conditions, *_symbolic_ends(model)], points, size)
+        kept.append({name: values[holds] for name, values in points.items()})
+        if sum(len(next(iter(part.values()))) for part in kept) >= count:
+            return {name: np.concatenate([part[name] for part in kept])[:count] for name in points}
+    raise SymmleError("no values were found that meet all the assumptions together. Check that they agree.")
+
+
+def _on_rows(support: Sequence[sp.Basic], variables: Sequence[sp.Symbol]) -> list[sp.Basic]:
+    return [condition for condition in support if not condition.has(*variables)]
+
+
+def _symbolic_ends(model: Model) -> list[sp.Basic]:
+    tied = (
+        name for name, allowed in model.ranges.items() if sp.Tuple(allowed.low, allowed.high).free_symbols
+    )
+    return [c for name in tied for c in Range.conditions(model.ranges[name], name)]
+
+
+def hold(
+    conditions: Sequence[sp.Basic], points: Mapping[sp.Symbol, ArrayLike], size: int
+) -> NDArray[np.bool_]:
+    """Return at which points all the conditions hold."""
+    holds = np.ones(size, dtype=bool)
+    for result in Kernel(conditions, list(points))(*points.values()) if conditions else ():
+        holds &= result == 1
+    return holds
+
+
+def evaluate(expr: sp.Expr, points: Mapping[sp.Symbol, ArrayLike]) -> Array:
+    """Return the value of an expression at the points."""
+    if expr.is_Number:
+        return np.array(float(expr))
+    names = sorted(expr.free_symbols, key=str)
+    return np.asarray(Kernel([expr], names)(*(points[name] for name in names))[0], dtype=float)
+
+
+def covariate_values(
+    allowed: Range, known: Points, size: int, rng: np.random.Generator, unit: float
+) -> Array:
+    """Return invented values for a covariate, within its range."""
+    return _place(allowed, known, unit * rng.uniform(0.4, 2.5, size), rng, signed=True)
+
+
+def _place(allowed: Range, known: Points, distance: Array, rng: np.random.Generator, signed: bool) -> Array:
+    """Return values spread between two ends, or at these distances from one end or from 0."""
+    if allowed.choices:
+        return rng.choice([float(choice) for choice in allowed.choices], len(distance))
+    low, high = evaluate(allowed.low, known), evaluate(allowed.high, known)
+    if allowed.integer:
+        distance = np.ceil(2 * distance + 1)
+    if np.isfinite(low).all() and np.isfinite(high).all():
+        values = low + (high - low) * rng.uniform(0.1, 0.9, len(distance))
+    elif np.isfinite(low).all():
+        values = low + distance
+    elif np.isfinite(high).all():
+        values = high - distance
+    else:
+        values = distance * rng.choice((1.0, 1.0, -1.0), len(distance)) if signed else distance
+    return np.round(values) if allowed.integer else values
