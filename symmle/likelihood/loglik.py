@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import sympy as sp
 
+from symmle.likelihood.facts import Facts
+from symmle.likelihood.sums import reduced
 from symmle.model.model import Model
 from symmle.notation.sample import Column, Statistic, size_symbol
 
@@ -46,8 +49,15 @@ class LogLikelihood:
     textbook: sp.Expr
     """As people write it, with Σ(yᵢ − μ)² whole. It does not cancel in floating point."""
 
-    reduced: sp.Expr
-    """Σ gⱼ(θ)·Sⱼ + Σ r(yᵢ, θ): multiplied out, so that a statistic holds a parameter only if it must."""
+    @cached_property
+    def reduced(self) -> sp.Expr:
+        """Σ gⱼ(θ)·Sⱼ + Σ r(yᵢ, θ): multiplied out, so that a statistic holds a parameter only if it must."""
+        return reduced(self.textbook, self.params, self.facts)
+
+    @cached_property
+    def facts(self) -> Facts:
+        """What holds wherever the likelihood is positive."""
+        return Facts.of(self.model).assuming(*(c for part in self.parts for c in part.support))
 
     @property
     def params(self) -> tuple[sp.Symbol, ...]:

@@ -112,11 +112,18 @@ class Product(Statistic):
         return self * Total(sp.log(self.row)).diff(symbol)
 
 
-class Smallest(Statistic):
+class Observation(Statistic):
+    """A statistic that picks one of the rows."""
+
+    def _eval_is_integer(self) -> bool | None:
+        return self._inherits("is_integer")
+
+
+class Smallest(Observation):
     """min(e)"""
 
 
-class Largest(Statistic):
+class Largest(Observation):
     """max(e)"""
 
 
@@ -124,7 +131,7 @@ class Median(Statistic):
     """median(e): the midpoint of the two middle values when the size is even."""
 
 
-class Order(Statistic):
+class Order(Observation):
     """order(e, k): the k-th smallest, counting from 1."""
 
 

@@ -1,0 +1,87 @@
+"""Calculus and factoring for formulas that hold statistics, which stay whole."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+import sympy as sp
+
+from symmle.notation.sample import Column, Indicator, Statistic, Total, columns_of
+
+_MAX_DEGREE = 12  # a higher power, or a finer root, is one opaque factor: dense polynomials would blow up
+_MAX_ATOMS = 14  # factoring is exponential in the number of atoms at worst
+
+
+def put(expr: sp.Basic, values: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
+    """Substitute outside the statistics, where a column stands for one observation."""
+    return expr.xreplace({**{s: s for s in expr.atoms(Statistic)}, **values})
+
+
+@lru_cache(maxsize=4096)
+def derivative(expr: sp.Expr, x: sp.Expr) -> sp.Expr:
+    """Differentiate by a parameter, a free column or a statistic; several times as fast as `diff`."""
+    if expr == x:
+        return sp.S.One
+    opaque = isinstance(expr, Statistic) and isinstance(x, Column | Statistic)
+    if opaque or isinstance(expr, Indicator) or not expr.has(x):
+        return sp.S.Zero
+    if expr.is_Add:
+        return sp.Add(*(derivative(term, x) for term in expr.args))
+    if expr.is_Mul:
+        slopes = [(i, derivative(factor, x)) for i, factor in enumerate(expr.args)]
+        return sp.Add(*(sp.Mul(*expr.args[:i], d, *expr.args[i + 1 :]) for i, d in slopes if d != 0))
+    if expr.is_Pow:
+        base, power = expr.args
+        through_base = power * base ** (power - 1) * derivative(base, x)
+        return through_base + expr * sp.log(base) * derivative(power, x) if power.has(x) else through_base
+    if isinstance(expr, sp.exp | sp.log):
+        return expr.fdiff() * derivative(expr.args[0], x)
+    if isinstance(expr, Total):
+        slope = derivative(expr.row, x)
+        return Total(slope) if columns_of(slope) else expr.size * slope
+    return expr.diff(x)
+
+
+def factored(expr: sp.Expr) -> sp.Expr:
+    """Return `expr` over one denominator, with both sides factored."""
+    hidden: dict[sp.Expr, sp.Dummy] = {}
+    plain = _polynomial(expr, hidden)
+    result = sp.factor(plain) if len(plain.free_symbols) <= _MAX_ATOMS else sp.factor_terms(plain)
+    return result.xreplace({dummy: atom for atom, dummy in hidden.items()})
+
+
+def expanded(expr: sp.Expr) -> sp.Expr:
+    """Return `expr` with its products and small whole powers multiplied out."""
+    hidden: dict[sp.Expr, sp.Dummy] = {}
+    plain = sp.expand_mul(sp.expand_multinomial(_polynomial(expr, hidden)))
+    return plain.xreplace({dummy: atom for atom, dummy in hidden.items()})
+
+
+@lru_cache(maxsize=1024)
+def _stand_in(index: int) -> sp.Dummy:
+    return sp.Dummy(f"h{index}")
+
+
+def _polynomial(expr: sp.Expr, hidden: dict[sp.Expr, sp.Dummy]) -> sp.Expr:
+    """Return `expr` as a rational function of stand-ins, noting in `hidden` what each stands for."""
+
+    def hide(atom: sp.Expr) -> sp.Expr:
+        return hidden.setdefault(atom, _stand_in(len(hidden)))
+
+    if expr.is_Rational:
+        return expr
+    if expr.is_Add or expr.is_Mul:
+        return expr.func(*(_polynomial(a, hidden) for a in expr.args))
+    if not (expr.is_Pow or isinstance(expr, sp.exp)):
+        return hide(expr)
+    base, power = expr.as_base_exp()
+    constant, rest = power.as_coeff_Add()
+    whole = sp.floor(constant) if abs(constant) <= _MAX_DEGREE else sp.S.Zero
+    result = _polynomial(base, hidden) ** whole
+    times, unit = (rest + constant - whole).as_coeff_Mul()
+    if times == 0:
+        return result
+    if not (times.is_Integer and abs(times) <= _MAX_DEGREE):
+        times, unit = sp.sign(times), abs(times) * unit
+    return result * hide(base**unit) ** times

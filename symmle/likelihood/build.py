@@ -1,0 +1,82 @@
+"""From a model to its log-likelihood: one part for each kind of row, and one for a prior."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import sympy as sp
+
+from symmle.likelihood.facts import Facts, gaps_of
+from symmle.likelihood.loglik import UPPER, LogLikelihood, Part, Role
+from symmle.likelihood.logs import log_of
+from symmle.likelihood.sums import total
+from symmle.model.model import Law, Model
+from symmle.notation.sample import Column, Indicator
+
+_LETTERS: dict[Role, tuple[str, ...]] = {"right": ("c",), "left": ("d",), "interval": ("u", "v")}
+
+
+def log_likelihood(
+    model: Model, roles: Sequence[Role] = ("observed",), prior: sp.Expr | None = None
+) -> LogLikelihood:
+    """Return the log-likelihood of rows in the given roles, plus the log of `prior` if there is one."""
+    facts, taken = Facts.of(model), set(model.names)
+    parts = []
+    for law in model.laws:
+        for role in roles:
+            if role == "observed":
+                term = log_of(law.density, facts, model.params)
+                parts.append(Part(role, law.density, term, law.support, {c: c.name for c in law.columns}))
+            else:
+                parts.append(_censored(model, law, role, taken))
+    if prior is not None:
+        parts.append(_prior(model, prior, facts))
+    return LogLikelihood(model, tuple(parts), sp.Add(*(total(part.term, part.size) for part in parts)))
+
+
+def _prior(model: Model, prior: sp.Expr, facts: Facts) -> Part:
+    indicators = [f for f in sp.Mul.make_args(prior) if isinstance(f, Indicator)]
+    support = tuple(c for i in indicators for c in sp.And.make_args(i.condition))
+    density = prior.xreplace(dict.fromkeys(indicators, sp.S.One))
+    return Part("prior", density, log_of(density, facts.assuming(*support), model.params), support, {})
+
+
+def _fresh(wanted: str, taken: set[str]) -> str:
+    name = next(n for n in (wanted, *(f"{wanted}{k}" for k in range(1, len(taken) + 2))) if n not in taken)
+    taken.add(name)
+    return name
+
+
+def _censored(model: Model, law: Law, role: Role, taken: set[str]) -> Part:
+    """Return the part for rows that are only known to lie above, below or between limits."""
+    from symmle.model.cumulative import cdf, survival
+    from symmle.model.support import bounds
+
+    letters = _LETTERS[role]
+    size = _fresh({"right": "m", "left": "k", "interval": "j"}[role], taken)
+    low, high = bounds(law) or (-sp.oo, sp.oo)
+    copies = {x: Column(_fresh(x.name + letters[0], taken), size, **x.assumptions0) for x in law.covariates}
+    sign = {"nonnegative": True} if law.var.is_nonnegative and not low.has(*model.params) else {"real": True}
+    limits = [Column(_fresh(letter, taken), size, **sign) for letter in letters]
+
+    def held(limit: sp.Expr) -> sp.Expr:  # a limit may lie beyond an end that moves
+        limit = sp.Max(limit, low) if role != "left" and low.has(*model.params) else limit
+        return sp.Min(limit, high) if role != "right" and high.has(*model.params) else limit
+
+    if role == "interval":
+        factor = survival(law, held(limits[0])) - survival(law, held(limits[1]))
+    else:
+        factor = (survival if role == "right" else cdf)(law, held(limits[0]))
+    reaches = []
+    if role != "left" or not high.has(*model.params):
+        reaches.append(sp.Le(limits[0], high, evaluate=False))
+    if role != "right" or not low.has(*model.params):
+        reaches.append(sp.Ge(limits[-1], low, evaluate=False))
+    support = tuple(
+        c.func(*(side.xreplace(copies) for side in c.args), evaluate=False) for c in reaches if gaps_of(c)
+    )
+    factor = factor.xreplace(copies)
+    sources = dict(zip(limits, (law.var.name, UPPER), strict=False)) | {c: x.name for x, c in copies.items()}
+    part = Part(role, factor, sp.S.Zero, support, sources)
+    return replace(part, term=log_of(factor, LogLikelihood(model, (part,), sp.S.Zero).facts, model.params))

@@ -1,0 +1,305 @@
+"""Proofs of signs, from the parameter space and the support.
+
+A free column stands for any one observation. Every answer is sound: "don't know" is `ANY`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symmle.likelihood.algebra import derivative, expanded, factored, put
+from symmle.model.model import Model
+from symmle.notation.sample import (
+    Column,
+    Count,
+    Indicator,
+    Largest,
+    Mean,
+    Median,
+    Order,
+    Smallest,
+    Statistic,
+    Total,
+    columns_of,
+)
+
+Signs = frozenset[int]
+ANY, ZERO, POSITIVE, NEGATIVE = frozenset({-1, 0, 1}), frozenset({0}), frozenset({1}), frozenset({-1})
+NONNEGATIVE, NONPOSITIVE = POSITIVE | ZERO, NEGATIVE | ZERO
+
+_EFFORT = 3  # how many bounds, factorings and case splits one proof may chain
+_MAX_CASES = 12
+_MAX_TERMS = 24
+_ORDER_STATISTICS = (Smallest, Largest, Median, Order)
+_POSITIVE_FUNCTIONS = (sp.exp, sp.cosh, sp.erfc, sp.sech)
+_SIGN_KEEPING = (sp.sinh, sp.tanh, sp.atan, sp.erf, sp.sign, sp.asinh, sp.atanh, sp.asin)
+_JUMPS = (Indicator, sp.Piecewise, sp.floor, sp.ceiling, sp.Mod, sp.sign, sp.tan, sp.cot, sp.Max, sp.Min)
+
+
+@dataclass(frozen=True)
+class Gap:
+    """The fact expr > 0, or expr >= 0."""
+
+    expr: sp.Expr
+    strict: bool
+    every_row: bool = True
+
+
+def gaps_of(condition: sp.Basic) -> tuple[Gap, ...]:
+    """Return the inequalities that a condition implies."""
+    if isinstance(condition, sp.And):
+        return tuple(gap for part in condition.args for gap in gaps_of(part))
+    if isinstance(condition, sp.Contains) and isinstance(condition.args[1], sp.FiniteSet):
+        x, members = condition.args
+        return Gap(x - sp.Min(*members), False), Gap(sp.Max(*members) - x, False)
+    if isinstance(condition, Relational) and condition.rel_op in ("<", "<=", ">", ">="):
+        gap = condition.gts - condition.lts
+        if gap.has(sp.oo, -sp.oo):
+            return ()
+        strict = "=" not in condition.rel_op
+        return (Gap(gap - 1, False),) if strict and gap.is_integer else (Gap(gap, strict),)
+    return ()
+
+
+def direction(signs: Signs) -> int:
+    """Return 1 or -1 if the signs lie on that side of zero, zero allowed, and 0 otherwise."""
+    return 0 if signs == ZERO else 1 if signs <= NONNEGATIVE else -1 if signs <= NONPOSITIVE else 0
+
+
+def _times(a: Signs, b: Signs) -> Signs:
+    return frozenset(i * j for i in a for j in b)
+
+
+def _plus(a: Signs, b: Signs) -> Signs:
+    return ANY if any(i * j < 0 for i in a for j in b) else frozenset(i or j for i in a for j in b)
+
+
+class Facts:
+    def __init__(self, gaps: Iterable[Gap] = (), loosened: frozenset[sp.Basic] = frozenset()) -> None:
+        self._gaps = tuple(gaps)
+        self._loosened = loosened  # atoms that a proof is moving, whose own assumptions no longer count
+        self._signs: dict[tuple[sp.Expr, int], Signs] = {}
+
+    @classmethod
+    def of(cls, model: Model) -> Facts:
+        return cls().assuming(*model.assume, *(c for law in model.laws for c in law.support))
+
+    def assuming(self, *conditions: sp.Basic) -> Facts:
+        return self.given(gap for c in conditions for gap in gaps_of(c))
+
+    def in_row(self, condition: sp.Basic) -> Facts:
+        """Assume a condition of the one observation at hand, which says nothing of the others."""
+        return self.given(replace(gap, every_row=False) for gap in gaps_of(condition))
+
+    def given(self, gaps: Iterable[Gap]) -> Facts:
+        return Facts((*self._gaps, *gaps), self._loosened)
+
+    def positive(self, expr: sp.Expr) -> bool:
+        return self.sign(expr) == POSITIVE
+
+    def nonnegative(self, expr: sp.Expr) -> bool:
+        return self.sign(expr) <= NONNEGATIVE
+
+    def direction(self, expr: sp.Expr) -> int:
+        return direction(self.sign(expr))
+
+    def holds(self, condition: sp.Basic) -> bool:
+        """Is the inequality proved?"""
+        gaps = gaps_of(condition) if isinstance(condition, Relational) else ()
+        return bool(gaps) and self.sign(gaps[0].expr) <= (POSITIVE if gaps[0].strict else NONNEGATIVE)
+
+    def smooth(self, expr: sp.Expr, x: sp.Expr, effort: int = _EFFORT) -> bool:
+        """Is `expr` proved to have no jump, kink or pole as `x` moves?"""
+        if any(node.has(x) for node in expr.atoms(*_JUMPS)):
+            return False
+        risky = {p.base for p in expr.atoms(sp.Pow) if not (p.exp.is_integer and p.exp.is_nonnegative)}
+        risky |= {f.args[0] for f in expr.atoms(sp.Abs)}
+        return all(direction(self.sign(e, effort)) for e in risky if e.has(x))
+
+    def slope(self, expr: sp.Expr, x: sp.Expr, effort: int = _EFFORT) -> Signs:
+        """Return the signs of the slope in `x`, or `ANY` if `expr` may jump."""
+        return self.sign(derivative(expr, x), effort) if self.smooth(expr, x, effort) else ANY
+
+    def values(self, x: sp.Symbol) -> range | None:
+        """Return the few whole numbers that `x` can take, if it is confined to few."""
+        ends = [(side, end) for side, end, _ in self._bounds(x) if end.is_Integer and x.is_integer]
+        lows, highs = ([int(end) for s, end in ends if s == side] for side in (1, -1))
+        if not (lows and highs) or min(highs) - max(lows) >= _MAX_CASES:
+            return None
+        return range(max(lows), min(highs) + 1)
+
+    def sign(self, expr: sp.Expr, effort: int = _EFFORT) -> Signs:
+        """Return the signs that `expr` can take."""
+        key = (expr, effort)
+        if key not in self._signs:
+            self._signs[key] = ANY  # a proof may not lean on itself
+            self._signs[key] = self._prove(expr, effort)
+        return self._signs[key]
+
+    def _prove(self, expr: sp.Expr, effort: int) -> Signs:
+        if expr.is_number:
+            if expr.is_extended_positive:
+                return POSITIVE
+            return NEGATIVE if expr.is_extended_negative else ZERO if expr.is_zero else ANY
+        if isinstance(expr, Statistic) and self._whole is not self:
+            return self._whole.sign(expr, effort)
+        signs = self._by_form(expr, effort) & self._stated.get(expr, ANY)
+        if len(signs) > 1 and expr.is_Symbol:
+            signs &= self._by_bounds(expr, max(effort, 1))
+        if expr.is_Add and effort and len(expr.args) <= _MAX_TERMS:
+            for method in (self._by_rows, self._by_cases, self._by_bounds, self._by_factoring):
+                if signs == ANY or (len(signs) > 1 and method == self._by_bounds):
+                    signs &= method(expr, effort)
+        return signs
+
+    @cached_property
+    def _whole(self) -> Facts:
+        """The facts that hold for every row."""
+        gaps = [gap for gap in self._gaps if gap.every_row]
+        return self if len(gaps) == len(self._gaps) else Facts(gaps, self._loosened)
+
+    @cached_property
+    def _stated(self) -> dict[sp.Expr, Signs]:
+        stated: dict[sp.Expr, Signs] = {}
+        for gap in self._gaps:
+            signs = POSITIVE if gap.strict else NONNEGATIVE
+            for expr, known in ((gap.expr, signs), (-gap.expr, _times(NEGATIVE, signs))):
+                stated[expr] = stated.get(expr, ANY) & known
+        return stated
+
+    def _by_form(self, expr: sp.Expr, effort: int) -> Signs:
+        def of(part: sp.Expr) -> Signs:
+            return self.sign(part, effort)
+
+        if expr.is_Mul:
+            return reduce(_times, map(of, expr.args))
+        if expr.is_Add:
+            return reduce(_plus, map(of, expr.args))
+        if expr.is_Pow:
+            base = of(expr.base) - (ZERO if expr.exp.is_negative else frozenset())
+            if base <= NONNEGATIVE or expr.exp.is_odd:
+                return base
+            return frozenset(map(abs, base)) if expr.exp.is_even or not expr.exp.is_integer else ANY
+        if isinstance(expr, _POSITIVE_FUNCTIONS):
+            return POSITIVE
+        if isinstance(expr, sp.log):
+            return of(expr.args[0] - 1)
+        if isinstance(expr, sp.Abs):
+            return frozenset(map(abs, of(expr.args[0])))
+        if isinstance(expr, Count | Indicator | sp.binomial):
+            return NONNEGATIVE if not isinstance(expr, sp.binomial) or expr.is_nonnegative else ANY
+        if isinstance(expr, (*_SIGN_KEEPING, *_ORDER_STATISTICS)):
+            return of(expr.args[0])
+        if isinstance(expr, Total | Mean):
+            return _plus(of(expr.row), of(expr.row))
+        if isinstance(expr, sp.Max | sp.Min):
+            pick = max if isinstance(expr, sp.Max) else min
+            return reduce(lambda a, b: frozenset(pick(i, j) for i in a for j in b), map(of, expr.args))
+        if isinstance(expr, sp.factorial):
+            return POSITIVE if of(expr.args[0] + 1) <= NONNEGATIVE else ANY
+        if isinstance(expr, sp.gamma | sp.beta | sp.besseli | sp.besselk | sp.lowergamma | sp.uppergamma):
+            return POSITIVE if all(of(a) <= NONNEGATIVE for a in expr.args) else ANY
+        if isinstance(expr, sp.polygamma) and expr.args[0] == 1:
+            return POSITIVE
+        return ANY
+
+    def _bounds(self, x: sp.Expr) -> Iterator[tuple[int, sp.Expr, Gap]]:
+        """Yield (side, end, fact): side 1 says x >= end, and -1 says x <= end."""
+        gaps = list(self._gaps)
+        if x.is_Symbol and x not in self._loosened:
+            gaps += [Gap(s * x, bool((s * x).is_positive)) for s in (1, -1) if (s * x).is_nonnegative]
+            gaps += [Gap(x - 1, False)] if x.is_integer and x.is_positive else []
+        elif isinstance(x, Statistic) and x not in self._loosened:
+            if side := direction(signs := self._whole._by_form(x, _EFFORT - 1)):
+                gaps.append(Gap(side * x, 0 not in signs))
+            if isinstance(x, _ORDER_STATISTICS):  # it is one of the observations, or lies between two
+                alone = [g for g in self._whole._gaps if columns_of(g.expr) == {x.row}]
+                gaps += [Gap(put(g.expr, {x.row: x}), g.strict) for g in alone]
+            if isinstance(x, Smallest | Largest):
+                gaps.append(Gap(x - x.row if isinstance(x, Largest) else x.row - x, False))
+        for gap in gaps:
+            slope = derivative(gap.expr, x)
+            if slope.is_number and slope != 0 and self._outside_statistics(x, gap.expr):
+                yield (1 if slope > 0 else -1), -put(gap.expr, {x: sp.S.Zero}) / slope, gap
+
+    @staticmethod
+    def _outside_statistics(x: sp.Expr, expr: sp.Expr) -> bool:
+        return isinstance(x, Column) or not any(s != x and s.has(x) for s in expr.atoms(Statistic))
+
+    def _by_bounds(self, expr: sp.Expr, effort: int) -> Signs:
+        """Move one atom to a bound, in the direction that takes `expr` towards zero."""
+        signs = ANY
+        for x in sorted(expr.free_symbols | expr.atoms(Statistic), key=sp.default_sort_key):
+            if not self._outside_statistics(x, expr) or (rate := derivative(expr, x)) == 0:
+                continue
+            bounds = list(self._bounds(x))
+            for side, end, gap in bounds:
+                at_end = put(expr, {x: end})
+                if at_end.has(sp.nan, sp.zoo):
+                    continue
+                if rate.has(x):  # on the way there, only the bounds on the other side still hold
+                    kept = [g for s, _, g in bounds if s != side] + [gap]
+                    on_way = Facts([g for g in self._gaps if not g.expr.has(x)] + kept, self._loosened | {x})
+                else:
+                    on_way = self
+                slope = on_way.slope(expr, x, effort - 1)
+                if direction(slope) * side in (d for d in (1, -1) if d in signs):
+                    moved = _times(slope, frozenset({side} if gap.strict else {side, 0}))
+                    signs &= _plus(moved, self.sign(at_end, effort - 1))
+                if len(signs) == 1:
+                    return signs
+        return signs
+
+    def _by_rows(self, expr: sp.Expr, effort: int) -> Signs:
+        row = row_form(expr)
+        signs = ANY if row is None else self._whole.sign(row, effort)
+        return _plus(signs, signs)
+
+    def _by_cases(self, expr: sp.Expr, effort: int) -> Signs:
+        conditions = [
+            i.condition for i in put(expr, dict.fromkeys(expr.atoms(Statistic), 1)).atoms(Indicator)
+        ]
+        if not conditions:
+            return ANY
+        condition = min(conditions, key=sp.default_sort_key)
+        for x in condition.free_symbols:
+            if isinstance(x, Column) and (values := self.values(x)):
+                cases = (self.sign(put(expr, {x: sp.Integer(v)}), effort - 1) for v in values)
+                return frozenset().union(*cases)
+        yes, no = Indicator(condition), Indicator(sp.Not(condition))
+        when = self.in_row(condition).sign(put(expr, {yes: sp.S.One, no: sp.S.Zero}), effort - 1)
+        unless = self.in_row(sp.Not(condition))
+        return when | unless.sign(put(expr, {yes: sp.S.Zero, no: sp.S.One}), effort - 1)
+
+    def _by_factoring(self, expr: sp.Expr, effort: int) -> Signs:
+        other = factored(expr)
+        return ANY if other == expr else self.sign(other, effort - 1 if other.is_Add else effort)
+
+
+def row_form(expr: sp.Expr) -> sp.Expr | None:
+    """Return r such that `expr` is the sum of r over the rows, if `expr` is linear in sums of one sample."""
+    sums = {s for s in outer_statistics(expr) if isinstance(s, Total | Count)}
+    if len({s.size for s in sums}) != 1:
+        return None
+    size, row = next(iter(sums)).size, []
+    for term in sp.Add.make_args(expanded(expr)):
+        inside = [f for f in sp.Mul.make_args(term) if f in sums]
+        if len(inside) == 1:
+            each = Indicator(inside[0].row) if isinstance(inside[0], Count) else inside[0].row
+            row.append(term / inside[0] * each)
+        else:
+            row.append(term / size)
+    result = sp.Add(*row)
+    return None if sums <= outer_statistics(result) else result
+
+
+def outer_statistics(expr: sp.Basic) -> set[Statistic]:
+    """Return the statistics in `expr` that no other statistic holds."""
+    if isinstance(expr, Statistic):
+        return {expr}
+    return set().union(*map(outer_statistics, expr.args))
