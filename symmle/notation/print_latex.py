@@ -18,25 +18,16 @@ from symmle.notation.prose import Chain
 from symmle.notation.sample import Statistic, Total
 
 _TALL = re.compile(r"\\(frac|sum_|prod_|int|binom|begin)")
-_LATIN_LOOKING = {
-    "omicron",
-    "Alpha",
-    "Beta",
-    "Epsilon",
-    "Zeta",
-    "Eta",
-    "Iota",
-    "Kappa",
-    "Mu",
-    "Nu",
-    "Omicron",
-}
-_LATIN_LOOKING |= {"Rho", "Tau", "Chi"}  # LaTeX has no command for these
 
 
 def to_latex(expr: sp.Basic | Chain, indexed: bool = True) -> str:
     """Return a formula, without delimiters. Without `indexed`, a column outside a statistic is y, not y_i."""
     return _Latex(indexed).text(expr)
+
+
+def latex_pieces(expr: sp.Basic | Chain, indexed: bool = True) -> list[str]:
+    """Return a formula cut where a line may break. Each later piece starts with its sign or relation."""
+    return _Latex(indexed).pieces(expr)
 
 
 def _letters(word: str) -> str:
@@ -62,9 +53,10 @@ class _Latex(Textbook):
         "Count/1": r"\#\{%s\}", "Indicator/1": r"\mathbf{1}\{%s\}", "sqrt/1": r"\sqrt{%s}",
         "log": r"\ln", "gamma": r"\Gamma", "beta": r"\mathrm{B}", "binomial/2": r"\binom{%s}{%s}",
         "digamma": r"\psi", "trigamma": r"\psi'", "polygamma/2": r"\psi^{(%s)}(%s)", "zeta": r"\zeta",
-        "LambertW": "W", "besseli/2": r"I_{%s}(%s)", "besselk/2": r"K_{%s}(%s)", "Min": r"\min", "Max": r"\max",
+        "LambertW": "W", "besseli/2": r"I_{%s}(%s)", "besselk/2": r"K_{%s}(%s)",
+        "Min": r"\min", "Max": r"\max", "atan": r"\arctan", "asin": r"\arcsin", "acos": r"\arccos",
         "Abs/1": r"\left|%s\right|", "floor/1": r"\left\lfloor %s \right\rfloor",
-        "ceiling/1": r"\left\lceil %s \right\rceil", "atan": r"\arctan", "asin": r"\arcsin", "acos": r"\arccos",
+        "ceiling/1": r"\left\lceil %s \right\rceil",
         **{name: f"\\{name}" for name in ("exp", "sin", "cos", "tan", "cot", "sinh", "cosh", "tanh")},
         "Pi": r"\pi", "Exp1": "e", "Infinity": r"\infty", "ImaginaryUnit": r"\sqrt{-1}",
         "ComplexInfinity": r"\text{undefined}", "NaN": r"\text{undefined}", "Not": r"\neg",
@@ -95,7 +87,7 @@ class _Latex(Textbook):
 
     def _letter(self, word: str) -> str:
         word = _letters(word)
-        if word in GREEK and word not in _LATIN_LOOKING:
+        if word in GREEK and word != "omicron":  # which LaTeX lacks
             return f"\\{word}"
         return word if len(word) == 1 or word.isdigit() else rf"\mathit{{{word}}}"
 

@@ -130,13 +130,24 @@ class Layout(ABC):
             return self._Mul(expr)
         return self.power(expr.base, expr.exp)
 
+    def pieces(self, node: sp.Basic | Chain) -> list[str]:
+        """Return the text cut where a line may break: before each relation, and before each + or −."""
+        if isinstance(node, Chain):
+            pieces = self.pieces(node.terms[0])
+            for relation, term in zip(node.relations, node.terms[1:], strict=True):
+                first, *others = self.pieces(term)
+                pieces += [f"{self.sign(relation)} {first}", *others]
+            return pieces
+        if not isinstance(node, sp.Add):
+            return [self.text(node)]
+        lead, *terms = ordered_terms(node)
+        minus = self.sign("-")
+        texts = [self.text(term, Level.QUOTIENT if term.is_Add else Level.SUM) for term in terms]
+        signed = [f"{minus} {text[1:]}" if text[0] == minus else f"+ {text}" for text in texts]
+        return [self.text(lead, Level.SUM), *signed]
+
     def _Add(self, expr: sp.Add) -> Printed:
-        first, *others = ordered_terms(expr)
-        text, minus = self.text(first, Level.SUM), self.sign("-")
-        for term in others:
-            shown = self.text(term, Level.QUOTIENT if term.is_Add else Level.SUM)
-            text += f" {minus} {shown[len(minus) :]}" if shown.startswith(minus) else f" + {shown}"
-        return Printed(text, Level.SUM)
+        return Printed(" ".join(self.pieces(expr)), Level.SUM)
 
     def _Number(self, number: sp.Number) -> Printed:
         if number.is_extended_negative:
@@ -160,12 +171,7 @@ class Layout(ABC):
         return Printed(self.bracket(self.listing(items)))
 
     def _Chain(self, chain: Chain) -> Printed:
-        if not chain.relations:
-            return self.show(chain.terms[0])
-        text = self.text(chain.terms[0])
-        for relation, term in zip(chain.relations, chain.terms[1:], strict=True):
-            text += f" {self.sign(relation)} {self.text(term)}"
-        return Printed(text, Level.RELATION)
+        return Printed(" ".join(self.pieces(chain)), Level.RELATION)
 
     def _Relational(self, relation: sp.Rel) -> Printed:
         return self.show(as_chain(relation))

@@ -12,7 +12,7 @@ import sympy as sp
 from symmle.notation.names import GREEK
 from symmle.notation.print_layout import Level, Printed
 from symmle.notation.print_textbook import Textbook
-from symmle.notation.prose import Line, Piece
+from symmle.notation.prose import Chain, Line, Piece
 from symmle.notation.sample import Largest, Smallest, Statistic, Total
 
 _SUB = dict(zip("0123456789+−()aeijkmnprst", "₀₁₂₃₄₅₆₇₈₉₊₋₍₎ₐₑᵢⱼₖₘₙₚᵣₛₜ", strict=True))
@@ -32,6 +32,11 @@ def to_text(piece: Piece | Line, ascii: bool = False, indexed: bool = True) -> s
         return "".join(to_text(p, ascii, indexed) for p in piece)
     text = piece if isinstance(piece, str) else (_Ascii if ascii else _Unicode)(indexed).text(piece)
     return _transliterated(text) if ascii else text
+
+
+def text_pieces(expr: sp.Basic | Chain, ascii: bool = False, indexed: bool = True) -> list[str]:
+    """Return a formula cut where a line may break. Each later piece starts with its sign or relation."""
+    return [to_text(piece, ascii) for piece in (_Ascii if ascii else _Unicode)(indexed).pieces(expr)]
 
 
 def _transliterated(text: str) -> str:
@@ -85,7 +90,8 @@ class _Unicode(Textbook):
     }  # fmt: skip
     forms: ClassVar[Mapping[str, str]] = {
         **_Ascii.forms, "loglik": "ℓ", "profile": "ℓₚ", "Count/1": "#{%s}", "Indicator/1": "1{%s}",
-        "gamma": "Γ", "beta": "B", "binomial": "C", "digamma": "ψ", "trigamma": "ψ′", "zeta": "ζ", "LambertW": "W",
+        "gamma": "Γ", "beta": "B", "binomial": "C", "digamma": "ψ", "trigamma": "ψ′",
+        "zeta": "ζ", "LambertW": "W",
         "floor/1": "⌊%s⌋", "ceiling/1": "⌈%s⌉", "Pi": "π", "Infinity": "∞", "scientific": "%s×%s",
         "Integral": "∫_(%(low)s)^(%(high)s) %(body)s d%(name)s",
         "Sum": "Σ_(%(name)s=%(low)s)^(%(high)s) %(body)s",

@@ -1,0 +1,116 @@
+"""A model as the head of a report, and as JSON."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import sympy as sp
+
+from symmle.model.model import Law, Model
+from symmle.notation.labels import Conditional, named
+from symmle.notation.print_source import to_source
+from symmle.notation.prose import Line, chain, listed, say
+from symmle.report.as_json import jsonable
+from symmle.report.document import Block, Remark, Section
+
+_INFERABLE = {
+    "var": "the variable",
+    "params": "the parameters",
+    "known": "the known constants",
+    "covariates": "the covariates",
+    "support": "the support",
+    "assume": "the parameter space",
+}
+
+
+def section(model: Model) -> Section:
+    blocks: list[Block] = []
+    for law in model.laws:
+        head = Conditional(named("f", *law.variables), *model.params)
+        blocks.append((chain(head, "=" if law.proper else "∝", law.density),))
+        blocks.append(say("for {}.", _support(law)))
+    blocks[-1] = say("for {}; {}", _support(model.laws[-1]), _roles(model))
+    blocks += map(Remark, (*_inferred(model), *model.notes))
+    return Section("Model", tuple(blocks), "model")
+
+
+def _all_of(conditions: tuple[sp.Basic, ...]) -> sp.Basic:
+    return sp.And(*conditions, evaluate=False)
+
+
+def _bounds(law: Law) -> tuple[sp.Basic, ...]:
+    """Return the support, with the whole line written out for a variable that has no bound."""
+    free = [v for v in law.variables if not any(c.has(v) for c in law.support)]
+    ends = [sp.Lt(a, b, evaluate=False) for v in free for a, b in ((-sp.oo, v), (v, sp.oo))]
+    return (*law.support, *ends)
+
+
+def _support(law: Law) -> sp.Basic:
+    listed_values = {c.args[0] for c in law.support if isinstance(c, sp.Contains)}
+    counted = [v for v in law.variables if law.discrete and v not in listed_values]
+    return _all_of((*_bounds(law), *(sp.Contains(v, sp.S.Integers, evaluate=False) for v in counted)))
+
+
+def _range(model: Model, symbol: sp.Symbol) -> sp.Basic:
+    conditions = model.conditions(symbol)
+    return _all_of(conditions) if conditions else symbol
+
+
+def _roles(model: Model) -> Line:
+    """Return "l > 0 is unknown; m = 5 is known."."""
+    known = [_range(model, s) for s in model.known]
+    known += [chain(sp.Symbol(name), "=", value) for name, value in model.values.items()]
+    covariates = dict.fromkeys(c for law in model.laws for c in law.covariates)
+    line = say("unknown {}", listed([_range(model, p) for p in model.params]))
+    if model.constraints:
+        line = say("{}, with {}", line, listed(model.constraints))
+    if known:
+        line = say("{}; known {}", line, listed(known))
+    if covariates:
+        word = "covariates" if len(covariates) > 1 else "covariate"
+        line = say("{}; {} {}", line, word, listed([_range(model, c) for c in covariates]))
+    return say("{}.", line)
+
+
+def _inferred(model: Model) -> list[Line]:
+    """Name the options that were inferred and where there was a choice to make."""
+    evident = {
+        "var": model.law.var.name in ("x", "y"),
+        "params": len(model.params) == 1 and not model.known,
+        "known": not model.known,
+        "covariates": not any(law.covariates for law in model.laws),
+    }
+    options = [name for name in _INFERABLE if name in model.inferred and not evident.get(name)]
+    if not options:
+        return []
+    things, flags = listed([_INFERABLE[o] for o in options]), listed([f"--{o}" for o in options])
+    return [say("Inferred: {}. Set {} with {}.", things, "them" if options[1:] else "this", flags)]
+
+
+def to_dict(model: Model) -> dict[str, Any]:
+    """Return the model as the options that would build it. Several samples give lists."""
+
+    def per_law(values: list[Any]) -> Any:
+        return values if len(values) > 1 else values[0]
+
+    known = {s.name: None for s in model.known} | {k: _number(v) for k, v in model.values.items()}
+    return jsonable(
+        {
+            "density": per_law([law.density for law in model.laws]),
+            "var": per_law([per_law(list(law.variables)) for law in model.laws]),
+            "params": model.params,
+            "known": known if model.values else list(known),
+            "covariates": list(dict.fromkeys(c for law in model.laws for c in law.covariates)),
+            "support": per_law([_all_of(_bounds(law)) for law in model.laws]),
+            "discrete": per_law([law.discrete for law in model.laws]),
+            "assume": model.assume,
+            "size": per_law([law.size for law in model.laws]),
+            "inferred": sorted(model.inferred),
+        }
+    )
+
+
+def _number(value: sp.Expr) -> int | float | str:
+    if not value.is_number:
+        return to_source(value)
+    return int(value) if value.is_Integer else float(value)
