@@ -4,13 +4,27 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 import sympy as sp
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
+T = TypeVar("T")
+
+
+class Partitions(Protocol):
+    """Rows that are held elsewhere, in pieces."""
+
+    @property
+    def length(self) -> int: ...
+
+    @property
+    def size(self) -> float: ...
+
+    def map(self, job: Callable[[Rows], T]) -> list[T]:
+        """Return the result of a picklable job on each piece that has rows."""
 
 
 @dataclass(frozen=True)
@@ -21,18 +35,25 @@ class Rows:
     weights: Array | None = None
     """Frequencies, all positive."""
 
+    partitions: Partitions | None = None
+    """The real rows, if `columns` and `weights` are only a preview of them. Formulas read these."""
+
     @property
     def length(self) -> int:
-        """The number of rows that the columns hold."""
-        return next((column.shape[-1] for column in self.columns.values()), 0)
+        """The number of rows in memory."""
+        for column in self.columns.values():
+            return column.shape[-1]
+        return 0
 
-    @cached_property
-    def size(self) -> float | Array:
+    @property
+    def size(self) -> Any:
         """The number of observations: the length, or the sum of the weights."""
+        if self.partitions is not None:
+            return self.partitions.size
         return float(self.length) if self.weights is None else self.weights.sum(axis=-1, dtype=float)
 
     def map(self, change: Callable[[Array], Array]) -> Rows:
-        """Return these rows with every column, and the weights, changed alike."""
+        """Return the rows in memory with every column, and the weights, changed alike."""
         columns = {name: change(column) for name, column in self.columns.items()}
         return Rows(columns, None if self.weights is None else change(self.weights))
 

@@ -16,6 +16,12 @@ from symmle.kernels.lowering import Lowering
 from symmle.kernels.program import Program
 
 
+def no_value(symbol: sp.Symbol) -> SymmleError:
+    return SymmleError(
+        f"{symbol} has no value. Give it one, as in known={{'{symbol}': 5}} or --known {symbol}=5."
+    )
+
+
 class Kernel:
     """`kernel(*arrays)` gives the value of each expression, in the arguments' broadcast shape.
 
@@ -37,7 +43,7 @@ class Kernel:
         outputs = [lowering.value(e) for e in self.exprs]
         for node in reachable(outputs):
             if node.op == "input" and node not in lowering.inputs:
-                raise SymmleError(f"{node.value} has no value. Give it one, as a known constant.")
+                raise no_value(node.value)
         return Program.of(outputs, lowering.inputs)
 
     def __call__(self, *arrays: Any) -> tuple[Any, ...]:

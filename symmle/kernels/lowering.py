@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy as sp
 
@@ -30,8 +30,13 @@ from symmle.notation.sample import (
     Total,
 )
 
-WEIGHTS = "weights"  # (WEIGHTS, size name) is the key of a group's weights among the inputs
 _SMALL_POWER = 16
+
+
+class Weights(NamedTuple):
+    """The key of a group's weights among the inputs."""
+
+    size: str
 
 
 class Lowering:
@@ -73,7 +78,7 @@ class Lowering:
     def _structure(self, expr: Any) -> Node:
         g = self.graph
         if isinstance(expr, Indicator):
-            return g.apply("multiply", self.value(expr.condition), 1)
+            return g.apply("float64", self.value(expr.condition))
         if isinstance(expr, sp.Piecewise):
             return self._cases(expr, [self.value(case.expr) for case in expr.args], math.nan)
         if isinstance(expr, sp.Contains):
@@ -184,7 +189,7 @@ class Lowering:
         if isinstance(expr, Mean):
             return g.product([self.value(Total(expr.row))], [self.value(expr.size)])
         if isinstance(expr, Count):
-            return self._total(g.apply("multiply", self.value(expr.row), 1), expr.size)
+            return self._total(g.apply("float64", self.value(expr.row)), expr.size)
         if isinstance(expr, Product):
             sign, size = self._row_product(expr)
             return g.product([sign, g.apply("exp", size)])
@@ -209,13 +214,22 @@ class Lowering:
         return self.graph.apply("power", -1, negatives), size
 
     def _weights(self, size: sp.Symbol) -> list[Node]:
-        return [self.graph.input((WEIGHTS, size.name), True)] if size.name in self.weighted else []
+        return [self.graph.input(Weights(size.name), True)] if size.name in self.weighted else []
 
     def _total(self, row: Node, size: sp.Symbol) -> Node:
+        """Return a sum over the rows, with the factors that all rows share taken outside."""
+        g = self.graph
         if not row.rowwise:
-            return self.graph.product([row, self.value(size)])
-        weights = self._weights(size)
-        return self.graph.apply("dot" if weights else "total", row, *weights)
+            return g.product([row, self.value(size)])
+        varying = [x for x in row.operands if x.rowwise]
+        scaled = row.op in ("negative", "multiply") or (row.op == "divide" and row.operands[0].rowwise)
+        if scaled and len(varying) == 1:
+            return g.apply(row.op, *(self._total(x, size) if x.rowwise else x for x in row.operands))
+        if weights := self._weights(size):
+            return g.apply("dot", row, *weights)
+        if row.op in ("multiply", "square"):
+            return g.apply("dot", varying[0], varying[-1])
+        return g.apply("total_log", *varying) if row.op == "log" else g.apply("total", row)
 
     def _quadrature(self, expr: sp.Integral | sp.Sum) -> tuple[Node, Node]:
         """Return (m, e) with m·exp(e) for an integral or a series."""

@@ -24,6 +24,9 @@ class Operation:
     call: Callable[..., Any] | None = None
     """That operator as a function, which on scalars is ten times as fast as the ufunc."""
 
+    cost: int = 1
+    """The rough time for one element, in additions."""
+
 
 def where(condition: Any, chosen: Any, other: Any) -> Any:
     """Return np.where, but a scalar for scalars."""
@@ -34,7 +37,7 @@ def in_range(value: Any) -> Any:
     """Return `value`, and raise NumPy's flags if it over- or underflowed, which scipy.special does not."""
     lowered = value * 1e-8
     np.divide(lowered, lowered)
-    return value
+    return +value  # a copy, since the operand's buffer may be reused
 
 
 _OPERATORS = {
@@ -72,7 +75,8 @@ _OWN: tuple[Callable[..., Any], ...] = (
 OPERATIONS: dict[str, Operation] = {
     **{name: Operation(getattr(np, name), *spelling) for name, spelling in _OPERATORS.items()},
     **{name: Operation(getattr(np, name)) for name in _NUMPY},
-    **{name: Operation(getattr(scipy.special, name)) for name in _SCIPY},
+    **{name: Operation(getattr(scipy.special, name), cost=50) for name in _SCIPY},
     **{function.__name__: Operation(function) for function in _OWN},
+    "float64": Operation(np.float64),
     "where": Operation(np.where, call=where),
 }

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from symmle.kernels.graph import Node, reachable
-from symmle.kernels.operations import OPERATIONS
+from symmle.kernels.operations import OPERATIONS, Operation
 
 
 class Step(NamedTuple):
@@ -25,7 +25,7 @@ class Program:
     """The registers are the arguments, then the constants, then the result of each step in turn."""
 
     arity: int
-    constants: tuple[float | bool | Program, ...]
+    constants: tuple[float | bool | int | Program, ...]
     """A program is the body of an integral or a series."""
 
     steps: tuple[Step, ...]
@@ -48,9 +48,9 @@ class Program:
 
     def __call__(self, *arguments: Any) -> list[Any]:
         """Return the outputs for NumPy scalars or arrays, under the caller's floating-point error state."""
-        spare, code, outputs = self._code
+        spare, code, outputs = self._layout
         slots = [*arguments, *spare]
-        for function, target, first, second, others in code:
+        for function, target, first, second, others, _ in code:
             if second < 0:
                 slots[target] = function(slots[first])
             elif others:
@@ -59,8 +59,41 @@ class Program:
                 slots[target] = function(slots[first], slots[second])
         return [slots[i] for i in outputs]
 
+    def in_place(self) -> Callable[[Sequence[Any]], list[Any]]:
+        """Return this program for one thread's run of blocks: each writes into the arrays of the last."""
+        spare, code, outputs = self._layout
+        buffers: list[Any] = []
+        shapes: list[tuple[int, ...]] = []
+
+        def first_run(slots: list[Any]) -> None:
+            pool: dict[Any, Any] = {}
+            buffers.clear()
+            for step in code:
+                result = slots[step.target] = step.function(*[slots[i] for i in step.operands])
+                reusable = step.ufunc is not None and result.ndim > 0
+                key = (step.target, result.shape, result.dtype) if reusable else None
+                buffers.append(pool.setdefault(key, result) if reusable else None)
+
+        def run(arguments: Sequence[Any]) -> list[Any]:
+            slots = [*arguments, *spare]
+            if shapes != [a.shape for a in arguments]:
+                shapes[:] = [a.shape for a in arguments]
+                first_run(slots)
+                return [slots[i] for i in outputs]
+            for (function, target, first, second, others, ufunc), out in zip(code, buffers, strict=True):
+                operands = [slots[first]] if second < 0 else [slots[i] for i in (first, second, *others)]
+                slots[target] = function(*operands) if out is None else ufunc(*operands, out=out)
+            return [slots[i] for i in outputs]
+
+        return run
+
     @cached_property
-    def _code(self) -> tuple[list[Any], list[tuple[Callable[..., Any], int, int, int, list[int]]], list[int]]:
+    def cost(self) -> int:
+        """The rough time that a row takes, in additions."""
+        return sum(OPERATIONS[step.op].cost for step in self.steps)
+
+    @cached_property
+    def _layout(self) -> tuple[list[Any], list[_Call], list[int]]:
         """Return the steps on slots that are reused, so that few arrays are alive and they stay in cache."""
         start = self.arity + len(self.constants)
         last_use = {x: index for index, step in enumerate(self.steps) for x in step.operands if x >= start}
@@ -73,13 +106,32 @@ class Program:
             free += {slot[x] for x in operands if last_use.get(x) == index}
             slot.append(free.pop() if free else count)
             count = max(count, slot[-1] + 1)
-            first, second, *others = [slot[x] for x in operands] + [-1] * (len(operands) < 2)
-            code.append((OPERATIONS[op].call or OPERATIONS[op].function, slot[-1], first, second, others))
-        constants = [
-            c if isinstance(c, Program | int) and not isinstance(c, bool) else np.array(c)[()]
-            for c in self.constants
-        ]
+            code.append(_Call.of(OPERATIONS[op], slot[-1], [slot[x] for x in operands]))
+        constants = [np.array(c)[()] if isinstance(c, float | bool) else c for c in self.constants]
         return constants + [None] * (count - start), code, [slot[x] for x in self.outputs]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Program, (self.arity, self.constants, self.steps, self.outputs)
+
+
+class _Call(NamedTuple):
+    """A step laid out for the interpreter's loop, where every look-up counts."""
+
+    function: Callable[..., Any]
+    target: int
+    first: int
+    second: int
+    """Negative if there is only one operand."""
+
+    others: list[int]
+    ufunc: Any
+
+    @classmethod
+    def of(cls, operation: Operation, target: int, operands: list[int]) -> _Call:
+        first, second, *others = operands + [-1] * (len(operands) < 2)
+        ufunc = operation.function if isinstance(operation.function, np.ufunc) else None
+        return cls(operation.call or operation.function, target, first, second, others, ufunc)
+
+    @property
+    def operands(self) -> list[int]:
+        return [self.first] if self.second < 0 else [self.first, self.second, *self.others]

@@ -6,11 +6,15 @@ One sample gives a scalar. Many samples keep a last axis of length 1, so that re
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from symmle.kernels.data import Array
+
+MEDIAN_SLACK = 1e-14
+"""A share of the weight this near to a half counts as a half."""
 
 
 def total(x: Array) -> Any:
@@ -22,6 +26,14 @@ def total(x: Array) -> Any:
 def dot(x: Array, y: Array) -> Any:
     result = np.vecdot(x, y)
     return result[..., None] if result.ndim else result
+
+
+def total_log(x: Array) -> Any:
+    """Return the sum of the logarithms, with one logarithm for each product of 16 values where that is safe."""
+    if x.shape[-1] % 1024 == 0 and x.min() > 0:
+        with suppress(FloatingPointError), np.errstate(all="raise"):
+            return total(np.log(np.multiply.reduce(x.reshape(*x.shape[:-1], 16, -1), axis=-2)))
+    return total(np.log(x))
 
 
 def smallest(x: Array) -> Any:
@@ -52,7 +64,7 @@ def median(x: Array, weights: Array | None = None) -> Any:
     else:
         values, reached = _ranked(x, weights)
         share = reached / reached[..., -1:]
-        low, high = _first(values, share > 0.5 - 1e-14), _first(values, share > 0.5 + 1e-14)
+        low, high = _first(values, share > 0.5 - MEDIAN_SLACK), _first(values, share > 0.5 + MEDIAN_SLACK)
     return _tidy((low + high) / 2)
 
 
@@ -74,6 +86,7 @@ def _tidy(result: Array) -> Any:
 
 REDUCTIONS: dict[Callable[..., Any], np.ufunc | None] = {
     total: np.add,
+    total_log: np.add,
     dot: np.add,
     smallest: np.minimum,
     largest: np.maximum,

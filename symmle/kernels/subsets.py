@@ -15,7 +15,7 @@ _WORTH_COLLAPSING = 2000  # rows; below this a pass costs little more than its c
 
 def row_count(sample: Sample) -> int:
     """Return the number of rows that a pass over one sample has to read."""
-    return sum(rows.length for rows in sample.groups.values())
+    return sum((rows.partitions or rows).length for rows in sample.groups.values())
 
 
 def thinned(sample: Sample, rows: int) -> Sample:
@@ -50,8 +50,9 @@ def _offsets(count: int) -> Array:
 
 
 def _thinned(group: Rows, rows: int) -> Rows:
-    if group.length <= rows:
+    if group.length <= rows and group.partitions is None:
         return group
+    rows = min(rows, group.length)
     index = (_offsets(rows) * group.length).astype(np.intp)
     few = group.map(lambda array: np.asarray(array[..., index], dtype=float))
     weights = np.ones(rows) if few.weights is None else few.weights
@@ -60,7 +61,7 @@ def _thinned(group: Rows, rows: int) -> Rows:
 
 def _collapsed(group: Rows) -> Rows:
     (name, column), *others = group.columns.items()
-    if others or column.ndim > 1 or group.length < _WORTH_COLLAPSING:
+    if others or group.partitions or column.ndim > 1 or group.length < _WORTH_COLLAPSING:
         return group
     glimpse = _thinned(group, _WORTH_COLLAPSING // 4).columns[name]
     if len(np.unique(glimpse)) > len(glimpse) // 2:
