@@ -1,0 +1,217 @@
+"""Formulas by cases: LaTeX's cases and arrays, `a if ..., b otherwise`, and tables of probabilities."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+import sympy as sp
+
+from symmle.notation import conditions, sets
+from symmle.notation.brackets import is_environment
+from symmle.notation.syntax import NOTHING, Node, Unreadable, base_of, bracket, inside, split, unwrapped
+
+if TYPE_CHECKING:
+    from symmle.notation.build import Builder
+
+_SURROUNDS = ("{", "\\{", "(")
+Case = tuple[sp.Expr, list[sp.Basic]]
+"""A value, and the conditions under which it holds: none for `otherwise`."""
+
+
+def by_cases(builder: Builder, items: Sequence[Node]) -> tuple[sp.Expr, list[sp.Basic]]:
+    """Return the formula that a list writes, and the conditions that hold throughout it."""
+    items = _opened(items)
+    cases = _table(builder, items) or [_case(builder, row) for row in _rows(items)]
+    if len(cases) > 1 and cases[-1] == (0, []):
+        cases.pop()
+    elif len(cases) > 1 and not cases[-1][1]:
+        return _piecewise(cases), []
+    if len(cases) == 1:
+        return cases[0]
+    deciding = set.intersection(*({s for c in held for s in c.free_symbols} for _, held in cases))
+    throughout = [c for c in cases[-1][1] if deciding and not c.free_symbols & deciding]
+    cases[-1] = cases[-1][0], [c for c in cases[-1][1] if c not in throughout]
+    if len(cases) == 2 and cases[0][0] == 0:
+        return cases[1][0], cases[1][1] + throughout
+    if len(cases) == 2 and cases[1][0] == 0:
+        return cases[0][0], cases[0][1] + throughout
+    return _piecewise(cases), throughout
+
+
+def cases_value(builder: Builder, items: Sequence[Node]) -> sp.Expr:
+    """Return a list of cases that stands inside a larger formula."""
+    expr, held = by_cases(builder, items)
+    return _piecewise([(expr, held), (sp.S.Zero, [])]) if held else expr
+
+
+def has_cases(group: Node) -> bool:
+    content = inside(group)
+    marked = any(item.kind == "OTHERWISE" or item.matches("SEP", "if") for item in content)
+    return marked or is_environment(group) or any(map(conditions.is_condition, content[1:]))
+
+
+def piecewise_call(builder: Builder, group: Node) -> sp.Expr:
+    """Return SymPy's Piecewise((value, condition), ...)."""
+    cases = []
+    for pair in split(inside(group), ",") or [[group]]:
+        parts = split(inside(pair[0]), ",") if len(pair) == 1 and pair[0].kind == "group" else []
+        if len(parts) != 2 or len(parts[0]) != 1:
+            raise Unreadable("each case must be a pair.", pair[0], "Write Piecewise((value, condition), ...).")
+        cases.append((builder.value(parts[0][0]), conditions.conjuncts(builder, parts[1])))
+    return _piecewise(cases)
+
+
+def _piecewise(cases: Sequence[Case]) -> sp.Expr:
+    return sp.Piecewise(*((value, sp.And(*held)) for value, held in cases), evaluate=False)
+
+
+def _opened(items: Sequence[Node]) -> Sequence[Node]:
+    """Return the rows of a list that is nothing but one environment in braces, with what follows it."""
+    while items and items[0].kind == "group":
+        first = items[0]
+        alone = all(item.kind == "SEP" for item in items[1:])
+        if not alone or not (has_cases(first) or (bracket(first) in _SURROUNDS and _is_list(first))):
+            break
+        items = inside(first)
+    return items
+
+
+def _is_list(group: Node) -> bool:
+    content = inside(group)
+    return any(item.kind == "SEP" for item in content) or any(map(is_environment, content))
+
+
+@dataclass
+class _Row:
+    value: Node
+    clauses: list[Node] = field(default_factory=list)
+    otherwise: bool = False
+
+
+def _rows(items: Sequence[Node]) -> list[_Row]:
+    rows: list[_Row] = []
+    for line in split(items, "row"):
+        entries = [item for item in line if item.kind != "SEP"]
+        if len(entries) > 1 and conditions.is_condition(entries[0]) and is_value(entries[-1]):
+            line = [entries[-1], *line[: line.index(entries[-1])]]  # the condition stands first
+        fresh = True
+        for at, item in enumerate(line):
+            if is_value(item) and (fresh or _starts_case(rows[-1], line, at)):
+                pending = bool(rows) and rows[-1].otherwise and any(c.kind != "SEP" for c in rows[-1].clauses)
+                if pending:  # Python's `a if c else b`
+                    rows[-1].otherwise = False
+                rows.append(_Row(item, otherwise=pending))
+            elif not rows and item.kind != "SEP":
+                raise Unreadable("a formula should come before this.", item, "Put conditions after the density.")
+            elif item.kind == "OTHERWISE":
+                rows[-1].otherwise = True
+            elif rows:
+                rows[-1].clauses.append(item)
+            fresh = fresh and item.kind == "SEP"
+    if not rows:
+        raise Unreadable("there is no formula here.", items[0] if items else NOTHING)
+    for row in rows[:-1]:
+        if all(clause.kind == "SEP" for clause in row.clauses) and row.otherwise:
+            raise Unreadable('"otherwise" must be the last case.', row.value)
+        if all(clause.kind == "SEP" for clause in row.clauses):
+            raise Unreadable("this case has no condition.", row.value, 'Write "value if condition".')
+    return rows
+
+
+def is_value(item: Node) -> bool:
+    return item.kind not in ("SEP", "OTHERWISE") and not conditions.is_condition(item)
+
+
+def _starts_case(row: _Row, line: Sequence[Node], at: int) -> bool:
+    """Say whether a value opens the next case, or only goes on with a list, as in `x = 0, 1`."""
+    following = next((i for i in range(at + 1, len(line)) if line[i].kind != "SEP"), len(line))
+    marks = {item.value for item in line[at + 1 : following + 1]}
+    if row.otherwise or "else" in marks:
+        return line[at].kind != "DOTS"
+    if line[at - 1].matches("SEP", ",", "or") and _ends_list(row.clauses, line[at]):
+        return "if" in marks and line[at].kind != "DOTS" and not _after_dots(row.clauses)
+    subject = next((c for c in row.clauses if c.kind != "SEP"), None)
+    if subject is None or following == len(line) or not conditions.is_condition(line[following]):
+        return False
+    return "if" in marks or base_of(line[at]).kind != "NAME" or _share_name(subject, line[following])
+
+
+def _ends_list(clauses: Sequence[Node], item: Node) -> bool:
+    last = next((c for c in reversed(clauses) if c.kind == "relation"), None)
+    if last is None or last.children[1].value != "=":
+        return False
+    whole = all(t.kind in ("UNARY", "DOTS") or t.value.isdigit() for t in item.tokens())
+    return whole or _after_dots(clauses) or _share_name(last.children[2], item)
+
+
+def _after_dots(clauses: Sequence[Node]) -> bool:
+    return len(clauses) > 1 and clauses[-2].kind == "DOTS"
+
+
+def _share_name(a: Node, b: Node) -> bool:
+    names = [{t.value for t in node.tokens() if t.kind == "NAME"} - {"oo"} for node in (a, b)]
+    return bool(names[0] & names[1])
+
+
+def _case(builder: Builder, row: _Row) -> Case:
+    value = row.value
+    if row.otherwise and any(clause.kind != "SEP" for clause in row.clauses):
+        held = conditions.conjuncts(builder, row.clauses)
+        builder.asides += held
+        return builder.value(value), []
+    return builder.value(value), conditions.conjuncts(builder, row.clauses)
+
+
+def _table(builder: Builder, items: Sequence[Node]) -> list[Case]:
+    """Return the cases of `0: p, 1: 1 - p`, `P(X = 0) = p, ...`, or two rows of values and probabilities."""
+    entries, rest = _entries(items)
+    cases: list[Case] = []
+    for key, value in entries:
+        subject: sp.Expr = builder.symbol(builder.variable or "y")
+        if key.kind == "relation":
+            held = conditions.conjuncts(builder, [key])
+        elif sets.is_set(key):
+            held = sets.membership(builder, subject, key)
+        else:
+            held = [sp.Eq(subject, builder.value(key), evaluate=False)]
+        if any(held == earlier for _, earlier in cases):
+            raise Unreadable("this value is listed twice.", key, "Give each value one probability.")
+        cases.append((builder.value(value), held))
+    if cases:
+        builder.asides += conditions.conjuncts(builder, rest)
+    return cases
+
+
+def _entries(items: Sequence[Node]) -> tuple[list[tuple[Node, Node]], list[Node]]:
+    """Return a table's keys with their values, and the items that follow it."""
+    rows = [[item for item in row if item.kind != "SEP"] for row in split(items, "row")]
+    if len(rows) == 2 and len(rows[0]) == len(rows[1]) > 2 and all(map(is_value, rows[0])):
+        return list(zip(rows[0][1:], rows[1][1:], strict=True)), []
+    entries, rest = [], list(items)
+    while rest:
+        if rest[0].kind == "SEP":
+            rest.pop(0)
+        elif len(rest) > 2 and rest[1].matches("SEP", ":") and is_value(rest[2]):
+            entries.append((rest[0], rest[2]))
+            del rest[:3]
+        elif key := _probability_of(rest[0]):
+            entries.append((key, rest.pop(0).children[2]))
+        else:
+            break
+    return entries, rest
+
+
+def _probability_of(item: Node) -> Node | None:
+    """Return the `X = 0` of `P(X = 0) = p`, or the 0 of `p(0) = p`."""
+    if item.kind != "relation" or len(item.children) != 3 or item.children[1].value != "=":
+        return None
+    left = item.children[0]
+    if left.kind != "term" or len(left.children) != 2 or bracket(left.children[1]) not in ("(", "[", "\\{"):
+        return None
+    return unwrapped(inside(left.children[1])[0]) if inside(left.children[1]) else None
+
+
+def cells(group: Node) -> list[Node]:
+    return [item for item in inside(group) if item.kind != "SEP"]

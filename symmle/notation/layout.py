@@ -1,0 +1,121 @@
+"""The parts around a typed density: its head, `f(x; θ) =`, and conditions set off by nothing but a space."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from symmle.notation.brackets import ends_operand, is_environment, starts_operand
+from symmle.notation.syntax import TIGHT, WIDE, Node, inside
+
+_DEFINES = ("=", "~", "∝")
+
+
+@dataclass(frozen=True)
+class Head:
+    name: str | None = None
+    variables: tuple[str, ...] = ()
+    params: tuple[str, ...] = ()
+
+
+def without_head(items: Sequence[Node]) -> tuple[Head, list[Node]]:
+    """Return the first of the leading heads, as in `f(x) = P(X = x) =`, and what follows them all."""
+    heads: list[Head] = []
+    rest = list(items)
+    while True:
+        at = next((i for i, t in enumerate(rest) if t.kind in ("REL", "SEP")), 0)
+        if not (at and rest[at].matches("REL", *_DEFINES) and rest[at + 1 :]):
+            break
+        if (head := _head(rest[:at])) is None or _is_table_entry(rest[:at], rest[at + 1 :]):
+            break
+        heads.append(head)
+        rest = [t for t in rest[at + 1 : at + 2] if t.kind != "AMP"] + rest[at + 2 :]
+    return (heads[0] if heads else Head()), rest
+
+
+def _head(items: Sequence[Node]) -> Head | None:
+    name, rest = "", list(items)
+    while rest and rest[0].kind == "NAME":
+        name += rest.pop(0).value
+    while len(rest) > 1 and rest[0].kind in ("SUB", "POW"):
+        rest = rest[2:]
+    if not name or len(rest) > 1 or (rest and rest[0].kind != "nest"):
+        return None
+    arguments: list[list[str]] = [[]]
+    for token in inside(rest[0]) if rest else ():
+        if token.kind in ("SIGN", "MUL", "DIV"):
+            return None
+        if token.matches("SEP", ";", "|", ":") and len(arguments) == 1:
+            arguments.append([])
+    return Head(name, *_arguments(inside(rest[0]))) if rest else Head(name)
+
+
+def _arguments(tokens: Sequence[Node]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Return the names before and after the bar or semicolon. Of `X = k`, the name is k."""
+    sides: list[list[str]] = [[], []]
+    side, previous = sides[0], "SEP"
+    for token in (t for item in tokens for t in item.tokens() if t.value not in ("{", "}")):
+        if token.matches("SEP", ";", "|", ":"):
+            side = sides[1]
+        elif token.kind == "NAME" and previous == "REL" and side:
+            side[-1] = token.value
+        elif token.kind == "NAME" and previous == "SEP":
+            side.append(token.value)
+        elif previous == "SUB" and side and token.value not in ("i", "j"):
+            side[-1] += token.value if token.kind == "NUMBER" else f"_{token.value}"
+        previous = token.kind
+    return tuple(sides[0]), tuple(sides[1])
+
+
+def _is_table_entry(head: Sequence[Node], rest: Sequence[Node]) -> bool:
+    """Say whether this is the `P(X = 0) =` or the `x = 0:` that starts a table of probabilities."""
+    content = inside(head[-1]) if head[-1].kind == "nest" else ()
+    numbered = any(t.kind == "NUMBER" for t in content[:1]) or any(
+        a.kind == "REL" and b.kind in ("NUMBER", "SIGN") for a, b in zip(content, content[1:], strict=False)
+    )
+    return numbered or (len(head) == 1 and any(t.matches("SEP", ":") for t in rest[:3]))
+
+
+def separated(items: Sequence[Node], value_first: bool = True) -> list[Node]:
+    """Return the tokens with a separator wherever only a space sets a condition off."""
+    out: list[Node] = []
+    run: list[Node] = []
+    for token in (*items, None):
+        if token is None or token.kind in ("SEP", "AMP", "NEWLINE", "OTHERWISE"):
+            out += _cut(run, value_first) + ([token] if token else [])
+            value_first = token is not None and (token.value == "row" or (value_first and not run))
+            run = []
+        elif token.kind == "nest" and (is_environment(token) or token.children[-1].value == "."):
+            opening, *content, closing = token.children
+            run.append(replace(token, children=(opening, *separated(content), closing)))
+        else:
+            run.append(token)
+    return out
+
+
+def _cut(run: list[Node], value_first: bool) -> list[Node]:
+    relations = [at for at, token in enumerate(run) if token.kind == "REL"]
+    cuts = []
+    for before, at in zip([-1, *relations], relations, strict=False):
+        gaps = [i for i in range(before + 2, at) if _could_start(run, i)]
+        wide = [i for i in gaps if run[i].gap == WIDE]
+        expected = value_first if before < 0 else not _continues(run[before].value, run[at].value)
+        if expected and gaps and not wide:
+            number_first = gaps[-1] - 1 in gaps and run[gaps[-1] - 1].kind == "NUMBER"
+            cuts.append(gaps[-1] - number_first)
+        elif wide and (expected or before >= 0):
+            cuts.append(wide[-1])
+    for at in reversed(cuts):
+        run.insert(at, Node("SEP", ";", run[at].start, run[at].start))
+    return run
+
+
+def _continues(first: str, second: str) -> bool:
+    """Say whether two relations can be links of one chain."""
+    return first[0] == second[0] and first[0] in "<>"
+
+
+def _could_start(run: Sequence[Node], at: int) -> bool:
+    token = run[at]
+    negative = token.kind == "SIGN" and run[at + 1].gap == TIGHT
+    return token.gap != TIGHT and ends_operand(run[at - 1]) and (starts_operand(token) or negative)

@@ -1,0 +1,40 @@
+"""The spellings of a name: θ, \\theta and theta are one name, and so are \\theta_1, θ₁ and theta1."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+_SMALL = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma tau "
+    "upsilon phi chi psi omega"
+)
+_CAPITAL = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+GREEK: dict[str, str] = {
+    **dict(zip(_SMALL.split(), "αβγδεζηθικλμνξοπρστυφχψω", strict=True)),
+    **dict(zip(_CAPITAL.split(), "ΓΔΘΛΞΠΣΦΨΩ", strict=True)),
+}
+_SPELT = str.maketrans({letter: name for name, letter in GREEK.items()})
+
+
+def canonical(name: str) -> str:
+    """Return the ASCII spelling of a name."""
+    name = unicodedata.normalize("NFKC", name.strip()).translate(_SPELT)
+    name = re.sub(r"\\var(?=[a-z]{2})|[\\{}$]", "", name)
+    return re.sub(r"_(?=\d+$)", "", name)
+
+
+def same_name(a: str, b: str) -> bool:
+    """Say whether two spellings are one name. `lam` is `lambda`, which Python reserves."""
+    return _key(a) == _key(b)
+
+
+def spelling_in(names: Iterable[str], name: str) -> str | None:
+    """Return the one of `names` that is the same name as `name`."""
+    key = _key(name)
+    return next((other for other in names if _key(other) == key), None)
+
+
+def _key(name: str) -> str:
+    return re.sub(r"^lam(?=$|[\d_])", "lambda", canonical(name))

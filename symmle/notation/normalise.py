@@ -1,0 +1,107 @@
+"""Settles what a token means from its neighbours, so that the grammar needs only one token of lookahead."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from symmle.notation.brackets import ends_operand, is_environment, starts_operand
+from symmle.notation.syntax import NOTHING, TIGHT, Node, inside
+
+
+def normalise(items: Sequence[Node], in_rows: bool = False) -> list[Node]:
+    """Return nested tokens as the flat list that the grammar reads."""
+    flat: list[Node] = []
+    items = _opened_cells(items) if in_rows else items
+    items = _signs(_scripts(_arguments(_punctuation(items, in_rows))))
+    for item in items:
+        if item.kind == "nest":
+            opening, *content, closing = item.children
+            flat += [opening, *normalise(content, is_environment(item)), closing]
+        else:
+            flat.append(item)
+    return flat
+
+
+def _opened_cells(items: Sequence[Node]) -> list[Node]:
+    """Drop the braces that equation editors put around each cell."""
+    out: list[Node] = []
+    for item, after in zip(items, [*items[1:], NOTHING], strict=False):
+        alone = all(t.value in ("&", "row") or t is NOTHING for t in (*out[-1:], after))
+        out += inside(item) if alone and item.kind == "nest" and item.children[0].value == "{" else [item]
+    return out
+
+
+def _punctuation(items: Sequence[Node], in_rows: bool) -> list[Node]:
+    """Read ampersands, full stops and line ends, and put in the commas that people leave out."""
+    out: list[Node] = []
+    for token, after in zip(items, [*items[1:], NOTHING], strict=False):
+        last = out[-1] if out else NOTHING
+        if token.kind == "AMP":
+            if "REL" in (last.kind, after.kind):
+                continue
+            token = token.becomes("SEP", "&" if in_rows else "and")
+        elif token.kind == "DOT":
+            multiplies = ends_operand(last) and starts_operand(after) and token.gap == after.gap
+            token = token.becomes("MUL", "*") if multiplies else token.becomes("SEP", ";")
+        elif token.kind == "NEWLINE":
+            if not (ends_operand(last) or last.kind == "OTHERWISE") or not starts_operand(after):
+                continue
+            token = token.becomes("SEP")
+        elif {last.kind, token.kind} == {"NUMBER", "DOTS"} and not _is_script(out, len(out) - 1):
+            out.append(token.becomes("SEP", ","))
+        elif last.kind == "DOTS" and starts_operand(token) and len(out) > 1 and out[-2].kind == "SEP":
+            out.append(token.becomes("SEP", ","))
+        out.append(token)
+    return out
+
+
+def _is_script(items: Sequence[Node], at: int) -> bool:
+    return at > 0 and items[at - 1].kind in ("SUB", "POW")
+
+
+def _arguments(items: Sequence[Node]) -> list[Node]:
+    """Give \\frac12 its two arguments, and mark the functions whose argument is in brackets."""
+    out: list[Node] = []
+    for token in items:
+        last = out[-1] if out else NOTHING
+        if last.kind == "FRAC" and token.kind == "NUMBER" and token.value.isdigit() and token.value[1:]:
+            out.append(replace(token, value=token.value[0], end=token.start + 1))
+            token = replace(token, value=token.value[1:], start=token.start + 1, gap=TIGHT)
+        elif last.kind == "FUNC" and token.kind == "nest" and last.value not in "ΣΠ":
+            opening = token.children[0].value
+            if last.value == "root" and opening == "[":
+                out.append(Node("SUB", "_", token.start, token.start))
+            elif opening not in "|⌊⌈":
+                out[-1] = last.becomes("CALL")
+        out.append(token)
+    return out
+
+
+def _scripts(items: list[Node]) -> list[Node]:
+    """Put a subscript before the superscript of the same base, as in x^2_i."""
+    out = list(items)
+    for at in range(1, len(out) - 3):
+        base, raised, exponent, lowered = out[at - 1 : at + 3]
+        if raised.matches("POW", "^") and lowered.kind == "SUB":
+            own = exponent.kind == "NAME" and base.kind != "FUNC" and base.value not in ("x", "y", "X", "Y")
+            if not own and exponent.kind in ("NAME", "NUMBER", "nest"):
+                out[at : at + 4] = [lowered, out[at + 3], raised, exponent]
+    return out
+
+
+def _signs(items: list[Node]) -> list[Node]:
+    """Tell a sign that negates from one that subtracts."""
+    out: list[Node] = []
+    for token in items:
+        subtracts = bool(out) and ends_operand(out[-1]) and not _ends_operator(out)
+        out.append(token.becomes("UNARY") if token.kind == "SIGN" and not subtracts else token)
+    return out
+
+
+def _ends_operator(items: list[Node]) -> bool:
+    """Say whether the last tokens are the limits of a sum, or the like, which still waits for its operand."""
+    at = len(items) - 1
+    while _is_script(items, at) and at > 1:
+        at -= 2
+    return items[at].kind in ("FUNC", "DIFF")

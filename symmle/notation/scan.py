@@ -1,0 +1,176 @@
+"""Text to tokens. Python, calculator, Unicode and LaTeX spellings of one thing give the same token."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Collection
+from dataclasses import replace
+from difflib import get_close_matches
+
+from symmle.notation import lexicon
+from symmle.notation.functions import FUNCTION_NAMES
+from symmle.notation.names import GREEK, canonical
+from symmle.notation.syntax import SPACED, TIGHT, WIDE, Node, Unreadable
+
+_NUMBER = re.compile(r"(?:[0-9]+\.(?!\.)[0-9]*|[0-9]+|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
+_WORD = re.compile(r"[A-Za-z]+(?:[0-9]+(?![0-9]*(?:\.[0-9]|_[{(\[])))?")
+_IDENTIFIER = re.compile(r"[^\W\d]\w*")
+_COMMAND = re.compile(r"\\[A-Za-z]+")
+_DOTS = re.compile(r"\.(?: ?\.)+")
+_ROW = re.compile(r"\\\\\[[-0-9. ]+(?:pt|ex|em|mm|cm)\]")
+_OPEN_END = re.compile(r"\\right\s*\.")
+_SIGN = re.compile(
+    "|".join(
+        re.escape(sign) + "(?![A-Za-z])" * (sign[0] == "\\" and sign[-1].isalpha())
+        for sign in sorted(lexicon.SIGNS, key=len, reverse=True)
+    )
+)
+_SCRIPTS = {"<super>": ("POW", "^"), "<sub>": ("SUB", "_")}
+
+
+def scan(text: str, names: Collection[str] = ()) -> list[Node]:
+    """Return the tokens of `text`. A run of letters is a WORD, unless it is one of `names`."""
+    return _Scanner(text, names).run()
+
+
+def _plain(char: str) -> str:
+    """Return the ordinary form of a styled letter such as 𝜃, keeping those that mean something else."""
+    plain = unicodedata.normalize("NFKC", char)
+    keep = len(plain) != 1 or char in lexicon.SIGNS or _script_of(char)
+    return char if keep else plain
+
+
+def _script_of(char: str) -> str:
+    tag = unicodedata.decomposition(char).partition(" ")[0]
+    return tag if tag in _SCRIPTS else ""
+
+
+class _Scanner:
+    def __init__(self, text: str, names: Collection[str]) -> None:
+        self.text = text if text.isascii() else "".join(map(_plain, text))
+        self.names = names
+        self.latex = "\\" in text
+        self.tokens: list[Node] = []
+        self.at, self.gap = 0, TIGHT
+        self.braces: list[bool] = []  # for each open brace: does it belong to a font command?
+
+    def run(self) -> list[Node]:
+        while self.at < len(self.text):
+            if not (self.layout() or self.word() or self.sign() or self.command() or self.unicode()):
+                where = Node("", "", self.at, self.at + 1)
+                raise Unreadable(f"the character {self.text[self.at]!r} has no meaning here.", where)
+        return self.tokens
+
+    def emit(self, end: int, *meanings: lexicon.Meaning) -> bool:
+        for kind, value in meanings:
+            self.tokens.append(Node(kind, value, self.at, end, self.gap))
+            self.gap = TIGHT
+        self.at = end
+        return True
+
+    def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        return pattern.match(self.text, self.at)
+
+    def layout(self) -> bool:
+        """Read what places or styles the mathematics."""
+        char = self.text[self.at]
+        if char == "\n" and not self.latex:
+            return self.emit(self.at + 1, ("NEWLINE", "row"))
+        if found := self.match(lexicon.WIDE_SPACE):
+            self.gap = WIDE
+            return self.emit(found.end())
+        if (found := self.match(lexicon.SPACE)) or (char == "~" and self.latex):
+            self.gap = WIDE if self.gap else SPACED
+            return self.emit(found.end() if found else self.at + 1)
+        if found := self.match(_OPEN_END):
+            return self.emit(found.end(), ("CLOSE", "."))
+        if found := self.match(lexicon.INVISIBLE):
+            return self.emit(found.end())
+        if found := self.match(lexicon.FONT):
+            self.braces += [True] * len(found[1])
+            return self.emit(found.end())
+        if found := self.match(lexicon.ENVIRONMENT):
+            if found[2] in lexicon.LAYOUTS:
+                return self.emit(found.end())
+            return self.emit(found.end(), ("OPEN" if found[1] == "begin" else "CLOSE", found[2]))
+        if char == "{":
+            self.braces.append(False)
+        return char == "}" and bool(self.braces) and self.braces.pop() and self.emit(self.at + 1)
+
+    def word(self) -> bool:
+        if (found := self.match(_IDENTIFIER)) and len(found[0]) > 1 and found[0] in self.names:
+            return self.emit(found.end(), ("NAME", found[0]))
+        if found := self.match(lexicon.PHRASE):
+            return self.emit(found.end(), *list(lexicon.PHRASES.values())[(found.lastindex or 1) - 1])
+        if found := self.match(_WORD):
+            return self.emit(found.end(), ("WORD", found[0]))
+        return False
+
+    def sign(self) -> bool:
+        if found := self.match(_DOTS):
+            return self.emit(found.end(), ("DOTS", "..."))
+        if found := self.match(_NUMBER):
+            return self.emit(found.end(), ("NUMBER", found[0]))
+        if found := self.match(_ROW):
+            return self.emit(found.end(), ("SEP", "row"))
+        if found := self.match(_SIGN):
+            name = canonical(found[0])
+            named = name in GREEK and name in self.names
+            return self.emit(found.end(), ("NAME", name) if named else lexicon.SIGNS[found[0]])
+        return False
+
+    def command(self) -> bool:
+        if not (found := self.match(_COMMAND)):
+            return False
+        name = canonical(found[0])
+        if name in GREEK:
+            return self.emit(found.end(), ("NAME", name))
+        if name in FUNCTION_NAMES:
+            return self.emit(found.end(), ("WORD", name))
+        known = [*lexicon.SIGNS, *(f"\\{n}" for n in (*GREEK, *FUNCTION_NAMES))]
+        near = get_close_matches(found[0], known, n=1)
+        raise Unreadable(
+            f"the LaTeX command {found[0]} is not one that symmle reads.",
+            Node("", "", self.at, found.end()),
+            f"Did you mean {near[0]}?" if near else "",
+        )
+
+    def unicode(self) -> bool:
+        char, end = self.text[self.at], self.at + 1
+        letter, *marks = unicodedata.normalize("NFD", char)
+        if script := _script_of(char):
+            return self.script(script)
+        if char in lexicon.COMBINING and self.tokens:
+            return self.accent(lexicon.COMBINING[char])
+        if len(marks) == 1 and marks[0] in lexicon.COMBINING and canonical(letter).isascii():
+            return self.emit(end, ("ACCENT", lexicon.COMBINING[marks[0]]), ("NAME", canonical(letter)))
+        if char in GREEK.values():
+            digits = re.compile(r"[0-9]*(?![0-9._({\[])|").match(self.text, end)
+            end = digits.end() if digits else end
+            return self.emit(end, ("NAME", canonical(self.text[self.at : end])))
+        if char in "″‴":
+            return self.emit(end, *[("PRIME", "'")] * len(unicodedata.normalize("NFKC", char)))
+        top, _, bottom = unicodedata.normalize("NFKC", char).partition("⁄")
+        return bool(bottom) and self.emit(end, ("FRAC", "frac"), ("NUMBER", top), ("NUMBER", bottom))
+
+    def script(self, tag: str) -> bool:
+        """Read a run of raised or lowered characters, as in x⁻² and y₍ₙ₎."""
+        end = self.at
+        while end < len(self.text) and _script_of(self.text[end]) == tag:
+            end += 1
+        content = "".join(unicodedata.normalize("NFKC", char)[0] for char in self.text[self.at : end])
+        try:
+            meanings = [(token.kind, token.value) for token in scan(content)]
+        except Unreadable:
+            return False
+        return self.emit(end, _SCRIPTS[tag], ("OPEN", "{"), *meanings, ("CLOSE", "}"))
+
+    def accent(self, accent: str) -> bool:
+        """Read a combining mark, which follows the letter that it belongs to."""
+        last = self.tokens.pop()
+        if last.kind == "WORD" and len(last.value) > 1 and last.value not in GREEK:
+            self.tokens.append(replace(last, value=last.value[:-1], end=last.end - 1))
+            last = Node("WORD", last.value[-1], last.end - 1, last.end)
+        self.tokens += [last.becomes("ACCENT", accent), replace(last, end=self.at + 1, gap=TIGHT)]
+        return self.emit(self.at + 1)

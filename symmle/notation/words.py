@@ -1,0 +1,161 @@
+"""Runs of letters to names and functions: `rate` is one name, `px` is p times x, `xexp(` is x times exp(."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from difflib import get_close_matches
+
+from symmle.notation.choices import Choices
+from symmle.notation.functions import AMBIGUOUS, FUNCTION_NAMES
+from symmle.notation.names import GREEK, canonical, spelling_in
+from symmle.notation.syntax import NOTHING, TIGHT, Node, Unreadable
+
+_NAMES = frozenset({*GREEK, "lam", "ell", "True", "False", "EulerGamma", "Reals", "Integers", "Naturals"})
+_ACCENTED = re.compile(r"(.+?)(bar|hat|tilde)([0-9]*)")
+_ACCENTS = ("bar", "hat", "tilde")
+
+
+def resolve(tokens: Sequence[Node], names: Collection[str], choices: Choices, latex: bool) -> list[Node]:
+    """Return the tokens with each WORD turned into NAME, FUNC and ACCENT tokens."""
+    return _Words(tokens, names, choices, latex).run()
+
+
+class _Words:
+    def __init__(self, tokens: Sequence[Node], names: Collection[str], choices: Choices, latex: bool) -> None:
+        self.tokens = [NOTHING, NOTHING, *tokens, NOTHING, NOTHING]
+        self.names, self.choices, self.latex = names, choices, latex
+        words = [(t, after) for t, after in zip(tokens, self.tokens[3:], strict=False) if _is_word(t)]
+        self.uncalled = {t.value for t, after in words if not after.matches("OPEN", "(")}
+        self.alone = {t.value for t, _ in words if len(t.value) == 1 or t.value.rstrip("0123456789") in _NAMES}
+        self.alone |= set(names)
+        self.starred = any(t.kind == "MUL" or t.value == "**" for t in tokens) and not latex
+        self.whole = sorted({*_NAMES, *FUNCTION_NAMES, *self.alone}, key=len, reverse=True)
+
+    def run(self) -> list[Node]:
+        resolved: list[Node] = []
+        for at in range(2, len(self.tokens) - 2):
+            token = self.tokens[at]
+            resolved += self.word(at) if token.kind == "WORD" else [token]
+        return resolved
+
+    def word(self, at: int) -> list[Node]:
+        token, (before, last), after = self.tokens[at], self.tokens[at - 2 : at], self.tokens[at + 1]
+        if last.kind == "SUB":
+            return self.subscript(token, after)
+        if before.kind == "SUB" and last.matches("OPEN", "{") and after.kind == "CLOSE":
+            return [token.becomes("NAME")]
+        if "FRAC" in (before.kind, last.kind) and last.kind != "OPEN" and token.value not in self.whole:
+            return self.pieces(token, list(token.value), after)
+        if token.value not in self.names and after.kind == "SUB" and self.is_prefix(token, self.tokens[at + 2]):
+            return [token.becomes("NAME")]
+        return self.pieces(token, self.divide(token, after), after)
+
+    def is_prefix(self, token: Node, subscript: Node) -> bool:
+        """Say whether a function's name only starts an identifier, as in log_sigma."""
+        return token.value in FUNCTION_NAMES and _is_word(subscript) and len(subscript.value) > 2
+
+    def subscript(self, token: Node, after: Node) -> list[Node]:
+        """Keep `x_max` whole, but end the subscript of `x_iy_i` after one letter."""
+        word = token.value
+        rest = word[1:]
+        ends = len(rest) == 1 or rest in self.whole
+        if not (rest and ends and (word[0] in "ij" or (self.latex and word.islower()))):
+            return [token.becomes("NAME")]
+        return self.pieces(token, [word[0], rest], after)
+
+    def divide(self, token: Node, after: Node) -> list[str]:
+        word = token.value
+        if word in self.whole or spelling_in(self.names, word) or word.lower() in FUNCTION_NAMES:
+            return [word[0], "_i"] if self.is_observation(word) else [word]
+        if self.is_observation(word):
+            return [word[0], "_i"]
+        if (found := _ACCENTED.fullmatch(word)) and found[1] + found[3] not in FUNCTION_NAMES:
+            *others, accented = self.segments(found[1])
+            return [*others, found[2], accented + found[3]]
+        if found := re.fullmatch(r"([a-zA-Z])C([a-z]|[0-9]+)", word):
+            return [found[1], "choose", found[2]]
+        return self.split_or_keep(token, after)
+
+    def is_observation(self, word: str) -> bool:
+        """Say whether a word is a variable with its index run on, as yi. Beside an x or y, xi is ξ."""
+        if len(word) != 2 or word[1] != "i" or word in self.names or word == "pi":
+            return False
+        if word == "xi":
+            return "x" in self.names if self.names else not self.alone & {"x", "y"}
+        return word[0] in "XYy" or word[0].lower() in self.names
+
+    def split_or_keep(self, token: Node, after: Node) -> list[str]:
+        word = token.value
+        parts = self.segments(word)
+        if len(parts) == 1:
+            return parts
+        strangers = [p for p in parts if p not in self.whole and p not in "xyeXY" and not p.isdigit()]
+        letters = sum(len(p) == 1 for p in parts)
+        familiar = not strangers or (len(strangers) == 1 and letters <= 2 and not self.starred)
+        likely = familiar or (len(word) <= 3 and not self.starred and word not in ("loc", "sd", "df", "var"))
+        if after.matches("OPEN", "(") and after.gap == TIGHT and word not in self.uncalled:
+            near = get_close_matches(word, FUNCTION_NAMES, n=1, cutoff=0.6)
+            misspelt = near and len(word) > 2 and parts[-1] not in FUNCTION_NAMES
+            if strangers and (misspelt or not likely):
+                raise unknown_function(token)
+            return parts
+        if len(strangers) > 2 and not likely:
+            return [word]
+        return self.choices.pick(("word", word), [parts, [word]] if likely else [[word], parts])
+
+    def segments(self, word: str) -> list[str]:
+        """Cut a word into the longest known words, and single letters between them."""
+        parts = []
+        while word:
+            known = next((w for w in self.whole if len(w) > 1 and word.startswith(w)), word[0])
+            if known == "xi" and self.is_observation(known):
+                parts += ["x", "_i"]
+            elif word[0].isdigit():
+                known = word
+                parts += [word] if parts[-1] in FUNCTION_NAMES - AMBIGUOUS else [parts.pop() + word]
+            elif known == "i" and parts and self.is_observation(parts[-1] + "i"):
+                parts.append("_i")
+            else:
+                parts.append(known)
+            word = word[len(known) :]
+        return parts
+
+    def pieces(self, token: Node, parts: list[str], after: Node) -> list[Node]:
+        nodes: list[Node] = []
+        for index, part in enumerate(parts):
+            piece = replace(token, value=part, gap=TIGHT if nodes else token.gap)
+            if part == "_i":
+                nodes += [piece.becomes("SUB", "_"), piece.becomes("NAME", "i")]
+            else:
+                nodes.append(self.classified(piece, after if index == len(parts) - 1 else None))
+        return nodes
+
+    def classified(self, token: Node, after: Node | None) -> Node:
+        """Return a whole word as its kind. `after` is None when more of the same word follows."""
+        word = token.value
+        called = after is not None and after.kind == "OPEN"
+        operand = after is None or called or after.kind in ("WORD", "NAME", "NUMBER", "FRAC", "FUNC", "BAR")
+        if word.isdigit():
+            return token.becomes("NUMBER")
+        if word == "choose" and after is None:
+            return token.becomes("OVER", "binom")
+        if word in _ACCENTS and operand:
+            return token.becomes("ACCENT")
+        function = word if word in FUNCTION_NAMES else word.lower()
+        if function in FUNCTION_NAMES - AMBIGUOUS and (called or word not in self.names):
+            scripted = after is not None and after.kind in ("SUB", "POW", "ACCENT")
+            if operand or (scripted and after and after.value != "**") or function in ("exp", "ln", "log"):
+                return token.becomes("FUNC", function)
+        return token.becomes("NAME", canonical(word))
+
+
+def unknown_function(token: Node) -> Unreadable:
+    near = get_close_matches(token.value, sorted(FUNCTION_NAMES), n=1, cutoff=0.6)
+    remedy = f'Did you mean "{near[0]}"?' if near else f'For a product, write "{token.value}*(...)".'
+    return Unreadable(f'there is no function called "{token.value}".', token, remedy)
+
+
+def _is_word(token: Node) -> bool:
+    return token.kind in ("WORD", "NAME")
