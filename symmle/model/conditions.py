@@ -189,6 +189,7 @@ def rewrite(model: Model, symbols: dict[sp.Symbol, sp.Symbol]) -> Model:
             variables=each(law.variables),
             support=each(law.support),
             covariates=each(law.covariates),
+            tail=None if law.tail is None else substitute(law.tail, symbols),
         )
         for law in model.laws
     )

@@ -102,9 +102,8 @@ class Distribution:
         with np.errstate(all="ignore"):
             edges = self._tabulator.edges(self._arguments)[0]
         if self.law.discrete:
-            ends = np.array([np.ceil(edges[0]), np.floor(edges[-1])])
-            outside = ~self._tabulator.inside(ends, self._arguments) & np.isfinite(ends)
-            return float(ends[0] + outside[0]), float(ends[1] - outside[1])
+            low, high = self._tabulator.integer_ends(edges[None], self._arguments)
+            return float(low[0]), float(high[0])
         finite = edges[np.isfinite(edges)]
         marks = edges.clip(finite[0] - 1 - abs(finite[0]), finite[-1] + 1 + abs(finite[-1]))
         inside = self._tabulator.inside((marks[:-1] + marks[1:]) / 2, self._arguments) & (

@@ -45,6 +45,9 @@ class Law:
     proper: bool = True
     """False if factors free of the parameters are missing, so that the total mass is not 1."""
 
+    tail: sp.Expr | None = None
+    """P(Y > y), if the law was given by that or by its cdf."""
+
     @property
     def var(self) -> Column:
         return self.variables[0]

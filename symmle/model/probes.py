@@ -24,6 +24,15 @@ _ATTEMPTS = 40
 def probes(model: Model, rng: np.random.Generator, count: int) -> list[dict[sp.Symbol, float]]:
     """Return values for the parameters and symbolic constants that meet all that is assumed of them."""
     points = scatter(model, rng, count, spreads=(_BOTH,), signed=True)
+    shrink = 1 / max(
+        1, sum(len(law.covariates) for law in model.laws) / 2
+    )  # keeps a linear predictor moderate
+    free = (
+        p
+        for p in model.params
+        if model.ranges[p] == Range() and not sp.Tuple(*stated_conditions(model)).has(p)
+    )
+    points |= {name: shrink * points[name] for name in free}
     return [{name: float(points[name][i]) for name in (*model.params, *model.known)} for i in range(count)]
 
 
@@ -38,10 +47,7 @@ def scatter(
 
     A value lies within one of the `spreads` of its only finite end, or else of 0: above 0 unless `signed`.
     """
-    conditions = (
-        *model.constraints,
-        *(c for law in model.laws for c in _on_rows(law.support, law.variables)),
-    )
+    conditions = stated_conditions(model)
     kept: list[Points] = []
     for attempt in range(_ATTEMPTS):
         size = count * (1 + 8 * attempt)
@@ -51,22 +57,18 @@ def scatter(
         for name in sorted(model.ranges, key=lambda name: name not in model.known):
             distance = np.exp(rng.uniform(*spread)) * stretch
             points[name] = _place(model.ranges[name], points, distance, rng, signed or attempt > 3)
-        holds = hold([*conditions, *_symbolic_ends(model)], points, size)
+        holds = hold(conditions, points, size)
         kept.append({name: values[holds] for name, values in points.items()})
         if sum(len(next(iter(part.values()))) for part in kept) >= count:
             return {name: np.concatenate([part[name] for part in kept])[:count] for name in points}
     raise SymmleError("no values were found that meet all the assumptions together. Check that they agree.")
 
 
-def _on_rows(support: Sequence[sp.Basic], variables: Sequence[sp.Symbol]) -> list[sp.Basic]:
-    return [condition for condition in support if not condition.has(*variables)]
-
-
-def _symbolic_ends(model: Model) -> list[sp.Basic]:
-    tied = (
-        name for name, allowed in model.ranges.items() if sp.Tuple(allowed.low, allowed.high).free_symbols
-    )
-    return [c for name in tied for c in Range.conditions(model.ranges[name], name)]
+def stated_conditions(model: Model) -> list[sp.Basic]:
+    """Return the inequalities on the parameters, constants and covariates."""
+    on_rows = (c for law in model.laws for c in law.support if not c.has(*law.variables))
+    ends = (c for name, allowed in model.ranges.items() for c in allowed.conditions(name))
+    return [*ends, *model.constraints, *on_rows]
 
 
 def hold(

@@ -28,7 +28,7 @@ WEIGHTS = TO_ANTIDERIVATIVE.sum(axis=1)
 
 _EXTREME = 1e4
 _CUTS = np.array([-_EXTREME, -40, -12, -4, 0, 4, 12, 40, _EXTREME])
-_PARTS = 4
+_PARTS, _ROUNDS = 4, 24
 _MOST_PANELS = 64  # on one arm in one round; more than these chase rounding noise
 
 
@@ -38,7 +38,6 @@ class Accuracy:
 
     relative: float
     floor: float
-    rounds: int = 24
 
 
 @dataclass(frozen=True)
@@ -97,37 +96,69 @@ class _Integrand:
         points = anchor + self.arms.direction[arm, None] * distance
         return self.log_density(points, self.arms.row[arm]), np.log(np.abs(points - anchor))
 
+    def extrapolated(self, s: Array, arm: Index) -> NDArray[np.bool_]:
+        return (s < np.log(self.near[arm, None])) | (s > np.log(self.far[arm, None]))
+
     def __call__(self, s: Array, arm: Index) -> Array:
         logs, reached = self._at(np.exp(s).clip(self.near[arm, None], self.far[arm, None]), arm)
         slope = np.where(s > np.log(self.far[arm, None]), self.outward[arm, None], self.inward[arm, None])
         return logs + slope * (s - reached) + s
 
 
+class _Search:
+    """What the nodes so far have shown: the highest value on each arm and in each row, and any flaw."""
+
+    def __init__(self, arms: Arms, rows: int) -> None:
+        self.arms = arms
+        self.unit = np.where(np.isfinite(arms.length), np.log(arms.length), 0.0)
+        self.peak, self.summit = np.full(len(arms.row), -np.inf), np.zeros(len(arms.row))
+        self.scale, self.flaw = np.full(rows, -np.inf), np.full(rows, np.nan)
+
+    def see(self, logs: Array, s: Array, arm: Index) -> Array:
+        """Take note of the values, and return them with each one that is undefined as a density of 0."""
+        arms, offset = self.arms, s - self.unit[arm, None]
+        if not (logs < np.inf).all():
+            # Right at an edge a NaN is rounding, and far out it is overflow.
+            panel, node = np.nonzero(np.isnan(logs) & (offset > -9) & (offset < 2.5))
+            at = arm[panel]
+            self.flaw[arms.row[at]] = arms.anchor[at] + arms.direction[at] * np.exp(s[panel, node])
+            logs = np.where(logs < np.inf, logs, -np.inf)
+        highest = logs.max(axis=1)
+        np.maximum.at(self.peak, arm, highest)
+        np.maximum.at(self.scale, arms.row[arm], highest)
+        (best,) = np.nonzero(highest == self.peak[arm])
+        self.summit[arm[best]] = s[best, logs[best].argmax(axis=1)]
+        level = np.maximum(self.scale[arms.row[arm]] - 5, -700)
+        for end in (0, -1):
+            undecayed = (np.abs(offset[:, end]) > _EXTREME - 1) & (logs[:, end] > level)
+            self.scale[arms.row[arm[undecayed]]] = np.inf
+        return logs
+
+    def may_hide_peak(self, logs: Array, s: Array, arm: Index) -> NDArray[np.bool_]:
+        """Return which panels hold their arm's highest point, yet are too coarse to show it."""
+        summit, peak = self.summit[arm], self.peak[arm]
+        coarse = (s[:, -1] - s[:, 0] > 30) | (logs.max(axis=1) < peak - 1)
+        matters = peak > self.scale[self.arms.row[arm]] - _EXTREME / 4
+        return (s[:, 0] <= summit) & (summit <= s[:, -1]) & coarse & matters
+
+
 def integrate(log_density: LogDensity, arms: Arms, rows: int, accuracy: Accuracy, reach: float) -> Panels:
     """Return panels that resolve the function on the arms. `reach` is how far out it can be evaluated."""
-    integrand = _Integrand(log_density, arms, reach)
-    top = np.log(arms.length)
-    unit = np.where(np.isfinite(top), top, 0.0)
-    cuts = np.minimum(unit[:, None] + _CUTS, top[:, None])
+    integrand, search = _Integrand(log_density, arms, reach), _Search(arms, rows)
+    cuts = np.minimum(search.unit[:, None] + _CUTS, np.log(arms.length)[:, None])
     arm, place = np.nonzero(np.diff(cuts) > 0)
     start, width = cuts[arm, place], np.diff(cuts)[arm, place]
-    scale, flaw, diverges = np.full(rows, -np.inf), np.full(rows, np.nan), np.zeros(rows, dtype=bool)
     done = []
-    for depth in range(accuracy.rounds + 1):
+    for depth in range(_ROUNDS + 1):
         row = arms.row[arm]
         s = start[:, None] + width[:, None] * (NODES + 1) / 2
-        logs = integrand(s, arm)
-        _note_flaws(flaw, logs, s, arm, arms, unit)
-        logs[~(logs < np.inf)] = -np.inf
-        np.maximum.at(scale, row, logs.max(axis=1))
-        if depth == 0:
-            ends = np.where(np.abs(s - unit[arm, None]) > _EXTREME - 1, logs, -np.inf).max(axis=1)
-            diverges[row[ends > np.maximum(scale[row] - 5, -700)]] = True
-        errors = _errors(np.exp(logs - scale[row, None]), width)
-        shares = np.exp(logs - scale[row, None]) @ WEIGHTS * width / 2
-        split = errors > accuracy.relative * np.maximum(shares, accuracy.floor) * np.minimum(width, 1) ** 0.5
-        split &= (np.bincount(arm)[arm] <= _MOST_PANELS) & ~diverges[row] & (depth < accuracy.rounds)
-        split &= np.isnan(flaw[row])
+        logs = search.see(integrand(s, arm), s, arm)
+        values = np.exp(logs - search.scale[row, None])
+        allowed = accuracy.relative * np.maximum(values @ WEIGHTS * width / 2, accuracy.floor)
+        split = _errors(values, width) > allowed * np.sqrt(np.minimum(width, 1))
+        split &= np.bincount(arm)[arm] <= _MOST_PANELS
+        split |= search.may_hide_peak(logs, s, arm)
+        split &= np.isnan(search.flaw[row]) & (depth < _ROUNDS)
         done.append((arm[~split], start[~split], width[~split], logs[~split]))
         if not split.any():
             break
@@ -135,21 +166,11 @@ def integrate(log_density: LogDensity, arms: Arms, rows: int, accuracy: Accuracy
         start = np.repeat(start[split], _PARTS) + width * np.tile(np.arange(_PARTS), split.sum())
         arm = np.repeat(arm[split], _PARTS)
     arm, start, width, logs = (np.concatenate(part) for part in zip(*done, strict=True))
-    values = np.nan_to_num(np.exp(logs - scale[arms.row[arm], None]))
-    error = np.bincount(arms.row[arm], _errors(values, width), rows)
-    return Panels(
-        arm, start, width, values * width[:, None] / 2, np.where(diverges, np.inf, scale), error, flaw
-    )
+    values = np.fmax(np.exp(logs - search.scale[arms.row[arm], None]), 0)
+    guessed = integrand.extrapolated(start[:, None] + width[:, None] * (NODES + 1) / 2, arm)
+    error = np.bincount(arms.row[arm], _errors(values, width) + (values * guessed) @ WEIGHTS * width, rows)
+    return Panels(arm, start, width, values * width[:, None] / 2, search.scale, error, search.flaw)
 
 
 def _errors(values: Array, width: Array) -> Array:
     return np.abs(values @ TO_SERIES[:, -2:]).sum(axis=1) * width
-
-
-def _note_flaws(flaw: Array, logs: Array, s: Array, arm: Index, arms: Arms, unit: Array) -> None:
-    """Record a NaN at a moderate distance. Right at an edge it is rounding, and far out it is overflow."""
-    panel, node = np.nonzero(np.isnan(logs))
-    at, distance = arm[panel], s[panel, node]
-    moderate = (distance > unit[at] - 9) & (distance < unit[at] + 2.5)
-    at, distance = at[moderate], distance[moderate]
-    flaw[arms.row[at]] = arms.anchor[at] + arms.direction[at] * np.exp(distance)

@@ -60,7 +60,7 @@ def _design(
     rng: np.random.Generator,
     given: Mapping[str, ArrayLike],
 ) -> dict[sp.Symbol, Array]:
-    """Return the covariates. An invented row is drawn again while it breaks a condition such as a + bx > 0."""
+    """Return the covariates. An invented row is drawn again while it breaks a condition like a + bx > 0."""
     given = {str(name): column for name, column in given.items()}
     design = {c: np.asarray(given[c.name], dtype=float) for c in law.covariates if c.name in given}
     invented = [c for c in law.covariates if c not in design]
@@ -76,7 +76,7 @@ def _design(
         again = ~hold(conditions, {**values, **design}, rows)
         if not again.any():
             return design
-    raise SymmleError("no covariates were found that suit these parameter values. Give the covariates.")
+    raise SymmleError("no covariates were found that suit these parameter values. Give them.")
 
 
 def draw_variables(

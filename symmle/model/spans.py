@@ -39,10 +39,11 @@ class Span:
 
     def conditions(self, name: sp.Expr) -> tuple[sp.Basic, ...]:
         """Return the finite ends as conditions, in the order and direction that people write them."""
-        if self.high == sp.oo:
-            return () if self.low == -sp.oo else (greater(name, self.low, self.low_open),)
-        above = less(name, self.high, self.high_open)
-        return (above,) if self.low == -sp.oo else (less(self.low, name, self.low_open), above)
+        lows = [end for end in sp.Max.make_args(self.low) if end != -sp.oo]
+        above = [less(name, end, self.high_open) for end in sp.Min.make_args(self.high) if end != sp.oo]
+        if not above:
+            return tuple(greater(name, end, self.low_open) for end in lows)
+        return (*(less(end, name, self.low_open) for end in lows), *above)
 
 
 def _tighter(one: tuple[sp.Expr, bool], other: tuple[sp.Expr, bool], inward: int) -> tuple[sp.Expr, bool]:

@@ -27,6 +27,7 @@ Values = Mapping[sp.Symbol, ArrayLike]
 _REACH, _DISCRETE_REACH = 1e100, 1e11  # further out, differences of log-gammas are mere rounding
 _WINDOWS = (48, 48, 384, 3072, 24576)  # integers summed on each side of the mode
 _MOST_ATOMS = 2**19
+_MOST_LANDMARKS = 24
 _INNER_ROWS = 512
 
 
@@ -41,11 +42,12 @@ class Tabulator:
         self.names = tuple(sorted(used - {self.var, *later}, key=str))
         conditions = [c for c in law.support if not c.has(*later)]
         span = enclosing_span(conditions, self.var)
-        parts = sp.Tuple(law.density, *law.support, *(self.inner.meetings() if self.inner else ()))
+        parts = sp.Tuple(*law.support, law.density, *(self.inner.meetings() if self.inner else ()))
         self.support_marks = landmarks(sp.Tuple(*law.support), self.var)
         marks = [mark for mark in landmarks(parts, self.var) if not mark.has(*later)] or [sp.S.Zero]
+        marks = marks[:_MOST_LANDMARKS]
         self._marks = Kernel([span.low, span.high, *marks], self.names)
-        height = [] if later else [law.density, sp.log(law.density, evaluate=False)]
+        height = [] if later else [sp.log(law.density, evaluate=False)]
         self._conditions = len(conditions)
         self._kernel = Kernel([*conditions, *height], (self.var, *self.names))
 
@@ -66,13 +68,7 @@ class Tabulator:
     def log_density(self, x: Array, arguments: Array, accuracy: Accuracy = FINE) -> Array:
         """Return -inf outside the support, and NaN where the expression is negative or undefined."""
         results = self._kernel(x, *arguments)
-        if self.inner is None:
-            height, logs = results[self._conditions :]
-            logs = np.where(height < 0, np.nan, logs)
-            if np.isnan(logs).any():
-                logs = np.where(np.isnan(logs), np.log(height), logs)
-        else:
-            logs = self._marginal(self.inner, x, arguments, accuracy)
+        logs = self._marginal(self.inner, x, arguments, accuracy) if self.inner else results[-1]
         for holds in results[: self._conditions]:
             logs = np.where(holds == 1, logs, -np.inf)
         return logs + np.zeros(np.shape(x))
@@ -101,6 +97,12 @@ class Tabulator:
         marks[:, 2:] = np.where(np.isfinite(marks[:, 2:]), marks[:, 2:], 0.0)
         return np.sort(np.nan_to_num(marks.clip(marks[:, :1], marks[:, 1:2]), posinf=np.inf, neginf=-np.inf))
 
+    def integer_ends(self, edges: Array, arguments: Array) -> tuple[Array, Array]:
+        """Return the first and the last integer of each row's support."""
+        ends = np.stack([np.ceil(edges[:, 0]), np.floor(edges[:, -1])])
+        excluded = ~self.inside(ends, arguments)
+        return ends[0] + excluded[0], ends[1] - excluded[1]
+
     def table(
         self, arguments: Array, accuracy: Accuracy, low: ArrayLike = -np.inf, high: ArrayLike = np.inf
     ) -> Table:
@@ -112,7 +114,7 @@ class Tabulator:
         with np.errstate(all="ignore"):
             edges = self.edges(arguments, low, high)
             if self.discrete:
-                return _summed(log_density, np.ceil(edges[:, 0]), np.floor(edges[:, -1]), accuracy)
+                return _summed(log_density, *self.integer_ends(edges, arguments), accuracy)
             left, right = edges[:, :-1], edges[:, 1:]
             wide = right - left > 4 * np.spacing(np.minimum(np.abs(left), np.abs(right)))
             arms = arms_between(np.nonzero(wide)[0], left[wide], right[wide])
@@ -128,6 +130,7 @@ def _summed(log_density: LogDensity, low: Array, high: Array, accuracy: Accuracy
         if left_out.max() < accuracy.relative or 16 * width * len(low) > _MOST_ATOMS:
             break
         centre = np.where(left_out > 0.5, np.round(table.mode()), centre).clip(low, high)
+    table.error[np.abs(centre) > _DISCRETE_REACH / 1000] = np.inf
     return table
 
 

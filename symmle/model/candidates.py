@@ -1,0 +1,99 @@
+"""The supports that an expression may have, in the order of convention."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import permutations
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symmle.model.model import Model
+from symmle.model.spans import Span, crossings, enclosing_span
+from symmle.model.substitution import greater
+from symmle.model.support import landmarks
+
+ZERO, ONE = sp.S.Zero, sp.S.One
+_MOST_ENDS = 5
+
+
+def counts(model: Model) -> list[sp.Expr]:
+    """Return what the density takes factorials of, as far as it holds a variable."""
+    density = model.law.density
+    found = [factorial.args[0] for factorial in density.atoms(sp.factorial)]
+    found += [
+        part
+        for top, chosen in (b.args for b in density.atoms(sp.binomial))
+        for part in (chosen, top - chosen)
+    ]
+    return sorted((count for count in found if count.has(*model.law.variables)), key=sp.default_sort_key)
+
+
+def usual_spans(model: Model, discrete: bool) -> list[Span]:
+    if not model.law.density.has(*model.law.variables):
+        return _flat_spans(model, discrete)
+    if discrete:
+        return _integer_spans(model, [(ZERO, sp.oo), (ONE, sp.oo), (ZERO, ONE)])
+    return _real_spans(model, [(-sp.oo, sp.oo), (ZERO, sp.oo), (ZERO, ONE)])
+
+
+def other_spans(model: Model, discrete: bool) -> list[Span]:
+    """Return spans that end at a zero of a factor, at a name, or at a number that the density holds."""
+    law = model.law
+    if not law.density.has(law.var) or len(law.variables) > 1:
+        return []
+    zeros = [mark for mark in landmarks(law.density, law.var) if mark not in (ZERO, ONE)][:_MOST_ENDS]
+    bases = sorted({power.base for power in law.density.atoms(sp.Pow) if power.base.is_Rational})
+    names = (
+        [name for name in model.ranges if law.density.has(name)] if len(model.ranges) <= _MOST_ENDS else []
+    )
+    numbers = [*model.values.values(), *bases, *(1 / base for base in bases if not base.is_Integer)]
+    ends = list(dict.fromkeys((*zeros, *names, *numbers[:_MOST_ENDS])))
+    pairs = [pair for end in ends for pair in ((end, sp.oo), (ZERO, end))]
+    pairs += [pair for end in ends for pair in ((-end, end), (ONE, end), (end, ONE))]
+    pairs += permutations(ends[:_MOST_ENDS], 2)
+    if discrete:
+        fixed = [(-ONE, ONE), (ZERO, 2 * ONE), (2 * ONE, sp.oo), (ONE, 2 * ONE), (-sp.oo, sp.oo)]
+        return _integer_spans(model, [*fixed, *pairs])
+    if law.density.has(sp.sin, sp.cos):
+        pairs += [(-sp.pi, sp.pi), (ZERO, sp.pi), (ZERO, sp.pi / 2), (-sp.pi / 2, sp.pi / 2)]
+    pairs += [(-sp.oo, end) for end in (ZERO, *ends)]
+    return _real_spans(model, [(ONE, sp.oo), (-ONE, ONE), *pairs])
+
+
+def _flat_spans(model: Model, discrete: bool) -> list[Span]:
+    """Return the textbook support of 1/θ or 1/(b − a). Mass cannot place a density that lacks the variable."""
+    width = 1 / model.law.density
+    if width.is_Symbol:
+        return [Span(ONE if discrete else ZERO, width, False, False)]
+    pairs = permutations(width.free_symbols if len(width.free_symbols) == 2 else (), 2)
+    return [Span(low, high, False, False) for low, high in pairs if width == high - low + int(discrete)]
+
+
+def _real_spans(model: Model, pairs: Iterable[tuple[sp.Expr, sp.Expr]]) -> list[Span]:
+    """Keep the spans that do not end at a kink: nobody writes |y − θ| for y > θ alone."""
+    law = model.law
+    gaps = [part.args[0] for part in law.density.atoms(sp.Abs)]
+    gaps += [case.lhs - case.rhs for case in law.density.atoms(Relational)]
+    kinks = {kink for gap in gaps if gap.has(law.var) for kink in crossings(gap, law.var)}
+    kept = (pair for pair in dict.fromkeys(pairs) if not kinks & set(pair))
+    return [Span(low, high, not low.free_symbols, not high.free_symbols) for low, high in kept]
+
+
+def _integer_spans(model: Model, pairs: Iterable[tuple[sp.Expr, sp.Expr]]) -> list[Span]:
+    """Cut each span down to where the factorials are defined, and drop a first integer of probability 0."""
+    law = model.law
+    defined = enclosing_span((greater(count, ZERO, strict=False) for count in counts(model)), law.var)
+    spans = []
+    for low, high in pairs:
+        if any(end.is_number and end.is_finite and not end.is_integer for end in (low, high)):
+            continue
+        if low.is_Integer and any(f.xreplace({law.var: low}) == 0 for f in _linear_factors(law.density)):
+            low += 1
+        span = Span(low, high, False, False)
+        spans.append(defined if (low, high) == (ZERO, sp.oo) and defined.low != -sp.oo else defined & span)
+    return list(dict.fromkeys(spans))
+
+
+def _linear_factors(density: sp.Expr) -> list[sp.Expr]:
+    return [factor for factor in sp.Mul.make_args(density) if factor.is_polynomial()]

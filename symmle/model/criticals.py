@@ -1,0 +1,85 @@
+"""The values of a name at which an expression may stop being a density, and the conventions that bound it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symmle.model.model import Model
+from symmle.model.roles import binomial_sizes
+from symmle.model.spans import crossings, enclosing_span
+from symmle.model.substitution import substitute
+
+_SIGN_MATTERS = (sp.Add, sp.Mul, sp.Tuple, sp.Piecewise, sp.log, sp.gamma, sp.factorial, sp.beta, sp.zeta)
+_MOST = 12
+
+
+@dataclass(frozen=True)
+class Critical:
+    """`part` is zero where the name equals `root`."""
+
+    root: sp.Expr
+    part: sp.Expr
+
+
+def signed_parts(model: Model) -> list[sp.Expr]:
+    """Return the expressions, free of the variables, whose signs may decide whether this is a density."""
+    law = model.law
+    span = enclosing_span(law.support, law.var)
+    ends = [end for end in (span.low, span.high) if not end.is_infinite]
+    parts = [span.high - span.low] if len(ends) == 2 else []
+    for part in _parts(sp.Tuple(law.density, *law.support)):
+        parts += [substitute(part, {law.var: end}) for end in ends] if part.has(law.var) else [part]
+    usable = (p for p in dict.fromkeys(parts) if not p.has(*law.variables, sp.nan, sp.zoo, sp.oo, -sp.oo))
+    return sorted(usable, key=lambda part: len(part.free_symbols))
+
+
+def _parts(expr: sp.Basic) -> Iterator[sp.Expr]:
+    if isinstance(expr, Relational):
+        yield expr.lhs - expr.rhs
+    elif isinstance(expr, sp.binomial):
+        yield from (*expr.args, expr.args[0] - expr.args[1])
+    elif expr.is_Pow:
+        if not (expr.exp.is_even and expr.exp.is_positive):
+            yield from _parts(expr.base)
+    elif isinstance(expr, _SIGN_MATTERS):
+        if expr.is_Add and not expr.has(sp.Piecewise):
+            yield expr
+        for arg in expr.args:
+            yield from _parts(arg)
+
+
+def criticals(name: sp.Symbol, parts: list[sp.Expr], model: Model) -> list[Critical]:
+    """Return the name's critical values, the plainest first. They include the ends of its stated range."""
+    allowed = model.ranges[name]
+    fixed = [end for end in (allowed.low, allowed.high) if not end.is_infinite]
+    found = {root: name - root for root in (*fixed, sp.S.Zero, sp.S.One, -sp.S.One)}
+    for part in parts:
+        for root in crossings(part, name) if part.has(name) and len(found) < _MOST else ():
+            found.setdefault(root, part)
+    return [Critical(root, part) for root, part in found.items()]
+
+
+def convention(name: sp.Symbol, model: Model) -> tuple[float, float]:
+    """Return the ends within which people keep a name, although it might give a density beyond them."""
+    law, allowed = model.law, model.ranges[name]
+    if allowed.low != -sp.oo:
+        return -np.inf, np.inf
+    if any(_is_weight(name, total) for total in law.density.atoms(sp.Add) if total.has(name)):
+        return 0.0, 1.0
+    if law.discrete and name in binomial_sizes(law.density, law.variables):
+        return 0.5, np.inf
+    whole = sp.Tuple(law.density, *law.support)
+    raised = any(power.base == name and not power.exp.is_Integer for power in law.density.atoms(sp.Pow))
+    squared = name not in law.covariates and substitute(whole, {name: -name}) == whole
+    return (0.0 if raised or squared else -np.inf), np.inf
+
+
+def _is_weight(name: sp.Symbol, total: sp.Add) -> bool:
+    """Say whether one term of the sum has the factor p, and another the factor 1 − p."""
+    factors = [sp.Mul.make_args(term) for term in total.args]
+    return any(name in term for term in factors) and any(1 - name in term for term in factors)

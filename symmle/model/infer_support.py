@@ -1,0 +1,151 @@
+"""Finding the support on which an expression has a total mass of 1."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cache
+
+import numpy as np
+import sympy as sp
+
+from symmle.errors import SymmleError
+from symmle.kernels.kernel import Kernel
+from symmle.model.candidates import counts, other_spans, usual_spans
+from symmle.model.complaints import evidence, region
+from symmle.model.conditions import restrict
+from symmle.model.masses import Masses, joined, select, unusual_points, usual_points, weigh
+from symmle.model.model import Model
+from symmle.model.probes import Points
+from symmle.model.spans import Span
+from symmle.model.tabulator import Tabulator
+from symmle.notation.prose import chain, say
+
+_ROUNDED = 2e-3  # how far from 1 a constant mass may be, as when 1/√(2π) is typed as 0.399
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One candidate for the support, with the masses on it. The model does not yet hold the span."""
+
+    model: Model
+    span: Span
+    points: Points
+    masses: Masses
+
+    @property
+    def conditions(self) -> tuple[sp.Basic, ...]:
+        return tuple(c for var in self.model.law.variables for c in self.span.conditions(var))
+
+    @property
+    def votes(self) -> int:
+        level = self.masses.level()
+        return int(self.masses.equal(level if level is not None and abs(level) < _ROUNDED else 0.0).sum())
+
+    @property
+    def undisputed(self) -> bool:
+        return self.votes >= 3 and self.votes >= self.masses.clear.sum()
+
+    def adopted(self) -> Model:
+        model = restrict(self.model, self.conditions)
+        return replace(model, inferred=model.inferred | {"support"})
+
+
+def kinds(model: Model, discrete: bool | None) -> list[Model]:
+    """Return the model as continuous and as discrete, as far as that is open, the likelier first."""
+    if discrete is not None or model.law.discrete:
+        return [model]
+    model = replace(model, inferred=model.inferred | {"discrete"})
+    counted = replace(model, laws=(replace(model.law, discrete=True),))
+    return [counted, model] if counts(model) else [model, counted]
+
+
+def infer_support(options: list[Model], any_mass: bool) -> Model:
+    """Return the one of the `kinds` of a model, on the support, with mass 1 at the most points.
+
+    With `any_mass`, a usual support on which the mass is finite will do if there is none.
+    """
+    trials: list[Trial] = []
+    for group in _trials(options):
+        trials += group
+        best = max(trials, key=lambda trial: trial.votes, default=None)
+        if best and best.undisputed:
+            return _announced(best)
+    best = max(trials, key=lambda trial: trial.votes, default=None)
+    if best and best.votes >= 3 and 3 * best.votes >= best.masses.clear.sum():
+        return _announced(best)
+    finite = next((trial for trial in trials if trial.masses.clear.sum() >= 3), None)
+    if finite and any_mass:
+        return finite.adopted()
+    raise _not_found(options[0], finite)
+
+
+def _trials(options: list[Model]) -> Iterator[list[Trial]]:
+    """Yield groups of trials, the most conventional first."""
+    tabulator = cache(lambda index: Tabulator(options[index].law))
+    for points_of in (usual_points, unusual_points):
+        points = points_of(options[0])
+        for spans_of in (usual_spans, other_spans) if points_of is usual_points else (usual_spans,):
+            for index, model in enumerate(options):
+                spans = spans_of(model, model.law.discrete)
+                if len(model.law.variables) > 1:
+                    yield from ([_joint_trial(model, span, points)] for span in spans)
+                elif spans:
+                    yield _try(model, tabulator(index), spans, points)
+
+
+def _try(model: Model, tabulator: Tabulator, spans: list[Span], points: Points) -> list[Trial]:
+    if len(spans) > 3:
+        points = select(points, slice(12))
+    count, names = len(next(iter(points.values()))), list(points)
+    each = [_whole_ends(model, span, points) for span in spans]
+    everywhere = joined(each)
+    ends = Kernel([end for span in spans for end in (span.low, span.high)], names)(*everywhere.values())
+    rows = [slice(index * count, (index + 1) * count) for index in range(len(spans))]
+    low, high = (np.concatenate([e[r] for e, r in zip(ends[side::2], rows, strict=True)]) for side in (0, 1))
+    masses = weigh(tabulator, everywhere, low, high)
+    return [Trial(model, span, at, masses[r]) for span, at, r in zip(spans, each, rows, strict=True)]
+
+
+def _whole_ends(model: Model, span: Span, points: Points) -> Points:
+    """Return the points with whole values for the names at the ends of a discrete support."""
+    ends = span.low.free_symbols | span.high.free_symbols if model.law.discrete else set()
+    rounded = (name for name in ends if not model.ranges[name].integer)
+    return points | {name: np.ceil(3 * points[name]) for name in rounded}
+
+
+def _joint_trial(model: Model, span: Span, points: Points) -> Trial:
+    conditions = [c for var in model.law.variables for c in span.conditions(var)]
+    return Trial(model, span, points, weigh(Tabulator(restrict(model, conditions).law), points))
+
+
+def _announced(trial: Trial) -> Model:
+    model, law = trial.adopted(), trial.model.law
+    if law.density.has(*law.variables):
+        return model
+    note = say(
+        "The density does not hold {}, so its mass cannot show where the support lies. The textbook support "
+        "{} is assumed, and the estimate depends on it: set another with --support.",
+        law.var,
+        chain(trial.span.low, "<=", law.var, "<=", trial.span.high),
+    )
+    return replace(model, notes=(*model.notes, note))
+
+
+def _not_found(model: Model, finite: Trial | None) -> SymmleError:
+    law, example = model.law, f'Give it with --support, as in --support "0 < {model.law.var} < 1".'
+    if not law.density.has(*law.variables):
+        return SymmleError(
+            f"the density does not hold {law.var}, so its support cannot be inferred. {example}"
+        )
+    cause = f"the expression is not a density of {' and '.join(map(str, law.variables))} on any usual support"
+    if finite is None:
+        return SymmleError(
+            f"{cause}: on each it is negative or undefined somewhere, or its mass is infinite. {example}"
+        )
+    where = region(finite.model.law, finite.conditions)
+    return SymmleError(
+        f"{cause}: on {where} its total mass is {evidence(finite.points, finite.masses)}. Check the "
+        "expression, or give the support with --support. Pass --normalize to divide it by its mass, or "
+        "--kernel if you left out only factors that are free of the parameters."
+    )

@@ -1,0 +1,85 @@
+"""The total mass of an expression at many points of its names, and what those masses show."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from symmle.kernels.data import Array
+from symmle.model.model import Model
+from symmle.model.probes import Points, scatter
+from symmle.model.quadrature import Accuracy
+from symmle.model.tabulator import ROUGH, Tabulator
+
+Mask = NDArray[np.bool_]
+
+_TOLERANCE = 2e-5
+_UNCLEAR = 0.03  # a mass with a larger relative error shows nothing
+_JOINT = Accuracy(relative=3e-3, floor=1.0)
+_BLOCK = 256
+_WIDE = ((1e-3, 0.03), (0.1, 3.0), (3.0, 30.0), (0.02, 1.0), (10.0, 1e3), (0.01, 100.0))
+
+
+@dataclass(frozen=True)
+class Masses:
+    logs: Array
+    errors: Array
+    flaws: Array
+    """A value of the variable at which the expression is negative or undefined, or NaN."""
+
+    def __getitem__(self, rows: slice) -> Masses:
+        return Masses(self.logs[rows], self.errors[rows], self.flaws[rows])
+
+    @property
+    def flawed(self) -> Mask:
+        return ~np.isnan(self.flaws)
+
+    @property
+    def clear(self) -> Mask:
+        """Where the expression is non-negative, and its mass is positive, finite and well determined."""
+        return ~self.flawed & np.isfinite(self.logs) & (self.errors < _UNCLEAR)
+
+    def equal(self, log_mass: float = 0.0) -> Mask:
+        return self.clear & (np.abs(self.logs - log_mass) < _TOLERANCE + self.errors / 3)
+
+    def differ(self, log_mass: float = 0.0) -> Mask:
+        """Where the mass is clearly some other finite number."""
+        return self.clear & (np.abs(self.logs - log_mass) > 5 * _TOLERANCE + 3 * self.errors)
+
+    def level(self) -> float | None:
+        """Return the log of the mass, if it is clear at three points or more and the same at them all."""
+        if self.clear.sum() < 3:
+            return None
+        level = float(np.median(self.logs[self.clear]))
+        return None if self.differ(level).any() else level
+
+
+def weigh(tabulator: Tabulator, points: Points, low: ArrayLike = -np.inf, high: ArrayLike = np.inf) -> Masses:
+    """Return the mass that lies in the support and between `low` and `high`, at each point."""
+    arguments = tabulator.arguments(points)
+    lows, highs = (np.broadcast_to(end, arguments.shape[1]) for end in (low, high))
+    accuracy = _JOINT if tabulator.inner else ROUGH
+    blocks = (slice(first, first + _BLOCK) for first in range(0, len(lows), _BLOCK))
+    tables = (tabulator.table(arguments[:, rows], accuracy, lows[rows], highs[rows]) for rows in blocks)
+    return Masses(*np.concatenate([(t.log_mass, t.error, t.flaw) for t in tables], axis=1))
+
+
+def usual_points(model: Model) -> Points:
+    """Return the points to try first: moderate, and positive where there is a choice."""
+    return scatter(model, np.random.default_rng(1), 18 if len(model.law.variables) == 1 else 6)
+
+
+def unusual_points(model: Model) -> Points:
+    """Return points of all sizes and both signs, for an expression that is no density at the usual ones."""
+    count = 60 if len(model.law.variables) == 1 else 6
+    return scatter(model, np.random.default_rng(2), count, _WIDE, signed=True)
+
+
+def select(points: Points, rows: Mask | slice | NDArray[np.intp]) -> Points:
+    return {name: values[rows] for name, values in points.items()}
+
+
+def joined(parts: list[Points]) -> Points:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}

@@ -1,0 +1,159 @@
+"""From a draft to a model that is known to be a density: its support, its mass and its parameter space."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import sympy as sp
+
+from symmle.errors import SymmleError
+from symmle.model.complaints import no_density
+from symmle.model.conditions import restrict
+from symmle.model.infer_space import Standard, infer_space
+from symmle.model.infer_support import infer_support, kinds
+from symmle.model.masses import Mask, Masses, select, unusual_points, usual_points, weigh
+from symmle.model.model import Model, Range
+from symmle.model.probes import Points
+from symmle.model.request import Request
+from symmle.model.roles import binomial_sizes
+from symmle.model.spans import enclosing_span
+from symmle.model.tabulator import Tabulator
+from symmle.notation.prose import Line, listed, say
+
+
+@dataclass(frozen=True)
+class Weighing:
+    model: Model
+    tabulator: Tabulator
+    points: Points
+    masses: Masses
+
+    @property
+    def is_density(self) -> bool:
+        """Whether the mass is 1 at enough points that it is no accident of a narrow or a far peak."""
+        return bool(self.masses.equal().any() and 3 * self.masses.equal().sum() >= self.masses.differ().sum())
+
+
+def settle(draft: Model, request: Request, support_stated: bool) -> Model:
+    """Return the model with all that was left open inferred, or raise the reason why it is no density.
+
+    If its law is not `proper`, its mass is free of the parameters, or the request allows it not to be.
+    """
+    options = [_with_whole_sizes(kind) for kind in kinds(draft, request.discrete)]
+    any_mass = request.normalize or request.kernel
+    if not support_stated and not draft.law.support:
+        options = [infer_support(options, any_mass)]
+    weighings = _weighings(options)
+    if not (request.support or request.kernel or any(w.masses.clear.any() for w in weighings)):
+        weighings = _completed(options, any_mass) or weighings
+    last = weighings[-1]
+    if last.is_density:
+        return _narrowed(last, "unit", last.masses.equal(), request)
+    return _improper(weighings, request)
+
+
+def _weighings(options: list[Model]) -> list[Weighing]:
+    """Weigh each kind of model until one is a density."""
+    models = [_with_whole_ends(model) for model in options]
+    weighings: list[Weighing] = []
+    for points_of in (usual_points, unusual_points):
+        for index, model in enumerate(models):
+            tabulator = weighings[index].tabulator if index < len(weighings) else Tabulator(model.law)
+            points = points_of(model)
+            weighings.append(Weighing(model, tabulator, points, weigh(tabulator, points)))
+            if weighings[-1].is_density:
+                return weighings
+    return weighings
+
+
+def _completed(options: list[Model], any_mass: bool) -> list[Weighing]:
+    """Try to supply the end that a support such as y < θ leaves out."""
+    span = enclosing_span(options[0].law.support, options[0].law.var)
+    if not (span.low.is_infinite or span.high.is_infinite):
+        return []
+    try:
+        return _weighings([infer_support(options, any_mass)])
+    except SymmleError:
+        return []
+
+
+def _with_whole_sizes(model: Model) -> Model:
+    law = model.law
+    sizes = binomial_sizes(law.density, law.variables) if law.discrete else []
+    return _as_integers(model, [name for size in sizes for name in size.free_symbols])
+
+
+def _with_whole_ends(model: Model) -> Model:
+    span = enclosing_span(model.law.support, model.law.var)
+    ends = sp.Tuple(span.low, span.high)
+    plain = model.law.discrete and not ends.has(sp.floor, sp.ceiling)
+    return _as_integers(model, list(ends.free_symbols) if plain else [])
+
+
+def _as_integers(model: Model, names: list[sp.Symbol]) -> Model:
+    fresh = [name for name in model.ranges if name in names and not model.ranges[name].integer]
+    model = restrict(model, [sp.Contains(name, sp.S.Integers, evaluate=False) for name in fresh])
+    return replace(model, inferred=model.inferred | {"assume"}) if fresh else model
+
+
+def _improper(weighings: list[Weighing], request: Request) -> Model:
+    """Return the model if its mass, which is not 1, does no harm."""
+    for weighing in sorted(weighings, key=lambda w: w.model != weighings[0].model):
+        clear = weighing.masses.clear
+        if request.normalize and clear.any():
+            return _lacking(_narrowed(weighing, "finite", clear, request))
+        if note := _harmless_mass(weighing):
+            return _lacking(_narrowed(weighing, "finite", clear, request), note)
+        signed = ~weighing.masses.flawed & (weighing.masses.logs > -np.inf)
+        if request.kernel and signed.any():
+            note = say(
+                "The expression is taken as a kernel: the likelihood is right up to a constant factor."
+            )
+            return _lacking(_narrowed(weighing, "signed", signed, request), note)
+    first = weighings[0]
+    raise no_density(first.model, first.points, first.masses)
+
+
+def _harmless_mass(weighing: Weighing) -> Line | None:
+    """Return a note on the mass if it does not change with the parameters."""
+    model, masses = weighing.model, weighing.masses
+    if masses.clear.sum() < 3:
+        return None
+    if (level := masses.level()) is not None:
+        size = f"{np.exp(level):.5g}"
+    elif constants := [name for name in weighing.points if name not in model.params]:
+        row, count = int(masses.clear.argmax()), len(masses.logs)
+        held = {name: np.full(count, weighing.points[name][row]) for name in constants}
+        if weigh(weighing.tabulator, weighing.points | held).level() is None:
+            return None
+        size = "a function of the constants"
+    else:
+        return None
+    return say(
+        f"The total mass is {size}, not 1. It is free of the parameters, so the estimator is the same."
+    )
+
+
+def _lacking(model: Model, *notes: Line) -> Model:
+    return replace(model, laws=(replace(model.law, proper=False),), notes=(*model.notes, *notes))
+
+
+def _narrowed(weighing: Weighing, standard: Standard, valid: Mask, request: Request) -> Model:
+    before = weighing.model
+    model = infer_space(before, weighing.tabulator, standard, select(weighing.points, valid))
+    if model == before and request.assume:
+        return model
+    cut = [name for name, stated in before.ranges.items() if _was_cut(stated, model.ranges[name])]
+    notes = [
+        say("The expression is a density only for {}, so {} is kept to that.", listed(model.conditions(n)), n)
+        for n in cut
+    ]
+    guessed = model != before or all(allowed == Range() for allowed in before.ranges.values())
+    return replace(
+        model, inferred=model.inferred | ({"assume"} if guessed else set()), notes=(*model.notes, *notes)
+    )
+
+
+def _was_cut(stated: Range, found: Range) -> bool:
+    return found != stated and not (stated.low.is_infinite and stated.high.is_infinite)
