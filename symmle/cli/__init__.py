@@ -1,1 +1,29 @@
-"""The symmle command."""
+"""The symmle command. Its modules import the mathematics only when a command runs, so --help is instant."""
+
+from __future__ import annotations
+
+import click
+
+from symmle import __version__
+from symmle.cli import check, derive, export, families, fit, plot, serve, simulate
+from symmle.cli.command import Group, examples
+
+_COMMANDS = (derive, fit, check, plot, simulate, export, families, serve)
+_EXAMPLES = examples(
+    'symmle derive "exp(-l)*l**y/factorial(y)"',
+    "symmle fit weibull lifetimes.csv",
+    'symmle check "lambda*exp(-lambda*y)" --answer "1/ybar"',
+)
+_STATUS = "Exit status: 0 done; 1 the work is not right, or the data have no maximum; 2 bad input."
+
+
+@click.group(
+    "symmle",
+    cls=Group,
+    commands=[module.command for module in _COMMANDS],
+    epilog=f"{_EXAMPLES}\n\n{_STATUS}",
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, message="symmle %(version)s")
+def main() -> None:
+    """Derive maximum-likelihood estimators from a density, step by step, and fit them to data."""

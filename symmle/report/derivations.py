@@ -25,8 +25,8 @@ Evaluation = tuple[Mapping[Any, float], float]
 """Values for the parameters, by name or by symbol, and the log-likelihood there."""
 
 _CERTAINTY = {
-    "proved": "The steps prove that this is the global maximum.",
-    "checked": "Not proved to be the global maximum, but no numerical search on test samples beat it.",
+    "proved": "Proved to be the global maximum.",
+    "checked": "Checked numerically on test samples, but not proved.",
 }
 
 
@@ -72,7 +72,7 @@ def to_dict(
     result = {
         "model": models.to_dict(derivation.loglik.model),
         "kind": derivation.kind,
-        "mle": {p: derivation.intervals.get(p, formula) for p, formula in derivation.formulas.items()},
+        "mle": {**derivation.formulas, **(derivation.intervals if derivation.kind == "interval" else {})},
         "certainty": derivation.certainty,
         "loglik": derivation.loglik.textbook,
         "score": derivation.score,

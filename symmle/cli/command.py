@@ -1,0 +1,81 @@
+"""What the commands share: sets of flags, help with examples, and errors as exit statuses."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from symmle.cli.streams import tell
+from symmle.errors import NoMaximum, SymmleError
+
+NOT_RIGHT, BAD_INPUT = 1, 2
+
+
+@dataclass(frozen=True)
+class Flags:
+    """Flags that several commands take. A command receives `build(**values)` as its argument `name`."""
+
+    name: str
+    build: Callable[..., Any]
+    params: Sequence[click.Parameter]
+
+
+def flag(*names: str, **settings: Any) -> click.Option:
+    return click.Option(names, **settings)
+
+
+def examples(*commands: str) -> str:
+    return "\b\nExamples:\n" + "\n".join(f"  {command}" for command in commands)
+
+
+class Command(click.Command):
+    def __init__(self, *args: Any, flags: Sequence[Flags] = (), **settings: Any) -> None:
+        super().__init__(*args, **settings)
+        self.flags = flags
+        self.params = [*(param for group in flags for param in group.params), *self.params]
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Keep a density such as -log(p)*p**y from being read as a row of short flags."""
+        valued = {
+            name for p in self.params if isinstance(p, click.Option) and not p.is_flag for name in p.opts
+        }
+        safe = [
+            f" {arg}" if before not in valued and re.match(r"-[^-o].|-\d", arg) else arg
+            for before, arg in zip(["", *args], args, strict=False)
+        ]
+        return super().parse_args(ctx, safe)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        for group in self.flags:
+            values = {str(p.name): ctx.params.pop(str(p.name)) for p in group.params}
+            ctx.params[group.name] = group.build(**values)
+        return super().invoke(ctx)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        titles = {param: group.name.capitalize() for group in self.flags for param in group.params}
+        sections: dict[str, list[tuple[str, str]]] = {"Options": []}
+        for param in self.get_params(ctx):
+            if isinstance(param, click.Option) and (record := param.get_help_record(ctx)):
+                sections.setdefault(titles.get(param, "Options"), []).append(record)
+        for title, records in sections.items():
+            with formatter.section(title):
+                formatter.write_dl(records, col_max=26)
+
+
+class Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except NoMaximum as error:
+            tell(f"No maximum: {error}")
+            ctx.exit(NOT_RIGHT)
+        except SymmleError as error:
+            tell(f"Error: {error}")
+            ctx.exit(BAD_INPUT)

@@ -1,0 +1,52 @@
+"""Flags that hold lists: they take commas, or repeat."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from symmle.errors import SymmleError
+
+
+def items(texts: Iterable[str]) -> list[str]:
+    """Split at the commas outside brackets, so that "mean, max(a, b)" is two items."""
+    found = []
+    for text in texts:
+        depth, start = 0, 0
+        for index, character in enumerate(text):
+            depth += (character in "([{") - (character in ")]}")
+            if character == "," and depth == 0 and text[index - 1] != "\\":
+                found.append(text[start:index])
+                start = index + 1
+        found.append(text[start:])
+    return [item.strip() for item in found if item.strip()]
+
+
+def points(texts: Iterable[str], flag: str, name: str | None = None) -> list[dict[str, float]]:
+    """Read NAME=VALUE items. A name that repeats starts a new point; a bare value repeats the last name."""
+    found: list[dict[str, float]] = []
+    for item in items(texts):
+        typed, _, value = item.rpartition("=")
+        name = typed.strip() or name
+        if not name:
+            raise SymmleError(f'{flag} needs to know whose value "{value}" is. Write it as NAME={value}.')
+        if not found or name in found[-1]:
+            found.append({})
+        found[-1][name] = _number(value, flag)
+    return found
+
+
+def point(texts: Iterable[str], flag: str, name: str | None = None) -> dict[str, float] | None:
+    """Read one value for each of some names, or None if the flag was not given."""
+    first, *others = points(texts, flag, name) or [{}]
+    if others:
+        raise SymmleError(f"{flag} gives {next(iter(others[0]))} twice. Give it one value.")
+    return first or None
+
+
+def _number(text: str, flag: str) -> float:
+    from symmle.notation.read import read_expression
+
+    value = read_expression(text)[0] if text.strip() else None
+    if value is None or not (value.is_number and value.is_real):
+        raise SymmleError(f'{flag} needs a number where it has "{text}". Write it as in theta=2.5.')
+    return float(value)

@@ -1,0 +1,63 @@
+"""symmle plot"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from symmle.cli.command import Command, examples
+from symmle.cli.data_flags import DATA, Data
+from symmle.cli.fit_flags import FITTING, Fitting
+from symmle.cli.lists import items
+from symmle.cli.model_flags import MODEL
+from symmle.cli.output_flags import deliver
+from symmle.errors import SymmleError
+
+KINDS = ["loglik"]
+
+if TYPE_CHECKING:
+    from symmle.model.model import Model
+
+_FORMATS = ("png", "svg", "pdf")
+_EXAMPLES = examples(
+    "symmle plot poisson --values 6,8,10 -o loglik.png",
+    'symmle plot "1/theta" --values 1.2,0.4,2.9 --kind likelihood -o jump.svg',
+    "symmle plot beta shares.csv --kind density -o fitted.pdf",
+)
+
+
+def picture_format(path: str) -> str:
+    ending = Path(path).suffix.lower().lstrip(".")
+    if ending not in _FORMATS:
+        raise SymmleError(
+            f'cannot tell what kind of picture "{path}" is. End the name in .png, .svg or .pdf.'
+        )
+    return ending
+
+
+@click.command("plot", cls=Command, flags=[MODEL, DATA, FITTING], epilog=_EXAMPLES)
+@click.option(
+    "--kind", type=click.Choice(list(KINDS)), default="loglik", show_default=True, help="What to draw."
+)
+@click.option("--param", multiple=True, metavar="NAMES", help="The parameters to put on the axes.")
+@click.option("-o", "--output", "path", metavar="FILE", required=True, help="A .png, .svg or .pdf file.")
+@click.option("--format", type=click.Choice(_FORMATS), help="The format, where the ending does not give it.")
+def command(
+    model: Model,
+    data: Data,
+    fitting: Fitting,
+    kind: str,
+    param: tuple[str, ...],
+    path: str,
+    format: str | None,
+) -> None:
+    """Draw the likelihood, or the fitted distribution over the data.
+
+    The likelihood is a curve for one parameter, contours for two, and profiles for more.
+    """
+    from symmle.plots.output import image
+
+    format = format or picture_format(path)
+    deliver(image(fitting.fit(model, data).plot(kind, items(param) or None), format), path)

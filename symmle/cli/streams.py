@@ -1,0 +1,60 @@
+"""Standard output for results, and standard error for notes and progress."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TextIO
+
+from symmle.errors import SymmleError
+
+Progress = Callable[[float, float], None]
+"""Takes the work done and the total."""
+
+
+def needs_ascii(stream: TextIO) -> bool:
+    return not (stream.encoding or "ascii").lower().startswith("utf")
+
+
+def tell(message: str) -> None:
+    """Write to standard error. The message may quote a file, which must not steer the terminal."""
+    message = "".join(c if c.isprintable() or c == "\n" else " " for c in message)
+    if needs_ascii(sys.stderr) and not message.isascii():
+        from symmle.notation.print_text import to_text
+
+        message = to_text(message, ascii=True)
+    print(message, file=sys.stderr)
+
+
+def emit(content: str | bytes) -> None:
+    """Write to standard output, text as UTF-8. A reader that stops early, as `head` does, is no error."""
+    try:
+        sys.stdout.buffer.write(content.encode(errors="replace") if isinstance(content, str) else content)
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits
+        if not isinstance(error, BrokenPipeError):
+            raise SymmleError(f"cannot write the result: {error.strerror}.") from error
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Progress]:
+    """Yield a callback that draws a bar from its first call on, if standard error is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress as Bars
+
+    bars = Bars(console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task = bars.add_task(label)
+    with ExitStack() as stack:
+
+        def advance(done: float, total: float) -> None:
+            bars.update(task, completed=done, total=total)
+            if not bars.live.is_started:
+                stack.enter_context(bars)
+
+        yield advance

@@ -1,0 +1,80 @@
+"""What the page can ask for. Each action takes the form's fields, and returns a report as HTML and LaTeX."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import symmle
+from symmle.errors import SymmleError
+from symmle.model.build import build_model
+from symmle.model.model import Model
+from symmle.report import as_html, as_latex, models
+from symmle.report.document import Document, Remark, Section
+
+Form = Mapping[str, str]
+Reply = dict[str, str]
+
+_TEXT_OPTIONS = ("var", "params", "known", "covariates", "support", "assume", "truncate", "given")
+
+
+def read(form: Form) -> Reply:
+    return _reply(Document("Model", (models.section(_model(form)),)))
+
+
+def derive(form: Form) -> Reply:
+    tau = [form["tau"]] if form.get("tau", "").strip() else []
+    derivation = symmle.derive(_model(form), tau=tau, show=["all"] if form.get("show") else [])
+    return _reply(derivation.document())
+
+
+def fit(form: Form) -> Reply:
+    from symmle.tables.read import read_pasted
+
+    model = _model(form)
+    text = _required(form, "data", "there are no data. Paste numbers, or a table with a header.")
+    names = [column.name for column in model.law.columns]
+    header, weights, censored = (
+        form.get(field, "").strip() or None for field in ("column", "weights", "censored")
+    )
+    table = read_pasted(
+        text, [*names, *filter(None, (weights, censored))], columns={names[0]: header} if header else {}
+    )
+    document = symmle.estimator(model)(table.columns, weights=weights, censored=censored).illustrated()
+    notes = [Section("Data", tuple(Remark((note,)) for note in table.notes))] if table.notes else []
+    return _reply(replace(document, sections=(*document.sections, *notes)))
+
+
+def check(form: Form) -> Reply:
+    from symmle.tables.read import parse_values
+
+    model = _model(form)
+    work = _required(form, "work", "there is no work to mark. Write one step a line, or just your answer.")
+    values = parse_values(form["values"]) if form.get("values", "").strip() else None
+    return _reply(symmle.check(model, work, values=values, reveal=bool(form.get("reveal"))).document())
+
+
+ACTIONS: dict[str, Callable[[Form], Reply]] = {
+    action.__name__: action for action in (read, derive, fit, check)
+}
+
+
+def _required(form: Form, field: str, complaint: str) -> str:
+    if not form.get(field, "").strip():
+        raise SymmleError(complaint)
+    return form[field]
+
+
+def _model(form: Form) -> Model:
+    density = _required(form, "density", "there is no density. Type one, or pick an example.")
+    options: dict[str, Any] = {name: form[name] for name in _TEXT_OPTIONS if form.get(name, "").strip()}
+    if form.get("type"):
+        options["discrete"] = form["type"] == "discrete"
+    if form.get("mass") in ("normalize", "kernel"):
+        options[form["mass"]] = True
+    return build_model(density, **options)
+
+
+def _reply(document: Document) -> Reply:
+    return {"html": as_html.article(document), "latex": as_latex.fragment(document)}
