@@ -1,0 +1,101 @@
+"""Lines of text to rows of cells, and which character separates the cells."""
+
+from __future__ import annotations
+
+import csv
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+from symmle.errors import SymmleError
+from symmle.tables.cells import is_value, quoted
+from symmle.tables.grid import Row
+from symmle.tables.layout import EXAMINED, find_layout
+from symmle.tables.options import ReadOptions
+
+NONE, SPACE = "\x1f", " "
+_BY_NAME = {"tab": "\t", "\\t": "\t", "space": SPACE, "none": NONE}
+_CANDIDATES = ("\t", ";", "|", ",", SPACE)  # those that are rare inside a cell come first
+_WORD = re.compile(r"[^\W\d_]{2}")
+
+
+def split(lines: Sequence[str], delimiter: str, first: int = 1) -> Iterator[Row]:
+    """Return the rows in some lines, the first of which has the number `first`."""
+    if delimiter == SPACE:
+        lines = [line.replace("\t", SPACE).strip() for line in lines]
+    reader, start = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True), 0
+    try:
+        for cells in reader:
+            yield Row(first + start, [cell.strip() for cell in cells], lines[start].startswith('"'))
+            start = reader.line_num
+    except csv.Error as error:
+        raise SymmleError(
+            f"line {first + start} cannot be split into cells ({error}). "
+            "Check its quotation marks, or name the separator with --delimiter."
+        ) from None
+
+
+def choose_delimiter(lines: Sequence[str], asked: Collection[str], options: ReadOptions) -> str:
+    """Return the delimiter that leaves the most digits in cells that are numbers."""
+    if options.delimiter is not None:
+        return _given(options.delimiter)
+    with_digits = [line.strip() for line in lines[:EXAMINED] if re.search(r"\d", line)]
+    wordless = [line for line in with_digits if not _WORD.search(line)]
+    sample = (
+        wordless if 2 * len(wordless) >= len(with_digits) > 0 else [ln.strip() for ln in lines[:EXAMINED]]
+    )
+    candidates = [d for d in _CANDIDATES if _could_separate(d, sample, lines[:EXAMINED], options)]
+    scores = {d: sum(_digits_read(line, d) for line in sample) for d in (*candidates, NONE)}
+    best = max(scores, key=scores.__getitem__)
+    if best in (",", SPACE) and scores[best] == scores[NONE] > 0:
+        return _one_column_or_several(lines, best, sample, asked, options)
+    return best
+
+
+def _given(text: str) -> str:
+    delimiter = _BY_NAME.get(text.lower(), text)
+    if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n':
+        raise SymmleError(f"--delimiter takes one character, or tab, space or none; not {quoted(text)}.")
+    return delimiter
+
+
+def _could_separate(
+    delimiter: str, sample: Sequence[str], lines: Sequence[str], options: ReadOptions
+) -> bool:
+    if delimiter == "\t":  # a row that holds one value may begin or end with tabs
+        return sum("\t" in line for line in lines) * 2 > len(sample) or any("\t" in line for line in sample)
+    outside_quotes = (re.sub(r'"[^"]*"', '"', line) for line in sample)
+    if delimiter == options.decimal:
+        return any('",' in line or ',"' in line for line in outside_quotes)
+    return any(delimiter in line for line in outside_quotes)
+
+
+def _digits_read(line: str, delimiter: str) -> int:
+    try:
+        cells = [str(cell) for row in split([line], delimiter) for cell in row.cells]
+    except SymmleError:
+        return 0
+    return sum(c.isalnum() for cell in cells if is_value(cell) for c in cell)
+
+
+def _one_column_or_several(
+    lines: Sequence[str], delimiter: str, sample: Sequence[str], asked: Collection[str], options: ReadOptions
+) -> str:
+    """Settle rows such as 1,5 or 1 234 by the header above them."""
+    layout = find_layout(list(split(lines, delimiter, options.skip + 1)), asked, options.header, "line")
+    if layout.header is not None and not layout.row_names and len(layout.names) > 1:
+        # "Weight, kg" over 1,5 is one name, since the rows have no space after their commas.
+        if delimiter == SPACE or ", " not in lines[layout.header.line - options.skip - 1]:
+            return delimiter
+    elif layout.header is None and len(asked) > 1:
+        return delimiter
+    elif delimiter == "," and not layout.row_names and all(line.count(",") <= 1 for line in sample):
+        has_name = layout.header is not None or bool(layout.skipped)
+        if has_name or any(re.search(r",0\d", line) for line in sample):
+            return NONE
+    row = next((row for row in layout.body if row.width > 1), layout.body[0])
+    shown = quoted(lines[row.line - options.skip - 1].strip())
+    several = '--delimiter ","' if delimiter == "," else "--delimiter space"
+    raise SymmleError(
+        f"line {row.line}: {shown} may be one number or several. "
+        f"Pass --delimiter none if each line is one number, or {several} if there are several columns."
+    )

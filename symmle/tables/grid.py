@@ -1,0 +1,78 @@
+"""Rows of cells from any kind of file: the first few to look at closely, and the rest in blocks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+import numpy as np
+
+from symmle.kernels.data import Array
+from symmle.tables.cells import Cell, Style
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+class Row(NamedTuple):
+    line: int
+    cells: Sequence[Cell]
+    opens_quoted: bool = False
+
+    def cell(self, position: int) -> Cell:
+        return self.cells[position] if position < len(self.cells) else ""
+
+    @property
+    def width(self) -> int:
+        """The number of cells up to the last one that is not empty."""
+        width = len(self.cells)
+        while width and self.cells[width - 1] == "":
+            width -= 1
+        return width
+
+    @property
+    def is_blank(self) -> bool:
+        """pandas writes a missing value in a single column as "", and that row is not blank."""
+        return not self.width and not (self.opens_quoted and len(self.cells) == 1)
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column to be read."""
+
+    position: int
+    style: Style
+    optional: bool = False
+    """A missing value means infinity, as for the open end of an interval."""
+
+
+class Block(Protocol):
+    def bulk(self, fields: Sequence[Field]) -> Array | None:
+        """Return a row of numbers for each row, not finite where in doubt; None if it cannot be done fast."""
+
+    def rows(self, only: Sequence[int] | None = None) -> Iterable[Row]:
+        """Return all rows, or those at some increasing indices of the result of `bulk`."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    head: Sequence[Row]
+    blocks: Iterable[Block] = ()
+    unit: str = "row"
+    """What the user's editor calls a row."""
+
+    delimiter: str | None = None
+    has_header: bool | None = None
+    """Where the format itself says so."""
+
+    notes: tuple[str, ...] = ()
+
+
+def as_matrix(table: pa.Table) -> Array:
+    """Return Arrow columns side by side, with NaN for null. Arrow's own `to_numpy` would import pandas."""
+    import pyarrow as pa
+
+    floats = pa.schema([(name, pa.float64()) for name in table.column_names])
+    batches = (table if table.schema == floats else table.cast(floats, safe=False)).to_batches()
+    return np.concatenate([batch.to_tensor(null_to_nan=True).to_numpy() for batch in batches])

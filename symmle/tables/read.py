@@ -1,0 +1,154 @@
+"""Read columns of numbers, a list of values or plain text."""
+
+from __future__ import annotations
+
+import io
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import IO, Any
+
+import numpy as np
+
+from symmle.errors import SymmleError
+from symmle.kernels.data import Array
+from symmle.tables.cells import is_text, style_of
+from symmle.tables.choice import choose_columns, pools_cells
+from symmle.tables.grid import Block, Field, Grid, Row
+from symmle.tables.layout import Layout, find_layout
+from symmle.tables.options import ReadOptions
+from symmle.tables.rows import RowReader, account
+from symmle.tables.sources import Source, blaming, name_of, open_grid, open_stream, rereadable
+from symmle.tables.text import decode
+from symmle.tables.values import parse_values, unwrapped
+
+__all__ = ["Chunks", "Table", "parse_values", "read_columns", "read_pasted", "read_text"]
+
+Progress = Callable[[int, int], None]
+"""Called with the bytes read and the bytes in all, for big files only."""
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: Mapping[str, Array]
+    dropped: int = 0
+    """Rows left out for a missing or non-numeric value."""
+
+    notes: tuple[str, ...] = ()
+    """Everything that was skipped or assumed. These are for the user to see."""
+
+
+@dataclass
+class Chunks:
+    """The aligned columns of a file, a block of rows at a time. Each iteration reads the file again.
+
+    `columns` maps a wanted name to a header or a position from 1. A missing value in an `optional` column is
+    infinity. `padded` columns may end before the table does. `dropped` and `notes` describe the last pass.
+    """
+
+    source: Source
+    wanted: Sequence[str]
+    columns: Mapping[str, str] = field(default_factory=dict)
+    optional: Collection[str] = ()
+    options: ReadOptions = field(default_factory=ReadOptions)
+    progress: Progress | None = None
+    padded: bool = False
+    dropped: int = field(default=0, init=False)
+    notes: tuple[str, ...] = field(default=(), init=False)
+
+    def __post_init__(self) -> None:
+        self.wanted = list(dict.fromkeys(self.wanted))
+        with blaming(name_of(self.source)):
+            self.content = rereadable(self.source)
+
+    def __iter__(self) -> Iterator[dict[str, Array]]:
+        return self.of(self.wanted)
+
+    def of(self, names: Sequence[str]) -> Iterator[dict[str, Array]]:
+        """Return the chunks of some of the wanted columns."""
+        asked = [self.columns.get(name, name) for name in self.wanted]
+        with blaming(name_of(self.source)), open_stream(self.content) as stream:
+            size = stream.seek(0, io.SEEK_END)
+            stream.seek(0)
+            grid = open_grid(stream, asked, self.options)
+            layout = find_layout(grid.head, asked, grid.has_header or self.options.header, grid.unit)
+            notes = [*grid.notes, *_layout_notes(layout, grid.unit)]
+            rows: Iterator[Row] = (row for row in grid.head if row.line >= layout.body[0].line)
+            blocks = self._watched(grid, stream, size)
+            if pools_cells(layout, self.wanted, self.columns):
+                rows, blocks = _cells(chain(rows, chain.from_iterable(b.rows() for b in blocks))), iter(())
+                layout, positions = Layout(("",), None, list(_cells(layout.body)), ()), {names[0]: 0}
+            else:
+                positions, guesses = choose_columns(layout, names, self.columns, may_guess=not self.padded)
+                notes += guesses
+            fields = [self._field(grid, layout, name, positions[name]) for name in names]
+            reader = RowReader(grid, layout, fields, self.options, self.padded)
+            for values in reader.read_all(rows, blocks):
+                yield dict(zip(names, np.ascontiguousarray(values.T), strict=True))
+        self.dropped, self.notes = len(reader.missing), (*notes, *reader.notes)
+
+    def _field(self, grid: Grid, layout: Layout, name: str, position: int) -> Field:
+        table = (cell for row in layout.body for cell in row.cells)
+        style = style_of(layout.column(position), table, self.options.decimal, grid.delimiter == ";")
+        return Field(position, style, name in self.optional)
+
+    def _watched(self, grid: Grid, stream: IO[bytes], size: int) -> Iterator[Block]:
+        for block in grid.blocks:
+            yield block
+            if self.progress:
+                self.progress(stream.tell(), size)
+
+
+def read_columns(
+    source: Source,
+    wanted: Sequence[str],
+    *,
+    columns: Mapping[str, str] | None = None,
+    samples: Sequence[Sequence[str]] = (),
+    optional: Collection[str] = (),
+    options: ReadOptions | None = None,
+    progress: Progress | None = None,
+) -> Table:
+    """Return the wanted columns, the first of which is the observed variable. See `Chunks` for the keywords.
+
+    `samples` lists the names in each of several independent samples, which may differ in length.
+    """
+    several = len(samples) > 1
+    if several and (stray := set(wanted).difference(*samples)):
+        raise SymmleError(f"the column {min(stray)} belongs to no one sample, and the model has several.")
+    chunks = Chunks(source, wanted, columns or {}, optional, options or ReadOptions(), progress, several)
+    found: dict[str, Array] = {}
+    dropped, notes = 0, []
+    for names in samples if several else [chunks.wanted]:
+        parts = list(chunks.of(names))
+        found |= {name: np.concatenate([part[name] for part in parts]) for name in names}
+        dropped += chunks.dropped
+        notes += chunks.notes
+    return Table(found, dropped, tuple(dict.fromkeys(notes)))
+
+
+def read_pasted(text: str, wanted: Sequence[str], **keywords: Any) -> Table:
+    """Return the columns of a pasted table, or a bare list of values as the one wanted column."""
+    first, *others = unwrapped(text).splitlines() or [""]
+    has_header = bool(others) and any(map(is_text, re.split(r"[\s,;]+", first)))
+    if len(wanted) > 1 or has_header or keywords.get("columns") or "\t" in text:
+        return read_columns(text.encode(errors="replace"), wanted, **keywords)
+    return Table({wanted[0]: parse_values(text, (keywords.get("options") or ReadOptions()).decimal)})
+
+
+def read_text(source: Source) -> str:
+    """Return the text of a file, with its line ends as \\n."""
+    with blaming(name_of(source)), open_stream(rereadable(source)) as stream:
+        return io.StringIO(decode(stream.read())[0], newline=None).read()
+
+
+def _cells(rows: Iterator[Row] | Sequence[Row]) -> Iterator[Row]:
+    return (Row(row.line, [cell], True) for row in rows for cell in row.cells[: row.width])
+
+
+def _layout_notes(layout: Layout, unit: str) -> Iterator[str]:
+    if layout.skipped:
+        yield account("Skipped {} above the data", [row.line for row in layout.skipped], unit)
+    if layout.row_names:
+        yield "The first column has no header, and was taken for row names."

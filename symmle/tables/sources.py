@@ -1,0 +1,70 @@
+"""A path, standard input or bytes, opened as a grid of the kind that its first bytes show."""
+
+from __future__ import annotations
+
+import gzip
+import io
+import os
+import sys
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, cast
+
+from symmle.errors import SymmleError
+from symmle.tables.grid import Grid
+from symmle.tables.options import ReadOptions
+from symmle.tables.text import text_grid
+
+Source = str | os.PathLike[str] | bytes
+"""A path, "-" for standard input, or the content itself."""
+
+
+def name_of(source: Source) -> str:
+    if isinstance(source, bytes):
+        return "the data"
+    return "standard input" if source == "-" else os.fspath(source)
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    """Put the source's name on every error in reading it."""
+    try:
+        yield
+    except SymmleError as error:
+        raise SymmleError(f"{name}: {error}") from None
+    except (OSError, EOFError, zlib.error) as error:
+        raise SymmleError(f"cannot read {name}: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def rereadable(source: Source) -> Path | bytes:
+    """Return the path of an ordinary file, or else the content, since a pipe can be read only once."""
+    if isinstance(source, bytes):
+        return source
+    if source == "-":
+        return sys.stdin.buffer.read()
+    path = Path(source)
+    return path if path.is_file() else path.read_bytes()
+
+
+def open_stream(content: Path | bytes) -> IO[bytes]:
+    return io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
+
+
+def open_grid(stream: IO[bytes], asked: Collection[str], options: ReadOptions) -> Grid:
+    magic = stream.read(4)
+    stream.seek(0)
+    if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        from symmle.tables.sheets import sheet_grid
+
+        return sheet_grid(stream, asked, options)
+    if options.sheet:
+        raise SymmleError("it is not a workbook, so --sheet does not apply.")
+    if magic == b"PAR1":
+        from symmle.tables.parquet import parquet_grid
+
+        return parquet_grid(stream)
+    if magic.startswith(b"\x1f\x8b"):
+        stream = cast("IO[bytes]", gzip.GzipFile(fileobj=stream))
+    return text_grid(stream, asked, options)

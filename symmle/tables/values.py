@@ -1,0 +1,67 @@
+"""A list of numbers as it is typed, or copied from a book, from R or from Python."""
+
+from __future__ import annotations
+
+import math
+import re
+
+import numpy as np
+
+from symmle.errors import SymmleError
+from symmle.kernels.data import Array
+from symmle.tables.cells import Style, doubt_about, is_logical, is_number, quoted, style_of
+
+_WRAPPED = re.compile(r"(?:\w+\s*(?:=|<-)\s*)?(?:c|(?:np\.)?array)?[(\[{]+(?P<inside>[^()\[\]{}]*)[)\]}]+")
+_R_INDEX = re.compile(r"^\s*\[\d+\]\s+(?=\S)", re.MULTILINE)
+
+
+def unwrapped(text: str) -> str:
+    """Return the list without the brackets round it, or the [1] that R prints before each line."""
+    text = _R_INDEX.sub("", text).strip()
+    wrapped = _WRAPPED.fullmatch(text)
+    return (wrapped["inside"] if wrapped else text).strip().rstrip(",;")
+
+
+def parse_values(text: str, decimal: str | None = None) -> Array:
+    """Return the numbers in "6, 8, 10", "6 8 10", "1,5; 2,5", "c(1/2, 3)" and the like."""
+    text = unwrapped(text)
+    if not text:
+        raise SymmleError("no values were given. List them as in 6,8,10.")
+    items = _items(text, decimal)
+    style = (
+        style_of(items, (), decimal, semicolons=False)
+        if "," in "".join(items)
+        else Style(logical=is_logical(items))
+    )
+    values = [_value(item, style) for item in items]
+    for place, (item, value) in enumerate(zip(items, values, strict=True), start=1):
+        if not math.isfinite(value):
+            if doubt := doubt_about(item):
+                raise SymmleError(f"value {place}: {doubt}")
+            cause = (
+                f"{quoted(item)}, is not a finite number" if item else "between two separators, is missing"
+            )
+            raise SymmleError(f"value {place}, {cause}. Correct it or leave it out.")
+    return np.array(values)
+
+
+def _items(text: str, decimal: str | None) -> list[str]:
+    """Split the list. A comma may be inside a number if values are set apart in another way too."""
+    apart = re.split(r"\s*;\s*|\s*,\s+|\s+", text)
+    tight = [item for item in apart if "," in item]
+    padded = re.findall(r"(?<![.\d])\d+,0\d+", text)  # nobody lists a value as 05
+    inside = bool(tight) and bool(apart[1:] or padded) and all(map(is_number, tight))
+    if decimal == "," or (inside and (decimal or ";" in text)):
+        return apart
+    if doubtful := tight if inside else padded:
+        raise SymmleError(
+            f"{quoted(doubtful[0])} may be one value or several. Put a space after each comma between "
+            'values, and pass --decimal "," for decimal commas or --decimal "." for thousands commas.'
+        )
+    return re.split(r"\s*[,;]\s*|\s+", text)
+
+
+def _value(item: str, style: Style) -> float:
+    top, slash, bottom = item.partition("/")
+    divisor = style.read(bottom) if slash else 1.0
+    return style.read(top) / divisor if divisor else math.nan

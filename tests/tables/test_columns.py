@@ -1,0 +1,70 @@
+"""Choosing columns, and files that hold marks, bounds or several samples."""
+
+import math
+
+import pytest
+
+from symmle.errors import SymmleError
+from symmle.tables.options import ReadOptions
+from symmle.tables.read import read_columns
+
+
+def read(text, wanted, **keywords):
+    return {name: v.tolist() for name, v in read_columns(text.encode(), wanted, **keywords).columns.items()}
+
+
+@pytest.mark.parametrize(("yes", "no"), [("TRUE", "FALSE"), ("True", "False"), ("T", "F"), ("yes", "no")])
+def test_logical_marks_are_ones_and_zeros(yes, no):
+    assert read(f"time,lost\n5,{yes}\n7,{no}\n", ["y", "lost"]) == {"y": [5, 7], "lost": [1, 0]}
+    assert read(f"won\n{yes}\n{no}\n{no}\n", ["y"]) == {"y": [1, 0, 0]}
+
+
+def test_f_for_female_is_not_false():
+    with pytest.raises(SymmleError, match='"F" is not a finite number'):
+        read("y,sex\n5,F\n7,M\n", ["y", "sex"])
+
+
+def test_columns_are_picked_by_name_or_position():
+    assert read("1.5 2\n3.5 4\n", ["y", "x"], columns={"y": "2", "x": "1"}) == {"y": [2, 4], "x": [1.5, 3.5]}
+    assert read("land,2019,2020\na,1,2\nb,3,4\n", ["y"], columns={"y": "2020"}) == {"y": [2, 4]}
+    assert read("θ,z\n1,2\n3,4\n", ["theta"]) == {"theta": [1, 3]}
+
+
+def test_a_grid_of_numbers_is_pooled_on_request():
+    assert read("Heights\n1.5 2 3\n4 5\n", ["y"], columns={"y": "all"}) == {"y": [1.5, 2, 3, 4, 5]}
+
+
+def test_a_column_asked_for_is_never_replaced_by_another():
+    with pytest.raises(SymmleError, match='there is no column "time"'):
+        read("mass\n1\n2\n", ["y"], columns={"y": "time"})
+    with pytest.raises(SymmleError, match="--column x=NAME"):
+        read("y,age\n1,2\n3,4\n", ["y", "x"])
+
+
+def test_row_numbers_called_x_are_not_the_variable_x():
+    with pytest.raises(SymmleError, match="only numbers the rows"):
+        read('"X","mass"\n1,2.5\n2,3.5\n', ["x"])
+
+
+def test_an_empty_upper_end_is_infinite():
+    found = read("y,high\n1,2\n3,\n4,Inf\n", ["y", "high"], optional=["high"])
+    assert found["high"] == [2, math.inf, math.inf]
+
+
+@pytest.mark.parametrize(
+    "text", ["x,y\n1,5\n2,6\n3,\n4,\n", "x,y\n1,5\n2,6\n3\n4\n", "x y\n1 5\n2 6\n3 NA\n4 NA"]
+)
+def test_samples_may_differ_in_length(text):
+    assert read(text, ["x", "y"], samples=[["x"], ["y"]]) == {"x": [1, 2, 3, 4], "y": [5, 6]}
+
+
+def test_a_gap_inside_a_sample_is_a_missing_value():
+    text, samples = "x,y\n1,5\n2,\n3,6\n4,\n", [["x"], ["y"]]
+    with pytest.raises(SymmleError, match='line 3, column "y": the value is missing'):
+        read(text, ["x", "y"], samples=samples)
+    table = read_columns(text.encode(), ["x", "y"], samples=samples, options=ReadOptions(drop_missing=True))
+    assert (table.columns["x"].tolist(), table.columns["y"].tolist(), table.dropped) == (
+        [1, 2, 3, 4],
+        [5, 6],
+        1,
+    )
