@@ -1,0 +1,145 @@
+"""A safeguarded Newton ascent of many lanes at once: many starts on one sample, or many samples."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from symmle.kernels.data import Array
+from symmle.numeric.box import Box
+from symmle.numeric.quadratic import LONG, Quadratic, length
+from symmle.numeric.surface import Surface, tolerance
+
+# The steps that are tried side by side, as a damping and a share of the damped step.
+_DAMPINGS, _SHARES = np.array(
+    [
+        (0, 1),
+        (0, 2),
+        (0, 4),
+        (0, 0.5),
+        (0, 0.2),
+        (0, 0.04),
+        (1e-6, 1),
+        (1e-3, 1),
+        (0.1, 1),
+        (1, 0.3),
+        (1, 0.02),
+    ]
+).T
+_EXACT = 1e-8  # after a Newton step as short as this, the next would be lost in rounding
+_PATIENCE = 6  # rounds without a rise, each with a hundredth of the radius
+_FIRM = 1e-7
+
+
+@dataclass(frozen=True)
+class Ends:
+    """Where each lane stopped, and what the surface looked like there."""
+
+    point: Array
+    height: Array
+    noise: Array
+    step: Array
+    """Newton's next step."""
+
+    gain: Array
+    firmness: Array
+    weakest: Array
+    trend: Array
+    """The last few moves, added up."""
+
+    @classmethod
+    def at(cls, surface: Surface, points: Array) -> Ends:
+        height, noise = surface.height(points)
+        height = np.where(height < np.inf, height, -np.inf)
+        step, weakest, trend = np.zeros((3, *points.shape))
+        gain, firmness = np.full_like(height, np.inf), np.zeros_like(height)
+        return cls(points.copy(), height, noise, step, gain, firmness, weakest, trend)
+
+    def __getitem__(self, index: Any) -> Ends:
+        return Ends(*(getattr(self, field.name)[index] for field in fields(self)))
+
+    @property
+    def faded(self) -> Any:
+        """No more is to be gained, whether or not the steps have ceased."""
+        return self.gain < 1e3 * tolerance(self.noise)
+
+    @property
+    def stationary(self) -> Any:
+        return self.faded & (length(self.step) < LONG)
+
+    @property
+    def settled(self) -> Any:
+        """Beyond doubt a peak."""
+        return self.faded & (length(self.step) < 1e-6) & (self.firmness > _FIRM)
+
+
+def local_quadratic(surface: Surface, box: Box, points: Array, free: Any, noise: Array) -> Quadratic:
+    """Return the quadratic in the box's steps. A parameter that is on an end stays there."""
+    score, information = surface.slopes(points)
+    rate, bend = box.stretch(points)
+    score = score * rate
+    information = information * rate[..., :, None] * rate[..., None, :]
+    np.einsum("...ii->...i", information)[...] -= score * bend
+    return Quadratic(score, information, free & (rate > 0), noise)
+
+
+def climb(surface: Surface, box: Box, starts: Array, free: Any, rounds: int) -> Ends:
+    """Climb from each start, moving its free parameters only."""
+    ends = Ends.at(surface, starts)
+    free = np.broadcast_to(free, starts.shape)
+    radius, idle = np.full(len(starts), 1.5), np.zeros(len(starts), dtype=int)
+    previous = np.full(len(starts), np.inf)
+    live = np.flatnonzero(ends.height > -np.inf)
+    for _ in range(rounds):
+        if not live.size:
+            break
+        here, frame, now = surface.lanes(live), box.lanes(live), ends[live]
+        model = local_quadratic(here, frame, now.point, free[live], now.noise)
+        _record(ends, live, model)
+        size, close = length(ends.step[live]), (model.gain < tolerance(now.noise)) & ~model.convex
+        steps = _steps(model, radius[live], close)
+        choice, points, heights, noises = _best(here, frame, now.point, steps)
+        rise = (heights - noises) - (now.height - now.noise)
+        converging = close & (size < 0.8 * previous[live]) & (rise > -tolerance(now.noise))
+        moved = model.defined & np.where(close, converging, rise > 0)
+        taken = np.where(moved[:, None], steps[choice, np.arange(live.size)], 0.0)
+        lanes = live[moved]
+        ends.point[lanes], ends.height[lanes], ends.noise[lanes] = (
+            points[moved],
+            heights[moved],
+            noises[moved],
+        )
+        ends.trend[lanes] = 0.7 * ends.trend[lanes] + taken[moved]
+        wider = np.clip(3 * length(taken), np.minimum(4 * radius[live], 1.5), 64)
+        radius[live] = np.where(moved, wider, np.minimum(radius[live], np.maximum(size, 1e-3)) / 100)
+        idle[live] = np.where(close | (rise > tolerance(now.noise) / 8), 0, idle[live] + 1)
+        previous[live] = size
+        going = np.where(close, converging & (size > _EXACT), idle[live] < _PATIENCE)
+        live = live[going & model.defined]
+    return ends
+
+
+def _record(ends: Ends, live: Array, model: Quadratic) -> None:
+    lanes, defined = live[model.defined], model.defined
+    ends.step[lanes], ends.weakest[lanes] = model.step()[defined], model.weakest()[defined]
+    ends.gain[lanes], ends.firmness[lanes] = model.gain[defined], model.firmness[defined]
+
+
+def _steps(model: Quadratic, radius: Array, close: Any) -> Array:
+    """Return the steps to try. Close to the top, heights no longer tell steps apart, so Newton's is taken."""
+    if close.all():
+        return model.step()[None]
+    steps, shares = model.step(_DAMPINGS), _SHARES[:, None]
+    steps[1] += np.where(model.convex[:, None], model.weakest() * radius[:, None] / 8, 0.0)
+    shares = np.minimum(shares, np.minimum(shares, 1) * radius / length(steps))
+    return np.where(close[:, None], steps[0], steps * shares[..., None])
+
+
+def _best(surface: Surface, box: Box, points: Array, steps: Array) -> tuple[Array, Array, Array, Array]:
+    tried = box.move(points, steps)
+    heights, noises = surface.height(tried)
+    heights = np.where(heights < np.inf, heights, -np.inf)
+    choice, lanes = (heights - noises).argmax(axis=0), np.arange(len(points))
+    return choice, tried[choice, lanes], heights[choice, lanes], noises[choice, lanes]

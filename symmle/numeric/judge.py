@@ -1,0 +1,142 @@
+"""What the end of a climb means: a peak, an edge, a level stretch, a run-off or a spike."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from symmle.kernels.data import Array
+from symmle.numeric.climb import Ends
+from symmle.numeric.outcome import Outcome
+from symmle.numeric.quadratic import length
+from symmle.numeric.spikes import spike_at_rounding, spike_at_wall
+from symmle.numeric.surface import tolerance
+from symmle.numeric.terrain import Terrain
+from symmle.numeric.walk import NEAR, Corner, Walk
+
+_STEEP = 1e-2  # a lane that still promises this much when it has run its course is on a spike
+_KICKS = np.array([0.05, -0.05, 0.5, -0.5, 3.0, -3.0])
+_ATTEMPTS = 5
+
+
+def judge(terrain: Terrain, end: Ends, attempts: int = _ATTEMPTS) -> Outcome:
+    """Finish the ascent that stopped at `end`, and say how it ends."""
+    outcome = Outcome("peak", end.point, float(end.height), float(end.noise))
+    free = terrain.free
+    if _is_obstructed(terrain, end):
+        if spike := _spike_nearby(terrain, end.point):
+            return spike
+        walk = Walk(terrain.surface, terrain.walls)
+        end, corner = walk(end.point)
+        if spike := _spike_nearby(terrain, end.point):
+            return spike
+        outcome = _on_walls(walk, corner)
+        free = free & ~corner.normals.any(axis=0)
+        if free.sum() + len(corner.held) == terrain.free.sum() and not end.settled:
+            end = terrain.climb(end.point[None], free)[0]
+            if attempts and end.height > corner.height + 1e3 * tolerance(corner.noise):
+                return judge(terrain, end, attempts - 1)
+        outcome = replace(outcome, point=end.point, height=float(end.height))
+    if not end.stationary:
+        return _runaway(terrain, end, outcome)
+    if spike := spike_at_rounding(terrain, end.point, outcome.height):
+        return spike
+    if not end.settled or outcome.kinks:
+        outcome = _with_intervals(terrain, outcome)
+    return outcome if end.settled or outcome.intervals else _kicked(terrain, end, outcome, free, attempts)
+
+
+def _indices(mask: Any) -> frozenset[int]:
+    return frozenset(np.flatnonzero(mask).tolist())
+
+
+def _wall_distances(terrain: Terrain, point: Array) -> Array:
+    return np.abs(terrain.walls.view(point).distance(terrain.box.reach(point)))
+
+
+def _is_obstructed(terrain: Terrain, end: Ends) -> bool:
+    box = terrain.box
+    if end.settled and not terrain.atlas.creased:
+        return bool((terrain.free & ((end.point == box.low) | (end.point == box.high))).any())
+    creased = terrain.atlas.creased and not end.settled
+    return creased or bool(_wall_distances(terrain, end.point).min(initial=np.inf) < NEAR)
+
+
+def _spike_nearby(terrain: Terrain, point: Array) -> Outcome | None:
+    distances = _wall_distances(terrain, point)
+    near = np.argsort(distances)[: min(8, (distances < NEAR).sum())]
+    return spike_at_wall(terrain, np.tile(point, (len(near), 1)), near) if near.size else None
+
+
+def _on_walls(walk: Walk, corner: Corner) -> Outcome:
+    touching, hard = corner.view.touching(), walk.walls.hard
+    edges, kinks = (_indices(corner.view.normal[touching & kind].any(axis=0)) for kind in (hard, ~hard))
+    outcome = Outcome("peak", corner.point, corner.height, corner.noise, edges=edges, kinks=kinks - edges)
+    for direction, _ in walk.exits(corner):
+        if _level_reach(walk, corner, direction):
+            outcome = replace(
+                outcome, loose=outcome.loose | _indices(np.abs(direction / corner.scale) > 1e-9)
+            )
+    return outcome
+
+
+def _level_reach(walk: Walk, corner: Corner, direction: Array) -> float:
+    """Return how far the height stays the same in this direction, where a wall ends that."""
+    times = walk.crossings(corner, direction)[1][:16]
+    times = times[times * length(direction / corner.scale) > 1e-7]
+    points = corner.point + (times[:, None] * [0.3, 0.5, 0.9, 1 - 1e-9])[..., None] * direction
+    level = np.abs(walk.surface.height(points)[0] - corner.height) < tolerance(corner.noise) / 8
+    count = int(np.cumprod(level.all(axis=1)).sum())
+    return float(times[count - 1]) if count else 0.0
+
+
+def _with_intervals(terrain: Terrain, outcome: Outcome) -> Outcome:
+    """Move each parameter that maximises on a whole interval to the middle of it."""
+    walk = Walk(terrain.surface, terrain.walls)
+    point, intervals = outcome.point.copy(), {}
+    for index in _indices(terrain.free):
+        corner, axis = walk.corner(point), np.eye(len(point))[index]
+        down, up = _level_reach(walk, corner, -axis), _level_reach(walk, corner, axis)
+        cornered = corner.normals[:, index].any()
+        if (down and up) or (cornered and (down or up)):
+            intervals[index] = (float(point[index] - down), float(point[index] + up))
+            point[index] = sum(intervals[index]) / 2
+    moved = frozenset(intervals)
+    return (
+        replace(outcome, point=point, intervals=intervals, loose=outcome.loose - moved) if moved else outcome
+    )
+
+
+def heading(end: Ends) -> Array:
+    """Return 1 or -1 for the parameters that are running off, and 0 for the rest."""
+    way = np.where((end.faded | (length(end.trend) == 0))[..., None], end.step, end.trend)
+    return np.sign(way) * (np.abs(way) > 0.1 * length(way)[..., None])
+
+
+def _runaway(terrain: Terrain, end: Ends, outcome: Outcome) -> Outcome:
+    signs = heading(end)
+    targets = np.where(signs > 0, terrain.box.high, terrain.box.low)
+    goes = {index: float(targets[index]) for index in _indices(signs)}
+    if not end.faded and end.gain > _STEEP:
+        return replace(outcome, kind="spike", height=np.inf, goes=goes)
+    if not np.isfinite(targets[signs != 0]).all():
+        return replace(outcome, kind="limit", goes=goes)
+    return replace(outcome, point=np.where(signs != 0, targets, end.point), edges=outcome.edges | set(goes))
+
+
+def _kicked(terrain: Terrain, end: Ends, outcome: Outcome, free: Array, attempts: int) -> Outcome:
+    """Tell a flat peak from an inflection, a ridge and a plateau, by climbing again from both sides."""
+    box = terrain.box
+    starts = box.move(end.point, _KICKS[:, None] * end.weakest * free)
+    ends = terrain.climb(starts, free)
+    rise, least = ends.height - ends.noise - outcome.height, 10 * tolerance(ends.noise + outcome.noise)
+    if attempts and (rise > least).any():
+        return judge(terrain, ends[rise.argmax()], attempts - 1)
+    level = rise > -least
+    for lane in np.flatnonzero(level & ends.faded & ~ends.stationary):
+        if (other := _runaway(terrain, ends[lane], outcome)).kind == "limit":
+            return other
+    apart = np.abs(box.travel(ends.point[level]) - box.travel(end.point)).max(axis=0, initial=0.0)
+    return replace(outcome, loose=outcome.loose | _indices((apart > 0.02) & (apart > 0.01 * apart.max())))

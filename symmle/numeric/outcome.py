@@ -1,0 +1,55 @@
+"""How one ascent ended, and the choice among several."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from symmle.kernels.data import Array
+from symmle.numeric.surface import tolerance
+
+Kind = Literal["peak", "limit", "spike"]
+"""A top that is reached; a height that is only approached at infinity; a rise without bound."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Parameters are named by their index."""
+
+    kind: Kind
+    point: Array
+    height: float
+    noise: float
+    goes: Mapping[int, float] = field(default_factory=dict)
+    """Where the parameters that run off are heading."""
+
+    edges: frozenset[int] = frozenset()
+    kinks: frozenset[int] = frozenset()
+    loose: frozenset[int] = frozenset()
+    """These can move together without changing the height."""
+
+    intervals: Mapping[int, tuple[float, float]] = field(default_factory=dict)
+
+    def above(self, other: Outcome) -> bool:
+        return self.height - other.height > 10 * tolerance(self.noise + other.noise)
+
+
+def highest(outcomes: Iterable[Outcome]) -> Outcome | None:
+    """Return the first of those that none is clearly above."""
+    outcomes = list(outcomes)
+    return next((one for one in outcomes if not any(other.above(one) for other in outcomes)), None)
+
+
+def decisive(outcomes: list[Outcome]) -> Outcome:
+    """Return the peak that is the estimate, or else the outcome that shows why there is none.
+
+    A spike does not spoil a peak elsewhere. A limit does, unless the peak is higher: a level stretch as high
+    as a limit is only the far part of the way to it.
+    """
+    spike, limit = (highest(o for o in outcomes if o.kind == kind) for kind in ("spike", "limit"))
+    peaks = [o for o in outcomes if o.kind == "peak" and not (spike and o.loose and o.edges)]
+    peak = highest(sorted(peaks, key=lambda o: bool(o.loose)))
+    if peak and not (limit and (limit.above(peak) or (peak.loose and not peak.above(limit)))):
+        return peak
+    return (limit if peak else spike or limit) or outcomes[0]

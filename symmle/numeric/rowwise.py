@@ -1,0 +1,37 @@
+"""Expressions in the parameters that have one value for each row of a sample."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symmle.kernels.data import Array, Sample
+from symmle.kernels.kernel import Kernel
+from symmle.likelihood.loglik import LogLikelihood
+from symmle.notation.sample import columns_of
+
+
+class RowKernel:
+    """The expressions share one group of rows. If they hold no column, there is a single row."""
+
+    def __init__(self, exprs: Sequence[sp.Expr], loglik: LogLikelihood) -> None:
+        self._columns = sorted({c for expr in exprs for c in columns_of(expr)}, key=lambda c: c.name)
+        self._constants = [k for k in loglik.model.known if any(expr.has(k) for expr in exprs)]
+        self._kernel = Kernel(exprs, [*loglik.params, *self._constants, *self._columns])
+
+    def length(self, sample: Sample) -> int:
+        return sample.groups[self._columns[0].size].length if self._columns else 1
+
+    def weights(self, sample: Sample) -> Array | None:
+        return sample.groups[self._columns[0].size].weights if self._columns else None
+
+    def __call__(self, sample: Sample, point: Sequence[Any], rows: Any = slice(None)) -> tuple[Array, ...]:
+        """Return the values with the chosen rows along a new last axis."""
+        return self._kernel(
+            *(np.asarray(value)[..., None] for value in point),
+            *(sample.constants[k] for k in self._constants),
+            *(sample.groups[c.size].columns[c.name][..., rows] for c in self._columns),
+        )

@@ -1,0 +1,120 @@
+"""The thorough search of one sample: many starts, each followed to its end."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from symmle.errors import NoMaximum
+from symmle.kernels.data import Array
+from symmle.kernels.subsets import row_count, thinned
+from symmle.numeric.climb import Ends
+from symmle.numeric.judge import judge
+from symmle.numeric.lattice import best_kinks, best_whole, with_wholes
+from symmle.numeric.outcome import Outcome, decisive, highest
+from symmle.numeric.spikes import spike_elsewhere
+from symmle.numeric.terrain import Terrain
+
+SEARCHED_ROWS = 1000
+"""A larger sample is searched on a subsample of this size, and what is found is finished on the whole."""
+
+_JUDGED = 8  # the most ends, other than plain peaks, that are followed up
+_LONG_CLIMB = 600
+
+
+def search(terrain: Terrain, given: list[Array], concave: bool) -> list[Outcome]:
+    """Return the distinct outcomes. `given` are further starts."""
+    if row_count(terrain.sample) > 2 * SEARCHED_ROWS * len(terrain.sample.groups):
+        return _search_large(terrain, given, concave)
+    width = int((terrain.free | terrain.whole).sum())
+    cloud, heights = terrain.cloud(min(48 * (width + 1), 400))
+    starts = _spread(cloud, heights, 2 if concave else min(4 + 5 * width, 32))
+    outcomes = _from(terrain, np.vstack([*given, starts]), cloud, concave)
+    peak = highest(o for o in outcomes if o.kind == "peak")
+    if peak and not concave and not any(o.kind == "spike" for o in outcomes):
+        outcomes += filter(None, [spike_elsewhere(terrain, peak.point, cloud[:96])])
+    return outcomes
+
+
+def _spread(cloud: Array, heights: Array, count: int) -> Array:
+    """Return the first guess, the highest points, and some of the better half for variety."""
+    order = np.argsort(-heights, kind="stable")[: np.isfinite(heights).sum()]
+    varied = np.linspace(count // 2, max(count, len(order) // 2), count - count // 2).astype(int)
+    ranks = np.r_[np.arange(count // 2), varied]
+    chosen = order[ranks[ranks < len(order)]]
+    return cloud[list(dict.fromkeys([0, *chosen]))]
+
+
+def _from(terrain: Terrain, starts: Array, cloud: Array, concave: bool) -> list[Outcome]:
+    heights = terrain.surface.assured(starts)
+    if not np.isfinite(heights).any():
+        return [_no_start(terrain, cloud)]
+    starts = starts[np.isfinite(heights)]
+    if not terrain.whole.any():
+        return _ascend(terrain, starts, concave)
+    best = best_whole(terrain, starts[np.argsort(-heights[np.isfinite(heights)])[:8]])
+    held = {**terrain.held, **{int(index): best[index] for index in np.flatnonzero(terrain.whole)}}
+    starts = np.vstack([best, np.where(terrain.whole, best, starts)])
+    outcomes = _ascend(Terrain(terrain.atlas, terrain.sample, held), starts, concave)
+    return [with_wholes(terrain, o) if o.kind == "peak" else o for o in outcomes]
+
+
+def _no_start(terrain: Terrain, cloud: Array) -> Outcome:
+    infinite = terrain.surface.height(cloud)[0] == np.inf
+    if infinite.any():
+        return Outcome("spike", cloud[infinite.argmax()], np.inf, 0.0)
+    raise NoMaximum(
+        "the likelihood is zero wherever it was tried, so no value of the parameters seems to allow these "
+        "data. Check the data against the support and the assumptions, or give a start at which they hold."
+    )
+
+
+def _ascend(terrain: Terrain, starts: Array, concave: bool) -> list[Outcome]:
+    if not terrain.free.any():
+        only = Ends.at(terrain.surface, starts[:1])[0]
+        return [Outcome("peak", only.point, float(only.height), float(only.noise))]
+    creased = terrain.atlas.creased
+    ends = terrain.climb(starts, rounds=15 if creased else 80)
+    found = [ends[lane] for lane in np.flatnonzero(ends.height > -np.inf)]
+    if creased and not concave:
+        leaders = ends.point[np.argsort(-ends.height)[:3]]
+        found += best_kinks(terrain, np.vstack([leaders, starts[:5]]))
+    found = _distinct(found)
+    outcomes = [judge(terrain, end) for end in found if end.settled and not creased]
+    for count, end in enumerate(end for end in found if creased or not end.settled):
+        peak = highest(o for o in outcomes if o.kind == "peak")
+        hopeless = peak and end.height < peak.height - 1e-6 and (end.faded or count >= 3) and not creased
+        if count < (4 if creased and peak else _JUDGED) and not hopeless:
+            if not (creased or end.faded):
+                further = terrain.climb(end.point[None], rounds=_LONG_CLIMB)[0]
+                end = (
+                    replace(further, trend=further.trend + 0.1 * end.trend) if further.gain < np.inf else end
+                )
+            outcomes.append(judge(terrain, end))
+    return outcomes
+
+
+def _distinct(ends: list[Ends]) -> list[Ends]:
+    """Return one end for each height and manner of ending, the highest first."""
+    kept: list[Ends] = []
+    for end in ends:
+        alike = (k for k in kept if abs(k.height - end.height) < 1e-7 and k.stationary == end.stationary)
+        if not any(not end.settled or np.allclose(k.point, end.point, rtol=1e-4, atol=0) for k in alike):
+            kept.append(end)
+    return sorted(kept, key=lambda end: -round(float(end.height), 7))
+
+
+def _search_large(terrain: Terrain, given: list[Array], concave: bool) -> list[Outcome]:
+    few = Terrain(terrain.atlas, thinned(terrain.sample, SEARCHED_ROWS), terrain.held)
+    outcomes = search(few, [], concave)
+    peaks = sorted((o for o in outcomes if o.kind == "peak"), key=lambda o: -o.height)[:3]
+    cloud, heights = few.cloud(64)
+    starts = [o.point for o in peaks]
+    if decisive(outcomes).kind != "peak" or decisive(outcomes).edges:
+        starts += list(_spread(cloud, heights, 1))
+    box, points = terrain.box, np.array(starts)
+    points = np.where(points <= box.low, box.low + (points - few.box.low), points)
+    points = np.where(points >= box.high, box.high - (few.box.high - points), points)
+    points = terrain.walls.repair(terrain.allowed(np.vstack([*given, points])))
+    return _from(terrain, points, cloud, concave) + [o for o in outcomes if o.kind == "spike"][:1]

@@ -1,0 +1,120 @@
+"""Evidence that a likelihood has no upper bound.
+
+Near a pole, ℓ gains as much each time that the distance shrinks by the same factor. Near a finite limit
+the gains die away. Three heights along a path tell the two apart.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from symmle.kernels.data import Array
+from symmle.numeric.outcome import Outcome
+from symmle.numeric.surface import EPS, tolerance
+from symmle.numeric.terrain import Terrain
+
+_STAGES = np.array([1.0, 16.0, 256.0])
+_GRAINS = 256  # the closest that a probe comes to a wall, in rounding errors
+_DEEP = 1e-30
+_SMALL = 1e-9
+_ROUGH = 1e-2  # a change of ℓ for each observation
+
+
+def _diverging(terrain: Terrain, paths: Array) -> Any:
+    """`paths` holds three points on each path along its first axis, the nearest to the pole first."""
+    heights, noise = terrain.surface.height(paths)
+    last, before = heights[0] - heights[1], heights[1] - heights[2]
+    return (last > 1e-4 + 10 * tolerance(noise[0])) & (last > 0.8 * before) & (last < 4 * before)
+
+
+def _spike(terrain: Terrain, point: Array, moving: Any) -> Outcome:
+    return Outcome("spike", point, np.inf, 0.0, {int(i): float(point[i]) for i in np.flatnonzero(moving)})
+
+
+def spike_at_wall(terrain: Terrain, points: Array, onto: Array) -> Outcome | None:
+    """Look for a pole on each point's own wall."""
+    walls, each = terrain.walls, np.arange(len(points))
+    onto = onto[:, None]
+    chosen, where = np.unique(onto, return_inverse=True)
+    gap, grain, normal = (array[each, where.ravel()] for array in walls.view(points, chosen))
+    scale = terrain.box.reach(points)
+    inward = scale**2 * normal / ((scale * normal) ** 2).sum(axis=-1, keepdims=True)
+    feet = walls.project(points, onto, np.zeros(onto.shape))
+    depth = np.where(gap < 0, -1, 1) * np.maximum(_GRAINS * grain, np.abs(gap) * (np.abs(gap) < 1e6 * grain))
+    exact = walls.view(feet, chosen).grain[each, where.ravel()] == 0
+    depth = np.where(exact & (gap > 0), gap, depth)
+    found = np.flatnonzero(_diverging(terrain, feet + _STAGES[:, None, None] * depth[:, None] * inward))
+    return _spike(terrain, feet[found[0]], normal[found[0]] != 0) if found.size else None
+
+
+def spike_at_rounding(terrain: Terrain, point: Array, height: float) -> Outcome | None:
+    """Recognise a perfect fit that only rounding has made into a peak."""
+    travel = np.where(terrain.free, terrain.box.travel(point), 0.0)
+    far = (np.abs(travel) > -np.log(_SMALL)) & (np.abs(travel) < 1e3)
+    if not far.any():
+        return None
+    nudges = np.diag(8 * EPS * point * terrain.free)
+    drops = height - terrain.surface.assured(np.vstack([point + nudges, point - nudges]))
+    size = sum(rows.size for rows in terrain.sample.groups.values())
+    if not (drops[np.isfinite(drops)] > _ROUGH * size).any():
+        return None
+    return _spike(terrain, np.where(far, np.where(travel > 0, terrain.box.high, terrain.box.low), point), far)
+
+
+def spike_elsewhere(terrain: Terrain, peak: Array, cloud: Array) -> Outcome | None:
+    """Probe where likelihoods are apt to be unbounded: a scale that collapses, an edge that meets the data."""
+    bases = _bases(terrain, peak)
+    infinite = terrain.surface.height(bases)[0] == np.inf
+    if infinite.any():
+        point = bases[infinite.argmax()]
+        return _spike(terrain, point, point != peak)
+    found = _spike_at_ends(terrain, bases)
+    if found or not any(wall.hard for wall in terrain.atlas.walls):
+        return found
+    inside = terrain.walls.repair(cloud)
+    return spike_at_wall(terrain, inside, terrain.walls.nearest_hard(inside)[0])
+
+
+def _bases(terrain: Terrain, peak: Array) -> Array:
+    """Return the peak with a location on an observation, or a parameter almost at its lower end, or both."""
+    low, placed = terrain.box.low, [peak]
+    for index, values in terrain.atlas.starts.landmarks(terrain.sample, peak).items():
+        if terrain.free[index]:
+            distinct, counts = np.unique(values, return_counts=True)
+            for value in {distinct[0], distinct[-1], distinct[counts.argmax()], values[len(values) // 2]}:
+                placed.append(np.where(np.arange(len(peak)) == index, value, peak))
+    points = terrain.box.clip(np.array(placed))
+    points = points[
+        (points == np.array(placed)).all(axis=1) & (points > low).all(axis=1) | (points == peak).all(axis=1)
+    ]
+    shrunk = np.eye(len(peak), dtype=bool)[terrain.free & np.isfinite(low)][:, None, :]
+    return np.vstack([points, *np.where(shrunk, low + (points - low) * _SMALL, points)])
+
+
+def _spike_at_ends(terrain: Terrain, bases: Array) -> Outcome | None:
+    box, stages = terrain.box, _STAGES[:, None]
+    paths, targets = [], []
+    for index in np.flatnonzero(terrain.free):
+        for end, other, inward in (
+            (box.low[index], box.high[index], 1),
+            (box.high[index], box.low[index], -1),
+        ):
+            if np.isfinite(end):
+                depth = np.maximum(_DEEP * np.abs(bases[:, index] - end), _GRAINS * EPS * abs(end))
+                values = end + inward * depth * stages
+            elif np.isfinite(other):
+                values = other + (bases[:, index] - other) / (_DEEP * stages)
+            else:
+                continue
+            paths.append(np.where(np.arange(bases.shape[1]) == index, values[..., None], bases))
+            targets.append((int(index), float(end)))
+    if not paths:
+        return None
+    found = np.argwhere(_diverging(terrain, np.stack(paths, axis=1)))
+    return (
+        Outcome("spike", bases[found[0, 1]], np.inf, 0.0, dict([targets[found[0, 0]]]))
+        if found.size
+        else None
+    )

@@ -1,0 +1,142 @@
+"""The log-likelihood as a surface over the parameters: its height, rounding noise, score and curvature.
+
+Points are arrays whose last axis runs over the parameters. On a batch, the axis before it runs over samples.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symmle.kernels.data import Array, Sample
+from symmle.kernels.statistics import Formulas
+from symmle.kernels.subsets import pick
+from symmle.likelihood.loglik import LogLikelihood
+from symmle.model.spans import INEQUALITIES
+from symmle.notation.sample import Count, Indicator, Smallest, columns_of
+from symmle.numeric.slopes import Slopes
+
+EPS = float(np.finfo(float).eps)
+LEEWAY = 16 * EPS  # how far past an edge, relative to its terms, rounding may put a point that is on it
+
+
+def magnitude(expr: sp.Expr) -> sp.Expr:
+    """Return the size that `expr` would have if none of its terms cancelled. Rounding is in proportion."""
+    if expr.is_Add or expr.is_Mul:
+        return expr.func(*map(magnitude, expr.args), evaluate=False)
+    return abs(expr) if expr.is_Number else sp.Abs(expr, evaluate=False)
+
+
+def is_whole(loglik: LogLikelihood, param: sp.Symbol) -> bool:
+    """Is this parameter confined to integers or to a list of values?"""
+    allowed = loglik.model.ranges[param]
+    return allowed.integer or bool(allowed.choices)
+
+
+def restrictions(loglik: LogLikelihood) -> tuple[sp.Basic, ...]:
+    """Return the conditions, apart from plain ranges, that the parameters have to meet."""
+    return (*loglik.moving_support, *(c for c in loglik.model.constraints if c.has(*loglik.params)))
+
+
+def _margins(loglik: LogLikelihood) -> Iterator[sp.Expr]:
+    """Yield numbers that are none of them negative on the closure of the feasible set."""
+    for condition in restrictions(loglik):
+        if isinstance(condition, INEQUALITIES):
+            gap = condition.gts - condition.lts
+            strict = gap.is_integer and isinstance(condition, sp.Lt | sp.Gt)
+            margin = gap - 1 if strict else sp.Add(gap, LEEWAY * magnitude(gap), evaluate=False)
+            yield Smallest(margin) if columns_of(margin) else margin
+        elif columns_of(condition):
+            yield -Count(sp.Not(condition, evaluate=False))
+        else:
+            yield Indicator(condition) - 1
+
+
+class Landscape:
+    """One form of a log-likelihood, compiled as each piece of it is first needed."""
+
+    def __init__(self, loglik: LogLikelihood, expr: sp.Expr) -> None:
+        self.loglik, self.params = loglik, loglik.params
+        self.expr = sp.Add(*(term for term in sp.Add.make_args(expr) if term.has(*self.params)))
+        """Without the terms that hold no parameter."""
+
+    @cached_property
+    def heights(self) -> Formulas:
+        return Formulas([self.expr, magnitude(self.expr), *_margins(self.loglik)], self.params)
+
+    @cached_property
+    def shapes(self) -> Formulas:
+        """The height, its magnitude, the score, and the Hessian's lower triangle row by row."""
+        slopes = Slopes()
+
+        def slope(expr: sp.Expr, param: sp.Symbol) -> sp.Expr:
+            return sp.S.Zero if is_whole(self.loglik, param) else slopes(expr, param)
+
+        score = [slope(self.expr, p) for p in self.params]
+        hessian = [slope(g, p) for i, g in enumerate(score) for p in self.params[: i + 1]]
+        return Formulas([self.expr, magnitude(self.expr), *score, *hessian], self.params)
+
+
+class Surface:
+    """A landscape over one sample, or over a batch of them."""
+
+    def __init__(self, landscape: Landscape, sample: Sample) -> None:
+        self.landscape, self.sample = landscape, sample
+
+    @cached_property
+    def heights(self) -> Callable[..., tuple[Any, ...]]:
+        return self.landscape.heights.bind(self.sample)
+
+    @cached_property
+    def shapes(self) -> Callable[..., tuple[Any, ...]]:
+        return self.landscape.shapes.bind(self.sample)
+
+    def lanes(self, index: Any) -> Surface:
+        """Return the surface of some samples of a batch. One sample serves every lane."""
+        columns = (c for rows in self.sample.groups.values() for c in rows.map(np.asarray).columns.values())
+        weights = (rows.weights for rows in self.sample.groups.values())
+        many = any(np.ndim(array) > 1 for array in (*columns, *weights))
+        return Surface(self.landscape, pick(self.sample, index)) if many else self
+
+    def height(self, points: Array) -> tuple[Array, Array]:
+        """Return the heights, -inf where infeasible or undefined, and how far rounding may have moved them."""
+        value, size, *margins = self.heights(*coordinates(points))
+        allowed = value == value
+        for margin in margins:
+            allowed = allowed & (margin >= 0)
+        return np.where(allowed, value, -np.inf), np.where(size < np.inf, 4 * EPS * size, 0.0)
+
+    def assured(self, points: Array) -> Array:
+        """Return finite heights less their noise, else -inf, so that rounding never lures a search."""
+        height, noise = self.height(points)
+        return np.where(height < np.inf, height - noise, -np.inf)
+
+    def slopes(self, points: Array) -> tuple[Array, Array]:
+        """Return the score and the observed information."""
+        count = points.shape[-1]
+        values = stacked(self.shapes(*coordinates(points))[2:], points.shape[:-1])
+        rows, columns = np.indices((count, count))
+        far, near = np.maximum(rows, columns), np.minimum(rows, columns)
+        return values[..., :count], -values[..., count + far * (far + 1) // 2 + near]
+
+
+def coordinates(points: Array) -> list[Any]:
+    return [points[..., index] for index in range(points.shape[-1])]
+
+
+def stacked(values: Sequence[Any], shape: tuple[int, ...] | None = None) -> Array:
+    """Return the values along a new last axis."""
+    shape = np.broadcast_shapes(*map(np.shape, values)) if shape is None else shape
+    result = np.empty((*shape, len(values)))
+    for index, value in enumerate(values):
+        result[..., index] = value
+    return result
+
+
+def tolerance(noise: Any) -> Any:
+    """Return the least change of log-likelihood that counts as one."""
+    return 1e-10 + 4 * noise
