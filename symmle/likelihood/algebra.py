@@ -40,9 +40,36 @@ def derivative(expr: sp.Expr, x: sp.Expr) -> sp.Expr:
     if isinstance(expr, Total):
         slope = derivative(expr.row, x)
         return Total(slope) if columns_of(slope) else expr.size * slope
+    if isinstance(expr, sp.floor | sp.ceiling | sp.sign):
+        return sp.S.Zero
+    if isinstance(x, Statistic):
+        plain = sp.Dummy(real=True)
+        return put(expr, {x: plain}).diff(plain).xreplace({plain: x})
     return expr.diff(x)
 
 
+def linear(expr: sp.Expr, x: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
+    """Return the slope and the intercept, if `expr` is a straight line in `x` outside its statistics."""
+    if expr == x:
+        return sp.S.One, sp.S.Zero
+    if not (x in expr.free_symbols if x.is_Symbol else expr.has(x)):
+        return sp.S.Zero, expr
+    if not (expr.is_Add or expr.is_Mul):
+        return None
+    parts = [linear(a, x) for a in expr.args]
+    if None in parts:
+        return None
+    slopes, rests = zip(*parts, strict=True)
+    if expr.is_Add:
+        return sp.Add(*slopes), sp.Add(*rests)
+    moving = [i for i, slope in enumerate(slopes) if slope != 0]
+    if len(moving) != 1:
+        return None if moving else (sp.S.Zero, sp.Mul(*rests))
+    others = sp.Mul(*(rest for i, rest in enumerate(rests) if i != moving[0]))
+    return others * slopes[moving[0]], others * rests[moving[0]]
+
+
+@lru_cache(maxsize=4096)
 def factored(expr: sp.Expr) -> sp.Expr:
     """Return `expr` over one denominator, with both sides factored."""
     hidden: dict[sp.Expr, sp.Dummy] = {}

@@ -5,14 +5,16 @@ A free column stands for any one observation. Every answer is sound: "don't know
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 
+import numpy as np
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symmle.likelihood.algebra import derivative, expanded, factored, put
+from symmle.likelihood.algebra import derivative, expanded, factored, linear, put
+from symmle.likelihood.witnesses import Witnesses
 from symmle.model.model import Model
 from symmle.notation.sample import (
     Column,
@@ -49,9 +51,12 @@ class Gap:
     strict: bool
     every_row: bool = True
 
+    def at(self, values: Mapping[sp.Symbol, sp.Expr]) -> Gap:
+        return replace(self, expr=self.expr.xreplace(values))
 
-def gaps_of(condition: sp.Basic) -> tuple[Gap, ...]:
-    """Return the inequalities that a condition implies."""
+
+def gaps_of(condition: sp.Basic, whole: bool = True) -> tuple[Gap, ...]:
+    """Return the inequalities that a condition implies; with `whole`, k > 0 for an integer is k >= 1."""
     if isinstance(condition, sp.And):
         return tuple(gap for part in condition.args for gap in gaps_of(part))
     if isinstance(condition, sp.Contains) and isinstance(condition.args[1], sp.FiniteSet):
@@ -62,7 +67,7 @@ def gaps_of(condition: sp.Basic) -> tuple[Gap, ...]:
         if gap.has(sp.oo, -sp.oo):
             return ()
         strict = "=" not in condition.rel_op
-        return (Gap(gap - 1, False),) if strict and gap.is_integer else (Gap(gap, strict),)
+        return (Gap(gap - 1, False),) if whole and strict and gap.is_integer else (Gap(gap, strict),)
     return ()
 
 
@@ -80,14 +85,25 @@ def _plus(a: Signs, b: Signs) -> Signs:
 
 
 class Facts:
-    def __init__(self, gaps: Iterable[Gap] = (), loosened: frozenset[sp.Basic] = frozenset()) -> None:
+    def __init__(
+        self,
+        gaps: Iterable[Gap] = (),
+        loosened: frozenset[sp.Basic] = frozenset(),
+        parent: Facts | None = None,
+    ) -> None:
         self._gaps = tuple(gaps)
         self._loosened = loosened  # atoms that a proof is moving, whose own assumptions no longer count
+        self._parent = parent
         self._signs: dict[tuple[sp.Expr, int], Signs] = {}
+        self._ends: dict[sp.Expr, list[tuple[int, sp.Expr, Gap]]] = {}
+
+    def __reduce__(self) -> tuple[type[Facts], tuple[tuple[Gap, ...]]]:
+        return Facts, (self._gaps,)
 
     @classmethod
     def of(cls, model: Model) -> Facts:
-        return cls().assuming(*model.assume, *(c for law in model.laws for c in law.support))
+        conditions = (*model.assume, *(c for law in model.laws for c in law.support))
+        return cls(gap for c in conditions for gap in gaps_of(c))
 
     def assuming(self, *conditions: sp.Basic) -> Facts:
         return self.given(gap for c in conditions for gap in gaps_of(c))
@@ -96,8 +112,12 @@ class Facts:
         """Assume a condition of the one observation at hand, which says nothing of the others."""
         return self.given(replace(gap, every_row=False) for gap in gaps_of(condition))
 
+    def interior(self) -> Facts:
+        """Return the facts away from the edges, where every inequality is strict."""
+        return Facts(replace(gap, strict=True) for gap in self._gaps)
+
     def given(self, gaps: Iterable[Gap]) -> Facts:
-        return Facts((*self._gaps, *gaps), self._loosened)
+        return Facts((*self._gaps, *gaps), self._loosened, self)
 
     def positive(self, expr: sp.Expr) -> bool:
         return self.sign(expr) == POSITIVE
@@ -146,22 +166,50 @@ class Facts:
             if expr.is_extended_positive:
                 return POSITIVE
             return NEGATIVE if expr.is_extended_negative else ZERO if expr.is_zero else ANY
+        if expr in self._loosened:
+            return self._by_bounds(expr, max(effort, 1))
         if isinstance(expr, Statistic) and self._whole is not self:
             return self._whole.sign(expr, effort)
         signs = self._by_form(expr, effort) & self._stated.get(expr, ANY)
-        if len(signs) > 1 and expr.is_Symbol:
+        if len(signs) > 1 and (expr.is_Symbol or isinstance(expr, Smallest | Largest)):
             signs &= self._by_bounds(expr, max(effort, 1))
-        if expr.is_Add and effort and len(expr.args) <= _MAX_TERMS:
+        if expr.is_Add and effort and len(signs) > 1 and len(expr.args) <= _MAX_TERMS:
+            if len(self._seen(expr)) > 1:
+                return ANY
             for method in (self._by_rows, self._by_cases, self._by_bounds, self._by_factoring):
                 if signs == ANY or (len(signs) > 1 and method == self._by_bounds):
                     signs &= method(expr, effort)
         return signs
 
     @cached_property
+    def _witnesses(self) -> Witnesses:
+        return self._parent._witnesses if self._parent else Witnesses([gap.expr for gap in self._gaps])
+
+    @cached_property
+    def _possible(self) -> np.ndarray:
+        """Which witnesses meet all the facts."""
+        inherited = set(self._parent._gaps) if self._parent else set()
+        possible = self._parent._possible if self._parent else np.True_
+        for gap in self._gaps:
+            if gap not in inherited:
+                met = self._witnesses.meet(gap.expr)
+                possible = possible & (met.all(axis=1, keepdims=True) if gap.every_row else met)
+        return possible
+
+    def _seen(self, expr: sp.Expr) -> set[int]:
+        """Return the signs, other than 0, that `expr` takes at some witness."""
+        signs = self._witnesses.signs(expr) * self._possible
+        return {sign for sign in (1, -1) if (signs == sign).any()}
+
+    @property
+    def _root(self) -> Facts:
+        return self._parent._root if self._parent else self
+
+    @cached_property
     def _whole(self) -> Facts:
         """The facts that hold for every row."""
         gaps = [gap for gap in self._gaps if gap.every_row]
-        return self if len(gaps) == len(self._gaps) else Facts(gaps, self._loosened)
+        return self if len(gaps) == len(self._gaps) else Facts(gaps, self._loosened, self._root)
 
     @cached_property
     def _stated(self) -> dict[sp.Expr, Signs]:
@@ -208,9 +256,14 @@ class Facts:
             return POSITIVE
         return ANY
 
-    def _bounds(self, x: sp.Expr) -> Iterator[tuple[int, sp.Expr, Gap]]:
-        """Yield (side, end, fact): side 1 says x >= end, and -1 says x <= end."""
-        gaps = list(self._gaps)
+    def _bounds(self, x: sp.Expr) -> list[tuple[int, sp.Expr, Gap]]:
+        """Return (side, end, fact): side 1 says x >= end, and -1 says x <= end."""
+        if x not in self._ends:
+            self._ends[x] = list(self._find_bounds(x))
+        return self._ends[x]
+
+    def _find_bounds(self, x: sp.Expr) -> Iterator[tuple[int, sp.Expr, Gap]]:
+        gaps = [gap for gap in self._gaps if gap.expr.has(x)]
         if x.is_Symbol and x not in self._loosened:
             gaps += [Gap(s * x, bool((s * x).is_positive)) for s in (1, -1) if (s * x).is_nonnegative]
             gaps += [Gap(x - 1, False)] if x.is_integer and x.is_positive else []
@@ -221,11 +274,13 @@ class Facts:
                 alone = [g for g in self._whole._gaps if columns_of(g.expr) == {x.row}]
                 gaps += [Gap(put(g.expr, {x.row: x}), g.strict) for g in alone]
             if isinstance(x, Smallest | Largest):
-                gaps.append(Gap(x - x.row if isinstance(x, Largest) else x.row - x, False))
-        for gap in gaps:
-            slope = derivative(gap.expr, x)
-            if slope.is_number and slope != 0 and self._outside_statistics(x, gap.expr):
-                yield (1 if slope > 0 else -1), -put(gap.expr, {x: sp.S.Zero}) / slope, gap
+                side, other = (1, Smallest(x.row)) if isinstance(x, Largest) else (-1, Largest(x.row))
+                fixed = (e for e in (x.row, other) if not e.has(*self._loosened))
+                gaps += [Gap(side * (x - e), False) for e in fixed]
+        for gap in dict.fromkeys(gaps):
+            slope, rest = linear(gap.expr, x) or (sp.S.Zero, sp.S.Zero)
+            if slope.is_number and slope != 0:
+                yield (1 if slope > 0 else -1), -rest / slope, gap
 
     @staticmethod
     def _outside_statistics(x: sp.Expr, expr: sp.Expr) -> bool:
@@ -233,22 +288,24 @@ class Facts:
 
     def _by_bounds(self, expr: sp.Expr, effort: int) -> Signs:
         """Move one atom to a bound, in the direction that takes `expr` towards zero."""
-        signs = ANY
+        signs, hoped = ANY, self._seen(expr) or {1, -1}
         for x in sorted(expr.free_symbols | expr.atoms(Statistic), key=sp.default_sort_key):
-            if not self._outside_statistics(x, expr) or (rate := derivative(expr, x)) == 0:
+            if not self._outside_statistics(x, expr) or any(node.has(x) for node in expr.atoms(*_JUMPS)):
                 continue
-            bounds = list(self._bounds(x))
-            for side, end, gap in bounds:
-                at_end = put(expr, {x: end})
-                if at_end.has(sp.nan, sp.zoo):
+            rate, bounds = derivative(expr, x), self._bounds(x)
+            ways = self._seen(rate)
+            for side, end, gap in bounds if rate != 0 and len(ways) < 2 else ():
+                if ways and not {way * side for way in ways} & hoped:
                     continue
+                at_end = put(expr, {x: end})
+                if at_end.has(sp.nan, sp.zoo) or self._seen(at_end) - hoped:
+                    continue
+                on_way = self
                 if rate.has(x):  # on the way there, only the bounds on the other side still hold
                     kept = [g for s, _, g in bounds if s != side] + [gap]
-                    on_way = Facts([g for g in self._gaps if not g.expr.has(x)] + kept, self._loosened | {x})
-                else:
-                    on_way = self
-                slope = on_way.slope(expr, x, effort - 1)
-                if direction(slope) * side in (d for d in (1, -1) if d in signs):
+                    others = [g for g in self._gaps if not g.expr.has(x)]
+                    on_way = Facts(others + kept, self._loosened | {x}, self)
+                if direction(slope := on_way.slope(expr, x, effort - 1)):
                     moved = _times(slope, frozenset({side} if gap.strict else {side, 0}))
                     signs &= _plus(moved, self.sign(at_end, effort - 1))
                 if len(signs) == 1:
@@ -256,7 +313,8 @@ class Facts:
         return signs
 
     def _by_rows(self, expr: sp.Expr, effort: int) -> Signs:
-        row = row_form(expr)
+        moved = any(isinstance(atom, Statistic | Column) for atom in self._loosened)
+        row = None if moved or columns_of(expr) else row_form(expr)
         signs = ANY if row is None else self._whole.sign(row, effort)
         return _plus(signs, signs)
 

@@ -88,7 +88,9 @@ def _log_of_size(expr: sp.Expr, facts: Facts, params: tuple[sp.Symbol, ...], sig
     if expr.is_Pow:
         return expr.exp * _log_of_size(expr.base, facts, params, sign if expr.exp.is_odd else 0)
     sign = sign or facts.direction(expr)
-    return log_of(sign * expr, facts, params) if sign else sp.log(sp.Abs(expr))
+    if sign == 1 or (sign and expr.is_Add):
+        return log_of(sign * expr, facts, params)
+    return sp.log(-expr if sign else sp.Abs(expr))
 
 
 def _log_of_cases(

@@ -27,11 +27,10 @@ def total(row: sp.Expr, size: sp.Expr) -> sp.Expr:
     for factor in sp.Mul.make_args(row):
         if not columns_of(factor):
             outside.append(factor)
-        elif _leads_with_minus(factor):
-            outside.append((-1) ** factor.as_base_exp()[1])
-            inside.append((-factor.as_base_exp()[0]) ** factor.as_base_exp()[1])
         else:
-            inside.append(factor)
+            number, core = _content(factor)
+            outside.append(number)
+            inside.append(core)
     indicators = [f for f in inside if isinstance(f, Indicator)]
     others = [f for f in inside if not isinstance(f, Indicator)]
     if not others:
@@ -43,13 +42,17 @@ def total(row: sp.Expr, size: sp.Expr) -> sp.Expr:
     return sp.Mul(*outside, summed)
 
 
-def _leads_with_minus(factor: sp.Expr) -> bool:
-    """Is this a whole power of something like x̄ − x, which should be turned round?"""
+def _content(factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
+    """Split off the number in a whole power of a sum, so that (2x̄ − 2x)³ is −8 times (x − x̄)³."""
     base, power = factor.as_base_exp()
     if not (base.is_Add and power.is_Integer):
-        return False
+        return sp.S.One, factor
+    number = base.primitive()[0]
+    number = number if number.is_Integer else sp.S.One
     constant = sp.Add(*(term for term in base.args if not columns_of(term)))
-    return not constant.is_number and all(t.could_extract_minus_sign() for t in base.args if columns_of(t))
+    if not constant.is_number and all(t.could_extract_minus_sign() for t in base.args if columns_of(t)):
+        number = -number
+    return number**power, (base / number) ** power
 
 
 def map_totals(expr: sp.Expr, change: Callable[[Total], sp.Expr]) -> sp.Expr:

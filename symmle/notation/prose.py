@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import sympy as sp
@@ -48,7 +49,20 @@ def say(template: str, *pieces: Piece | Line) -> Line:
     return tuple(p for p in line if not isinstance(p, str) or p)
 
 
-def listed(pieces: list[Piece] | tuple[Piece, ...], last: str = " and ") -> Line:
+def listed(pieces: Sequence[Piece | Line], last: str = " and ") -> Line:
     """Return "a, b and c"."""
     gaps = [", "] * (len(pieces) - 2) + [last] * (len(pieces) > 1)
     return say("{}" + "".join(gap + "{}" for gap in gaps), *pieces)
+
+
+def mapped(lines: Iterable[Line], values: Mapping[sp.Basic, sp.Basic]) -> tuple[Line, ...]:
+    """Return the lines with a substitution made in all their mathematics."""
+
+    def change(piece: Piece) -> Piece:
+        if isinstance(piece, Chain):
+            return Chain(tuple(term.xreplace(values) for term in piece.terms), piece.relations)
+        if isinstance(piece, sp.Rel):  # rebuilt as usual, it could collapse to True
+            return piece.func(*(side.xreplace(values) for side in piece.args), evaluate=False)
+        return piece if isinstance(piece, str) else piece.xreplace(values)
+
+    return tuple(tuple(map(change, line)) for line in lines)

@@ -1,0 +1,46 @@
+"""Every formula has to hold its own against a numerical search before it is shown."""
+
+from __future__ import annotations
+
+import math
+
+import sympy as sp
+
+from symmle.errors import NoMaximum
+from symmle.kernels.statistics import Formulas
+from symmle.likelihood.loglik import LogLikelihood
+from symmle.numeric.maximiser import Maximiser
+from symmle.symbolic.problem import Values
+from symmle.symbolic.trials import Trial, Trials
+
+_BRANCHING = (sp.Max, sp.Min, sp.Piecewise)
+
+
+def survives(loglik: LogLikelihood, formulas: Values, trials: Trials, proved: bool) -> bool:
+    """Is the formula unbeaten on every test sample that has a maximum, with the other parameters held?"""
+    held = [p for p in loglik.params if p not in formulas]
+    evaluate, maximiser = Formulas(list(formulas.values()), held), Maximiser(loglik)
+    simple = proved and not any(f.has(*_BRANCHING) for f in formulas.values())
+    compared = 0
+    for trial in trials.plain() if simple else trials.varied():
+        fixed = {p: trial.truth[p] for p in held}
+        values = map(float, evaluate(trial.sample, *fixed.values()))
+        point = fixed | dict(zip(formulas, values, strict=True))
+        if all(map(math.isfinite, point.values())) and math.isfinite(maximiser.loglik(trial.sample, point)):
+            if maximiser.beats(trial.sample, point, fixed=held):
+                return False
+            compared += 1
+        elif not _degenerate(maximiser, trial, fixed):
+            return False
+    return compared > 0
+
+
+def _degenerate(maximiser: Maximiser, trial: Trial, fixed: dict[sp.Symbol, float]) -> bool:
+    """Is this one of the samples, such as all zeros, on which a formula may be undefined?"""
+    try:
+        maximum = maximiser(trial.sample, fixed=fixed)
+    except NoMaximum:
+        return True
+    ranges = maximiser.likelihood.model.ranges
+    ends = ((p, end) for p in maximum.point for end in (ranges[p].low, ranges[p].high) if end.is_number)
+    return bool(maximum.intervals) or any(maximum.point[p] == float(end) for p, end in ends)

@@ -1,0 +1,115 @@
+"""The steps that every derivation opens with: likelihood, support, log-likelihood and score."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+
+import sympy as sp
+
+from symmle.likelihood.facts import gaps_of
+from symmle.likelihood.loglik import LogLikelihood, Part
+from symmle.notation.labels import LIKELIHOOD, Conditional, named
+from symmle.notation.prose import Line, Step, chain, say
+from symmle.notation.sample import Indicator, Product, Total, columns_of
+from symmle.symbolic.feasible import over_all_rows
+from symmle.symbolic.problem import Problem
+from symmle.symbolic.tidy import length
+
+_ROLES = {
+    "right": "Each of the {} right-censored rows, known only to exceed {}, adds the chance S of that.",
+    "left": "Each of the {} left-censored rows, known only to be at most {}, adds the chance F of that.",
+    "interval": "Each of the {} interval-censored rows adds the chance of its interval, which starts at {}.",
+}
+
+
+def opening_steps(loglik: LogLikelihood, problem: Problem, rootless: Collection[sp.Symbol]) -> Iterator[Step]:
+    """Yield the steps. The scores of the `rootless` parameters are not set to zero."""
+    posterior = any(part.role == "prior" for part in loglik.parts)
+    label = named("g" if posterior else LIKELIHOOD, *problem.unknowns)
+    product = exponential(problem.loglik)
+    moving = [c for c in loglik.moving_support if columns_of(c)]
+    inside = (
+        Product(Indicator(sp.And(*moving, evaluate=False) if len(moving) > 1 else moving[0])) if moving else 1
+    )
+    factors = sp.Mul(*(_factor(loglik, part, problem.unknowns) for part in loglik.parts))
+    roles = [say(_ROLES[p.role], p.size, p.columns[0]) for p in loglik.parts if p.role in _ROLES]
+    yield Step(
+        "Likelihood × prior" if posterior else "Likelihood",
+        (*roles, (chain(label, "=", factors, "=", product * inside),)),
+    )
+    if moving:
+        yield _support(loglik, moving, label, product)
+    where = (say("Where the likelihood is positive,"),) if moving else ()
+    yield Step(
+        "Log-posterior" if posterior else "Log-likelihood",
+        (*where, (chain(problem.label, "=", problem.loglik),)),
+    )
+    smooth = [p for p in problem.unknowns if p not in problem.choices and not problem.cornered(p)]
+    if lines := [score_line(problem, p, solved=p not in rootless) for p in smooth]:
+        relaxed = [say("Treat {} as continuous for the moment.", p) for p in smooth if p.is_integer]
+        yield Step("Score", (*relaxed, *lines))
+
+
+def score_line(problem: Problem, param: sp.Symbol, solved: bool = True) -> Line:
+    return (chain(problem.slope(param), "=", problem.shown_score(param), *(("=", 0) if solved else ())),)
+
+
+def _factor(loglik: LogLikelihood, part: Part, params: tuple[sp.Symbol, ...]) -> sp.Expr:
+    def function(name: str, *columns: sp.Expr) -> sp.Expr:
+        return Conditional(named(name, *columns), *params)
+
+    if part.role == "prior":
+        return named("π", *params)
+    if part.role == "observed":
+        law = next(law for law in loglik.model.laws if law.size == part.size)
+        return Product(function("f", *law.variables))
+    if part.role == "interval":
+        return Product(function("F", part.columns[1]) - function("F", part.columns[0]))
+    return Product(function("S" if part.role == "right" else "F", part.columns[0]))
+
+
+def _support(loglik: LogLikelihood, moving: list[sp.Basic], label: sp.Expr, product: sp.Expr) -> Step:
+    lines = [
+        say(
+            "The support depends on a parameter: the likelihood is 0 unless every observation lies inside it."
+        )
+    ]
+    factors = []
+    for condition in moving:
+        gaps = gaps_of(condition, whole=False)
+        found = over_all_rows(gaps[0], loglik.params, loglik.facts) if len(gaps) == 1 else None
+        if found is None:
+            factors.append(Product(Indicator(condition)))
+            continue
+        bounds = [end.condition(statistic) for statistic, end in found]
+        both = sp.And(*bounds, evaluate=False) if len(bounds) > 1 else bounds[0]
+        lines.append(say("{} holds for every observation exactly when {}.", condition, both))
+        factors += map(Indicator, bounds)
+    return Step("Support", (*lines, (chain(label, "=", product * sp.Mul(*factors)),)))
+
+
+def exponential(loglik: sp.Expr) -> sp.Expr:
+    """Return the likelihood as a product of powers, given its logarithm."""
+    powers: dict[sp.Expr, sp.Expr] = {}
+    for base, power in _powers(loglik, sp.S.One):
+        powers[base] = powers.get(base, sp.S.Zero) + power
+    return sp.Mul(
+        *(base ** min(power, sp.expand_mul(power, deep=False), key=length) for base, power in powers.items())
+    )
+
+
+def _powers(expr: sp.Expr, times: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr]]:
+    if expr.is_Add:
+        for term in expr.args:
+            yield from _powers(term, times)
+    elif isinstance(expr, sp.log):
+        yield expr.args[0], times
+    elif isinstance(expr, Total) and isinstance(expr.row, sp.log):
+        yield Product(expr.row.args[0]), times
+    elif expr.is_Mul and (
+        logs := [f for f in expr.args if any(base != sp.E for base, _ in _powers(f, times))]
+    ):
+        first = min(logs, key=lambda f: isinstance(f, Total))
+        yield from _powers(first, times * expr / first)
+    else:
+        yield sp.E, times * expr

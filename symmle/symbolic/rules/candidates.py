@@ -1,0 +1,175 @@
+"""The last resort: list the stationary points and the edges, and compare them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import sympy as sp
+
+from symmle.kernels.statistics import Formulas
+from symmle.likelihood.algebra import derivative, factored
+from symmle.likelihood.facts import outer_statistics
+from symmle.likelihood.sums import reduced
+from symmle.notation.labels import Hat, named
+from symmle.notation.prose import Line, Step, chain, listed, say
+from symmle.symbolic.equations import solutions
+from symmle.symbolic.feasible import feasible
+from symmle.symbolic.problem import Move, Problem, Values, resolved
+from symmle.symbolic.rules.compare import best_of, inequality
+from symmle.symbolic.tidy import fewest_counts, tidy
+
+_MAX_UNKNOWNS = 3
+_MAX_CANDIDATES = 4
+_HOPELESS = (sp.polygamma, sp.gamma, sp.besseli, sp.besselk, sp.erf, sp.erfc, sp.zeta, sp.Integral, sp.Sum)
+_NUDGE = 1e-4
+
+
+@dataclass(frozen=True)
+class Candidate:
+    values: Values
+    """Each may hold the parameters after it."""
+
+    conditions: tuple[sp.Expr, ...] = ()
+    """What may turn out negative, in which case the candidate is not feasible."""
+
+    @property
+    def point(self) -> Values:
+        return resolved(self.values)
+
+    @property
+    def allowed(self) -> sp.Basic:
+        return sp.And(*(inequality(gap.xreplace(self.point)) for gap in self.conditions))
+
+    def shown(self, mark: Callable[[sp.Expr], sp.Expr] = lambda p: p) -> Line:
+        marks = {p: mark(p) for p in self.values}
+        return listed(
+            [chain(marks[p], "=", tidy(v).xreplace(marks)) for p, v in reversed(self.values.items())]
+        )
+
+
+def candidates(problem: Problem, solve: Callable[[Problem], Values | None]) -> Move | None:
+    """Maximise over all unknowns at once. `solve` gives the maximum on an edge, where fewer are left."""
+    if not _in_reach(problem) or (roots := _stationary_points(problem)) is None:
+        return None
+    peaks = [peak for root in roots if (peak := _as_peak(problem, root))]
+    edges = _edges(problem, solve)
+    if edges is None or not 0 < len(peaks + edges) <= _MAX_CANDIDATES:
+        return None
+    if len(peaks) == 1 and not peaks[0].conditions and _always_best(problem, peaks[0], edges):
+        edges = []
+    lines: list[Line] = [
+        say("The score equations have {} solution{}.", str(len(roots)), "s" * (len(roots) != 1))
+    ]
+    for root in roots:
+        kept = any(peak.values == root for peak in peaks)
+        verdict = (
+            "is a local maximum." if kept else "is dropped: it lies outside the space, or is no maximum."
+        )
+        lines.append(say("{} {}", Candidate(root).shown(), verdict))
+    lines += [say("On an edge of the space, the best point is {}.", edge.shown()) for edge in edges]
+    return _choice(problem, peaks, edges, Step("Solve", tuple(lines)))
+
+
+def _in_reach(problem: Problem) -> bool:
+    unknowns = problem.unknowns
+    if len(unknowns) > _MAX_UNKNOWNS or any(p.is_integer or p in problem.choices for p in unknowns):
+        return False
+    special = (f for f in problem.loglik.atoms(*_HOPELESS) if f.has(*unknowns))
+    return not any(special) and not any(problem.tangled(p) for p in unknowns)
+
+
+def _stationary_points(problem: Problem) -> list[dict[sp.Symbol, sp.Expr]] | None:
+    unknowns = list(problem.unknowns)
+    loglik = reduced(problem.loglik, unknowns, problem.facts)
+    scores = [derivative(loglik, p) for p in unknowns]
+    statistics = sorted(set().union(*map(outer_statistics, scores)), key=sp.default_sort_key)
+    if any(s.has(*unknowns) for s in statistics):
+        return None
+    if len(statistics) == len(unknowns) > 1:  # each statistic then equals its expectation, which is simpler
+        slopes = sp.Matrix([[derivative(score, s) for s in statistics] for score in scores])
+        rest = sp.Matrix(scores).xreplace(dict.fromkeys(statistics, 0))
+        if not slopes.has(*statistics) and (determinant := factored(slopes.det("laplace"))) != 0:
+            means = (factored(e / determinant) for e in -slopes.adjugate("laplace") * rest)
+            scores = [s - mean for s, mean in zip(statistics, means, strict=True)]
+    found = solutions(scores, unknowns, problem.facts)
+    return found and [{p: fewest_counts(v, problem.partitions) for p, v in root.items()} for root in found]
+
+
+def _heights(problem: Problem, point: Values) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return, for each test sample, the log-likelihood at the point, whether it is a peak, and the limits."""
+    unknowns = problem.unknowns
+    place = Formulas([point[p].xreplace(problem.constants) for p in unknowns])
+    measure = Formulas([e.xreplace(problem.constants) for e in (problem.loglik, *problem.gaps)], unknowns)
+    nudges = 1 + _NUDGE * np.vstack([np.zeros(len(unknowns)), np.eye(len(unknowns)), -np.eye(len(unknowns))])
+    heights, peaks, gaps = [], [], []
+    for trial in problem.trials.many:
+        points = np.array(place(trial.sample), dtype=float) * nudges
+        height, *rooms = (np.broadcast_to(v, len(nudges)) for v in measure(trial.sample, *points.T))
+        heights.append(height[0])
+        peaks.append(np.isfinite(height[0]) and np.all(height[0] > height[1:]))
+        gaps.append([room[0] for room in rooms] if np.isfinite(points).all() else [np.nan] * len(rooms))
+    return np.array(heights), np.array(peaks), np.array(gaps).reshape(len(heights), -1)
+
+
+def _as_peak(problem: Problem, root: Values) -> Candidate | None:
+    """Keep a stationary point if it is a feasible local maximum on any test sample."""
+    _, peaks, gaps = _heights(problem, resolved(root))
+    if not np.any(peaks & np.all(gaps >= 0, axis=1)):
+        return None
+    broken = np.any(gaps < -1e-9, axis=0)
+    return Candidate(root, tuple(gap for gap, fails in zip(problem.gaps, broken, strict=True) if fails))
+
+
+def _always_best(problem: Problem, peak: Candidate, edges: list[Candidate]) -> bool:
+    return not edges or not any(_beats(problem, edge, peak) for edge in edges)
+
+
+def _beats(problem: Problem, rival: Candidate, peak: Candidate) -> bool:
+    """Is the rival higher on a test sample where the peak is feasible?"""
+    height, _, gaps = _heights(problem, peak.point)
+    return bool(np.any((_heights(problem, rival.point)[0] > height + 1e-9) & np.all(gaps >= 0, axis=1)))
+
+
+def _edges(problem: Problem, solve: Callable[[Problem], Values | None]) -> list[Candidate] | None:
+    """Return the best point of each edge on which the likelihood is positive, or None if one has no formula."""
+    found, seen = [], set()
+    for param in problem.unknowns:
+        for gap in problem.limits:
+            if gap in seen or not gap.expr.has(param):
+                continue
+            seen.add(gap)
+            if (space := feasible((gap,), param, problem.facts)) is None:
+                return None
+            edge = {param: next(end.value for end in space.ends if not end.value.is_infinite)}
+            if problem.at(edge) is sp.nan:
+                continue
+            others = tuple(g.at(edge) for g in problem.limits if g != gap)
+            if (rest := solve(problem.without(Move(edge, (), limits=others), edge, problem.word))) is None:
+                return None
+            found.append(Candidate({**edge, **rest}))
+    return found
+
+
+def _choice(problem: Problem, peaks: list[Candidate], edges: list[Candidate], step: Step) -> Move:
+    everyone = peaks + edges
+    if len(everyone) == 1:
+        return Move(everyone[0].values, (step,), proved=False, unimodal=False, interior=bool(peaks))
+    heights = [problem.loglik.xreplace(c.point) for c in everyone]
+    if len(peaks) == 1 and peaks[0].conditions and not any(_beats(problem, e, peaks[0]) for e in edges):
+        heights[0] = sp.oo  # it wins wherever it is feasible
+        hats = {p: Hat(p) for p in problem.unknowns}
+        condition = sp.And(*(inequality(gap.xreplace(hats)) for gap in peaks[0].conditions))
+        otherwise = listed([edge.shown(Hat) for edge in edges], "; or else ")
+        suffix = ", whichever has the higher likelihood" if len(edges) > 1 else ""
+        answer = (
+            say("{}, if this gives {}.", peaks[0].shown(Hat), condition),
+            say("Otherwise {}{}.", otherwise, suffix),
+        )
+    else:
+        opening = say("Whichever of these is allowed and has the highest {}:", named(problem.word))
+        answer = (opening, *(c.shown(Hat) for c in everyone))
+    allowed = [c.allowed for c in everyone]
+    values = {p: best_of([tidy(c.point[p]) for c in everyone], heights, allowed) for p in problem.unknowns}
+    return Move(values, (step,), proved=False, unimodal=False, answer=answer)

@@ -1,0 +1,77 @@
+"""A parameter with a few listed values, whose likelihoods are compared."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import sympy as sp
+
+from symmle.notation.labels import Hat, named
+from symmle.notation.prose import Step, chain, say
+from symmle.notation.sample import Count, columns_of
+from symmle.symbolic.problem import Move, Problem
+
+_MAX_CHOICES = 8
+
+
+def best_of(values: Sequence[sp.Expr], heights: Sequence[sp.Expr], allowed: Sequence[sp.Basic]) -> sp.Expr:
+    """Return the first allowed value that no later one beats."""
+    branches = []
+    for i, value in enumerate(values[:-1]):
+        later = zip(heights[i + 1 :], allowed[i + 1 :], strict=True)
+        wins = (
+            sp.Or(sp.Ge(heights[i], h, evaluate=False), sp.Not(ok)) for h, ok in later if heights[i] != sp.oo
+        )
+        branches.append((value, sp.And(allowed[i], *wins)))
+    return sp.Piecewise(*branches, (values[-1], True), evaluate=False) if branches else values[0]
+
+
+def finite(problem: Problem, param: sp.Symbol) -> Move | None:
+    """Pick the listed value with the highest likelihood."""
+    values = problem.choices[param]
+    if len(values) > _MAX_CHOICES or any(columns_of(gap.expr) for gap in problem.limits):
+        return None
+    heights, allowed, lines = [], [], []
+    for value in values:
+        height, possible = _at(problem, param, value)
+        if height.has(sp.nan, sp.zoo):
+            return None
+        heights.append(height)
+        allowed.append(possible)
+        shown = chain(named(problem.word, value), "=", height)
+        lines.append(
+            (shown,)
+            if possible == sp.true
+            else say("{} if {}; otherwise the likelihood is 0.", shown, possible)
+        )
+    labels = [named(problem.word, value) for value in values]
+    answer = (chain(Hat(param), "=", best_of(values, labels, [sp.true] * len(values))),)
+    opening = say("There is nothing to differentiate, since {} takes only a few values. Compare them:", param)
+    return Move(
+        {param: best_of(values, heights, allowed)},
+        (Step("Compare", (opening, *lines, answer)),),
+        remarks=(say("Values that tie are all maximisers."),),
+        answer=(answer,),
+        unimodal=False,
+    )
+
+
+def _at(problem: Problem, param: sp.Symbol, value: sp.Expr) -> tuple[sp.Expr, sp.Basic]:
+    """Return the log-likelihood at one value, and the condition for the likelihood to be positive there."""
+    gaps = [gap.expr.xreplace({param: value}) for gap in problem.limits if gap.expr.has(param)]
+    conditions = [inequality(gap) for gap in gaps]
+    loglik = problem.loglik
+    for count in loglik.atoms(Count):  # a cell of probability 0 must be empty
+        terms = [t for t in sp.Add.make_args(loglik) if t.has(count)]
+        if any(t.xreplace({param: value}).has(sp.zoo) for t in terms):
+            loglik = loglik.xreplace({count: sp.S.Zero})
+            conditions.append(sp.Eq(count, 0, evaluate=False))
+    height = loglik.xreplace({param: value})
+    decided = {c: c.size if c.row == sp.true else sp.S.Zero for c in height.atoms(Count) if c.row.is_Atom}
+    return problem.normal(height.xreplace(decided)), sp.And(*conditions)
+
+
+def inequality(gap: sp.Expr) -> sp.Basic:
+    """Return the condition gap >= 0, with its constant on the right."""
+    constant, rest = gap.as_coeff_Add()
+    return sp.Le(-rest, constant) if rest.could_extract_minus_sign() else sp.Ge(rest, -constant)

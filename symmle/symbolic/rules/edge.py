@@ -1,0 +1,102 @@
+"""A likelihood that only rises, only falls or stays level on the feasible interval."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symmle.likelihood.algebra import factored, put
+from symmle.likelihood.facts import ZERO, direction
+from symmle.notation.labels import Hat
+from symmle.notation.prose import Line, Step, chain, listed, say
+from symmle.notation.sample import Observation, Total
+from symmle.symbolic.exceptions import at_end
+from symmle.symbolic.feasible import ABOVE, BELOW, Feasible
+from symmle.symbolic.problem import Move, Problem
+from symmle.symbolic.tidy import length, tidy
+
+
+def monotone(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | None:
+    """Maximise at an end of the feasible interval when the score keeps one sign on it."""
+    score = problem.score(param)
+    expected = any(end.from_data for end in space.ends)  # on a fixed support the score has mean 0
+    signs = problem.facts.sign(score) if expected else problem.facts.sign(score, effort=0)
+    if signs == ZERO or (score.is_Add and not problem.tangled(param) and factored(score) == 0):
+        return _level(problem, param, space)
+    if not (side := direction(signs)) or _singular(problem, param, edge := space.edge(side)):
+        return None
+    relation = (">" if side == ABOVE else "<") + ("=" if 0 in signs else "")
+    shown = min(score, factored(score), key=length)
+    lines: list[Line] = [
+        say(
+            "Setting the score to zero finds no maximum, since it keeps one sign wherever the likelihood is positive:"
+        ),
+        (chain(problem.slope(param), "=", shown, relation, 0),),
+    ]
+    trend = say("So the likelihood {} as {} grows", "rises" if side == ABOVE else "falls", param)
+    if edge.is_infinite or problem.loglik.xreplace({param: edge}).has(sp.zoo):
+        lines.append(say("{}, and no value of {} is the best.", trend, param))
+        return Move({param: edge}, (Step("No maximum", tuple(lines)),), endless=True, rootless=True)
+    ends, which = space.on(side), "largest" if side == ABOVE else "smallest"
+    conditions = listed([end.condition(param) for end in ends])
+    lines += [
+        say("{}, and is highest at the {} {} with {}:", trend, which, param, conditions),
+        (chain(Hat(param), "=", edge, "=", tidy(edge)),),
+    ]
+    remarks = [
+        line
+        for end in space.slack
+        if end.side == side
+        for line in at_end(problem, param, end, end.room(edge))
+    ]
+    if any(end.strict for end in ends):
+        remarks.append(
+            say("The bound on {} is strict, so this is a supremum: the likelihood approaches it.", param)
+        )
+    return Move(
+        {param: edge},
+        (Step("Edge", tuple(lines)),),
+        remarks=tuple(remarks),
+        rootless=True,
+        on_edge=any(end.from_data for end in ends),
+        limits=space.limits(),
+    )
+
+
+def _singular(problem: Problem, param: sp.Symbol, edge: sp.Expr) -> bool:
+    """Is the term of the observation that makes the edge undefined there?"""
+    ends = edge.args if isinstance(edge, sp.Max | sp.Min) else (edge,)
+    rows = [s.row for s in problem.loglik.atoms(Total) if s.has(param)]
+    for end in ends:
+        own = end.xreplace({s: s.row for s in end.atoms(Observation)})
+        if not end.is_infinite and any(put(row, {param: own}).has(sp.zoo, sp.nan) for row in rows):
+            return True
+    return False
+
+
+def _level(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | None:
+    low, high = space.edge(BELOW), space.edge(ABOVE)
+    flat = (chain(problem.slope(param), "=", 0),)
+    if not any(end.from_data for end in space.ends):
+        reason = say(
+            "Every value of {} gives the same likelihood, so the data cannot choose one: the parameters are "
+            "not identifiable. Fix one of them, or estimate only the combination that the density holds.",
+            param,
+        )
+        return Move({param: param}, (Step("Not identifiable", (flat, reason)),), answer=(reason,))
+    if low.is_infinite or high.is_infinite:
+        return None
+    inside = chain(tidy(low), "<=", param, "<=", tidy(high))
+    lines = (
+        flat,
+        say("The likelihood is the same for every {} at which it is positive, that is, for", param),
+        (inside,),
+    )
+    middle = sp.floor((low + high) / 2) if param.is_integer else (low + high) / 2
+    limits = tuple(gap for gap in space.limits() if gap.expr.has(*problem.unknowns))
+    if len(space.ends) == 2 and (high - low).has(*problem.unknowns):
+        needed = chain(tidy(low), "<=", tidy(high))
+        lines += (say("There is such a {} only if {}.", param, needed),)
+    step = Step("Level stretch", lines)
+    return Move(
+        {param: middle}, (step,), rootless=True, on_edge=True, intervals={param: (low, high)}, limits=limits
+    )

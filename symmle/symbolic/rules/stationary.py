@@ -1,0 +1,145 @@
+"""A score that changes sign once, from plus to minus, at a root that has a formula."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symmle.likelihood.algebra import derivative, factored
+from symmle.likelihood.facts import NEGATIVE, NONPOSITIVE
+from symmle.notation.prose import Line, Step, chain, say
+from symmle.symbolic.equations import Polynomial, polynomial, root_at
+from symmle.symbolic.exceptions import at_end, may_vanish, when_zero
+from symmle.symbolic.feasible import ABOVE, BELOW, End, Feasible
+from symmle.symbolic.problem import Move, Problem
+from symmle.symbolic.rules.peak import confined
+from symmle.symbolic.tidy import fewest_counts, tidy
+
+
+def stationary(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | None:
+    """Solve the score equation, and prove that its root is the only peak."""
+    if problem.tangled(param) or (written := _core(problem, param)) is None:
+        return None
+    facts, (scale, form) = problem.facts, written
+    if not _falls_once(problem, param, form, space):
+        return None
+    levels = form.levels()
+    if (root := root_at(form, param, levels[0], facts)) is None:
+        return None
+    rooms = {end: -end.side * _height(form, param, end) for end in space.ends}
+    binding = [end for end, room in rooms.items() if not (end.value.is_infinite or facts.nonnegative(room))]
+    remarks = [
+        line
+        for end, room in rooms.items()
+        if facts.nonnegative(room)
+        for line in at_end(problem, param, end, room)
+    ]
+    if not binding and not any(end.value.is_infinite for end in space.ends):
+        remarks += _no_information(problem, param, form)
+    remarks += _out_of_reach(problem, param, rooms)
+    move = Move(
+        {param: root},
+        (Step("Solve", _solving(problem, param, form, root, space)),),
+        _argument(problem, param, scale, form),
+        tuple(remarks),
+    )
+    return confined(problem, param, move, space, binding)
+
+
+def _core(problem: Problem, param: sp.Symbol) -> tuple[sp.Expr, Polynomial] | None:
+    """Write the score as a positive factor times a polynomial."""
+    scale, core = sp.S.One, sp.S.One
+    for factor in sp.Mul.make_args(factored(problem.score(param))):
+        if sign := problem.facts.direction(factor):
+            scale, core = scale * (sign * factor), core * sign
+        elif factor.as_base_exp()[1].is_negative:
+            return None
+        else:
+            core *= factor
+    if (written := polynomial(core, param, problem.facts)) is None:
+        return None
+    coefficients = tuple(fewest_counts(c, problem.partitions) for c in written[1].coefficients)
+    return scale * written[0], Polynomial(written[1].inner, coefficients)
+
+
+def _height(form: Polynomial, param: sp.Symbol, end: End) -> sp.Expr:
+    """Return something with the sign of the polynomial at an end of the interval."""
+    level = form.inner.xreplace({param: end.value})
+    if level.has(sp.oo, -sp.oo, sp.zoo, sp.nan):
+        return form.lead * end.side ** (len(form.coefficients) - 1)
+    return form.at(level)
+
+
+def _falls_once(problem: Problem, param: sp.Symbol, form: Polynomial, space: Feasible) -> bool:
+    """Is the polynomial positive before its falling root, and negative after it, on the whole interval?"""
+    facts = problem.facts
+    if len(form.coefficients) == 2:
+        return facts.direction(form.lead) == -1
+    if 0 in (opening := facts.sign(form.lead)) or len(opening) > 1:
+        return False
+    side = BELOW if opening == NEGATIVE else ABOVE  # where the rising root has to lie
+    poles = [End(side, value, True) for value in (sp.S.Zero, sp.S.One)]
+    beyond = [p for p in poles if facts.nonnegative(p.room(param))]
+    return any(facts.nonnegative(-side * _height(form, param, end)) for end in (*space.on(side), *beyond))
+
+
+def _solving(
+    problem: Problem, param: sp.Symbol, form: Polynomial, root: sp.Expr, space: Feasible
+) -> tuple[Line, ...]:
+    cleared, levels = form.at(form.inner), form.levels()
+    lines: list[Line] = []
+    if cleared != problem.score(param):
+        lines.append(say("Clearing the factors that cannot be zero leaves {}, so", chain(cleared, "=", 0)))
+    if len(levels) == 2:
+        side = "below" if problem.facts.sign(form.lead) == NEGATIVE else "above"
+        other = chain(form.inner, "=", tidy(levels[1]))
+        return (
+            say("Clearing the factors that cannot be zero leaves a quadratic:"),
+            (chain(cleared, "=", 0),),
+            say("Its root {} lies {} the values that are allowed. The other root is kept:", other, side),
+            (chain(param, "=", tidy(root)),),
+        )
+    if form.inner != param:
+        lines.append((chain(form.inner, "=", levels[0]),))
+    return (
+        *lines,
+        (chain(param, "=", root, "=", tidy(root)) if form.inner == param else chain(param, "=", tidy(root)),),
+    )
+
+
+def _argument(problem: Problem, param: sp.Symbol, scale: sp.Expr, form: Polynomial) -> tuple[Line, ...]:
+    bend = derivative(problem.score(param), param)
+    if (signs := problem.facts.sign(bend, effort=2)) <= NONPOSITIVE:
+        concave = chain(problem.slope(param, param), "=", bend, "<" if signs == NEGATIVE else "<=", 0)
+        return (
+            (concave,),
+            say("So the log-likelihood is concave in {}, and this root is its highest point.", param),
+        )
+    product = sp.Mul(scale, form.at(form.inner), evaluate=False) if scale != 1 else form.at(form.inner)
+    return (
+        (chain(problem.slope(param), "=", product),),
+        say(
+            "This is positive for {} below the root and negative above it. So the likelihood rises to the root "
+            "and then falls, and the root is its highest point.",
+            param,
+        ),
+    )
+
+
+def _no_information(problem: Problem, param: sp.Symbol, form: Polynomial) -> list[Line]:
+    weak = may_vanish(form.lead, problem.facts)
+    if weak is None or weak.has(*problem.unknowns):
+        return []
+    return [say("If {}, every {} gives the same likelihood.", when_zero(weak, problem.facts), param)]
+
+
+def _out_of_reach(problem: Problem, param: sp.Symbol, rooms: dict[End, sp.Expr]) -> list[Line]:
+    """Name the samples on which the root has gone off to infinity."""
+    return [
+        say(
+            "If {}, the likelihood keeps rising as {}, and there is no MLE.",
+            chain(tidy(room), "<=", 0),
+            chain(param, "→", end.value),
+        )
+        for end, room in rooms.items()
+        if end.value.is_infinite and not problem.facts.nonnegative(room) and not room.has(*problem.unknowns)
+    ]

@@ -1,0 +1,128 @@
+"""Maximising over one parameter after another, by whichever rules apply.
+
+The maximum over all parameters is the maximum, over the rest, of the maximum over one. So a chain of
+proved moves proves the whole.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symmle.notation.labels import PROFILE
+from symmle.symbolic.feasible import feasible
+from symmle.symbolic.problem import Move, Problem, Values, resolved
+from symmle.symbolic.rules.candidates import candidates
+from symmle.symbolic.rules.circular import circular
+from symmle.symbolic.rules.compare import finite
+from symmle.symbolic.rules.edge import monotone
+from symmle.symbolic.rules.quantile import quantile
+from symmle.symbolic.rules.squares import least_squares
+from symmle.symbolic.rules.stationary import stationary
+from symmle.symbolic.tidy import length, tidy
+
+_BRANCHES = 2  # how many first moves are followed up when none is free of the other parameters
+
+
+@dataclass(frozen=True)
+class Route:
+    moves: tuple[tuple[Problem, Move], ...]
+    """Each move, with the problem that it was made on."""
+
+    rest: Problem
+    """What is left to a numerical search."""
+
+    @property
+    def endless(self) -> bool:
+        return any(move.endless for _, move in self.moves)
+
+    @property
+    def finished(self) -> bool:
+        return self.endless or not self.rest.unknowns
+
+    @property
+    def values(self) -> Values:
+        """The solved parameters, in terms of the data and the unsolved ones."""
+        return resolved({p: v for _, move in self.moves for p, v in move.values.items() if v != p})
+
+
+def search(problem: Problem) -> Route:
+    """Return the route that solves the most parameters."""
+    best = Route((), problem)
+    if not problem.unknowns:
+        return best
+    for move in _moves(problem):
+        rest = _after(problem, move)
+        onward = Route((), rest) if move.endless or _dead_end(move, rest) else search(rest)
+        route = Route(((problem, move), *onward.moves), onward.rest)
+        if route.finished:
+            return route
+        if len(route.rest.unknowns) < len(best.rest.unknowns):
+            best = route
+        if not _depends(problem, move):
+            return best
+    move = candidates(problem, _solved)
+    return Route(((problem, move),), problem.without(move, {}, PROFILE)) if move else best
+
+
+def _solved(problem: Problem) -> Values | None:
+    route = search(problem)
+    return route.values if not route.endless and set(route.values) == set(problem.unknowns) else None
+
+
+def _moves(problem: Problem) -> Iterator[Move]:
+    """Yield one move that is free of the other unknowns if there is one, or else the simplest few."""
+    if move := least_squares(problem):
+        yield move
+        return
+    dependent = []
+    for param in problem.unknowns:
+        if (move := _best_value(problem, param)) is None:
+            continue
+        if move.endless or not _depends(problem, move):
+            yield move
+            return
+        dependent.append(move)
+    yield from sorted(dependent, key=lambda m: (_kinked(m, problem), sum(map(length, m.values.values()))))[
+        :_BRANCHES
+    ]
+
+
+def _best_value(problem: Problem, param: sp.Symbol) -> Move | None:
+    if param in problem.choices:
+        return finite(problem, param)
+    if (space := feasible(problem.limits, param, problem.facts)) is None:
+        return None
+    if problem.jumps(param):
+        return quantile(problem, param, space)
+    bounded_by_data = any(end.from_data for end in space.ends)
+    rules = (monotone, stationary) if bounded_by_data else (stationary, circular, monotone)
+    return next((move for rule in rules if (move := rule(problem, param, space))), None)
+
+
+def _depends(problem: Problem, move: Move) -> bool:
+    others = [p for p in problem.unknowns if p not in move.values]
+    return bool(others) and any(value.has(*others) for value in move.values.values())
+
+
+def _kinked(move: Move, problem: Problem) -> bool:
+    """Does the value switch branches, or hold a radical of a sum, as the other unknowns change?"""
+    awkward = (sp.Max, sp.Min, sp.Piecewise, sp.floor, sp.ceiling)
+    for value in move.values.values():
+        radicals = [p for p in value.atoms(sp.Pow) if p.base.is_Add and not p.exp.is_Integer]
+        if any(node.has(*problem.unknowns) for node in (*value.atoms(*awkward), *radicals)):
+            return True
+    return False
+
+
+def _dead_end(move: Move, rest: Problem) -> bool:
+    return rest.loglik is sp.nan or (bool(rest.unknowns) and _kinked(move, rest))
+
+
+def _after(problem: Problem, move: Move) -> Problem:
+    """Put the values in, except for long ones that can stand as constants under their hats."""
+    dependent = _depends(problem, move)
+    values = {p: v for p, v in move.values.items() if dependent or move.on_edge or length(tidy(v)) < 1}
+    return problem.without(move, {} if move.endless else values, PROFILE)
