@@ -15,7 +15,7 @@ from symmle.notation.print_order import Fraction
 from symmle.notation.print_text import to_text
 from symmle.notation.print_textbook import Textbook, is_crowded
 from symmle.notation.prose import Chain
-from symmle.notation.sample import Statistic, Total
+from symmle.notation.sample import Count, Indicator, Statistic, Total
 
 _TALL = re.compile(r"\\(frac|sum_|prod_|int|binom|begin)")
 
@@ -105,7 +105,7 @@ class _Latex(Textbook):
         return self.prefixed(f"{sign}{limits} ", statistic, row)
 
     def times(self, left: sp.Expr, right: sp.Expr, right_text: str) -> str:
-        if right_text[0].isdigit() or (left.is_Number and right_text.startswith(r"\frac")):
+        if right_text[0].isdigit() or ((left.is_Number or left.is_Mul) and right_text.startswith(r"\frac")):
             return r" \cdot "
         return r" \, " if isinstance(left, sp.Function) or right_text.startswith(r"\math") else " "
 
@@ -125,6 +125,14 @@ class _Latex(Textbook):
             if over_size or (isinstance(last, sp.exp) and is_crowded(last.exp)):
                 after.insert(0, above.pop())
         return super().fraction(replace(parts, above=above, after=after))
+
+    def _Indicator(self, expr: Indicator | Count) -> Printed:
+        condition = replace(self, small=True, indexed=self.indexed or isinstance(expr, Count)).text(
+            expr.args[0]
+        )
+        return Printed(self.form(f"{type(expr).__name__}/1", condition))
+
+    _Count = _Indicator
 
     def _LambertW(self, expr: sp.LambertW) -> Printed:
         value, *branch = expr.args

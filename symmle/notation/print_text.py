@@ -74,10 +74,10 @@ class _Ascii(Textbook):
         return Printed(f"{self.decorated(column)}_({self.text(rank)})")
 
     def operator(self, statistic: Statistic, row: Printed) -> Printed:
-        return Printed(f"{self.function_name(type(statistic).__name__)}({row.text})")
+        return Printed(f"{self.function_name(type(statistic).__name__)}({row.text})", Level.POWER)
 
     def _logarithm(self, argument: sp.Expr) -> Printed:
-        return self.call("log", (argument,))
+        return Printed(f"ln({self.text(argument)})", Level.POWER)
 
     def _Abs(self, expr: sp.Abs) -> Printed:
         return self.call("abs" if expr.args[0].has(sp.Abs) else "Abs", expr.args)

@@ -13,7 +13,7 @@ import sympy as sp
 from symmle.notation.labels import WORDS, Conditional, Hat, Named, Slope, Tilde
 from symmle.notation.print_layout import Layout, Level, Printed
 from symmle.notation.print_order import Counting, is_negative
-from symmle.notation.sample import Column, Largest, Mean, Order, Product, Smallest, Statistic, Total
+from symmle.notation.sample import Column, Count, Largest, Mean, Order, Product, Smallest, Statistic, Total
 
 DIGITS = 7
 _NAME = re.compile(r"(.+?)(?:_(.+)|(\d+))?", re.DOTALL)
@@ -93,7 +93,7 @@ class Textbook(Layout):
             core = core.args[0]
         plain = core.is_Atom or isinstance(core, (sp.gamma, sp.Abs, sp.beta, sp.binomial, Statistic, Hat))
         if shown.level < Level.POWER or not plain:
-            return Printed(closed)
+            return Printed(closed, Level.POWER)  # ln(a + b)² could be read in two ways
         return Printed(f"{ln} {shown.text}", Level.OPEN, closed)
 
     def _factorial(self, expr: sp.factorial) -> Printed:
@@ -116,7 +116,8 @@ class Textbook(Layout):
     _Smallest = _Largest = _Order
 
     def _Statistic(self, statistic: Statistic) -> Printed:
-        return replace(self, indexed=True).call(type(statistic).__name__, statistic.args)
+        shown = replace(self, indexed=True).call(type(statistic).__name__, statistic.args)
+        return shown if isinstance(statistic, Count) else replace(shown, level=Level.POWER)
 
     def _Piecewise(self, expr: sp.Piecewise) -> Printed:
         cases = [

@@ -96,7 +96,9 @@ def _piece(piece: Piece | Styled, indexed: bool) -> str:
     if isinstance(piece, Styled):
         tag = "code" if piece.style == "typed" else "strong"
         return f'<{tag} class="{piece.style}">{_text(piece.text)}</{tag}>'
-    return _text(piece) if isinstance(piece, str) else mathml(piece, indexed)
+    if isinstance(piece, str):
+        return _text(piece)
+    return f"{mathml(piece, indexed)}&NoBreak;"  # or the comma after it could start a line
 
 
 def _text(text: str) -> str:

@@ -2,48 +2,77 @@
 
 from __future__ import annotations
 
-import re
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
 import sympy as sp
 
 from symmle.notation.print_latex import latex_pieces
 from symmle.notation.prose import Chain
 
-_THIN = '<mspace width="0.167em" />'
-_MENDS = (
-    (r' xmlns="[^"]*" display="inline"', ""),
-    (r"<mo>(max|min)</mo>", r"<mi>\1</mi>"),
-    (r"(<mi>[a-z]{2,}</mi>)(?=<m[insu])", rf"\1{_THIN}"),  # ln y
-    (
-        r"(</m(?:i|n|sub|sup|frac|row|over|sqrt)>|\)|&#x00029;</mo>)(?=<mi>[a-z]{2,}</mi>)",
-        rf"\1{_THIN}",
-    ),  # n ln
-    (r"<mi>(&#x00(?:393|394|398|39B|39E|3A0|3A3|3A6|3A8|3A9|042);)", r'<mi mathvariant="normal">\1'),  # Γ, B
-    (r'<mn mathvariant="bold">1</mn>', "<mn>&#x1D7CF;</mn>"),
-    (r"<mi>&#x0007E;</mi>", "<mo>&#x0223C;</mo>"),
-    (r'<mover>(.*?)<mo stretchy="true">&#x000AF;', r'<mover accent="true">\1<mo stretchy="false">&#x000AF;'),
-    (r"<mo>&#x0005E;</mo>", '<mo stretchy="false">&#x002C6;</mo>'),
-    (r"<mo>&#x0002F;</mo>", '<mo lspace="0" rspace="0">/</mo>'),
-)
+_TOKENS = {  # what latex2mathml writes, and what a browser needs for it
+    ("mo", "max"): ("mi", "max"), ("mo", "min"): ("mi", "min"), ("mi", ";"): ("mo", ";"),
+    ("mi", "~"): ("mo", "∼"), ("mo", "^"): ("mo", "ˆ"), ("mo", "…"): ("mi", "…"),
+}  # fmt: skip
+_SCRIPTED = ("msub", "msup", "msubsup", "munderover")
+_OPENERS = frozenset("([{⌊⌈,;=<>≤≥≠≈∝→⇒⇔∼")
+_TIGHT = {"lspace": "0", "rspace": "0"}
 
 
 def mathml(formula: sp.Basic | Chain, indexed: bool = True, display: bool = False) -> str:
     """Return one element for each term, because browsers break a line between them but not inside."""
-    first, *others = latex_pieces(formula, indexed)
-    pieces = [_element(first), *(_infix(_element(piece)) for piece in others)]
-    opening = '<math displaystyle="true">' if display else "<math>"
-    return "<wbr>".join(piece.replace("<math>", opening, 1) for piece in pieces)
-
-
-def _element(latex: str) -> str:
     from latex2mathml.converter import convert  # slow to import
 
-    markup = convert(latex)
-    for pattern, replacement in _MENDS:
-        markup = re.sub(pattern, replacement, markup)
-    return markup
+    elements = []
+    for index, latex in enumerate(latex_pieces(formula, indexed)):
+        math = ElementTree.fromstring(convert(latex, xmlns=""))
+        math.attrib = {"displaystyle": "true"} if display else {}
+        _mend(math, in_script=False)
+        if index:
+            math[0][0].set("form", "infix")
+        elements.append(ElementTree.tostring(math, encoding="unicode"))
+    return "<wbr>".join(elements)
 
 
-def _infix(markup: str) -> str:
-    """Space a leading sign as one that stands between two terms."""
-    return markup.replace("<math><mrow><mo>", '<math><mrow><mo form="infix">', 1)
+def _mend(element: Element, in_script: bool) -> None:
+    _mend_token(element, in_script)
+    if element.tag == "mover":
+        element.set("accent", "true")
+        element[1].set("stretchy", str(len(element[0]) > 1).lower())
+    elif element.tag == "msubsup" and element[0].text in ("∑", "∏"):
+        element.tag = "munderover"
+    elif element.tag == "msup" and element[1].text in ("′", "″"):
+        element.tag = "mrow"  # the glyph is raised already
+    for index, child in enumerate(element):
+        _mend(child, in_script or (index > 0 and element.tag in _SCRIPTED))
+    if element.tag in ("mrow", "mtd"):
+        _space(element)
+
+
+def _mend_token(token: Element, in_script: bool) -> None:
+    if token.text is None:
+        return
+    token.tag, token.text = _TOKENS.get((token.tag, token.text), (token.tag, token.text))
+    if token.tag == "mo" and (token.text == "/" or (in_script and token.text not in ("∑", "∏"))):
+        token.attrib |= _TIGHT
+    elif token.tag == "mi" and "Α" <= token.text <= "Ω":
+        token.set("mathvariant", "normal")
+    elif (token.text, token.get("mathvariant")) == ("1", "bold"):
+        token.text = "𝟏"
+
+
+def _space(row: Element) -> None:
+    """Mark the minus signs that subtract nothing, and set thin spaces around words such as ln."""
+    spaced = list(row[:1])
+    for left, right in zip(row, row[1:], strict=False):
+        if right.text == "−" and left.text in _OPENERS:
+            right.set("form", "prefix")
+        before_word = _is_word(right) and (left.tag not in ("mo", "mspace", "mtext") or left.text == ")")
+        if before_word or (_is_word(left) and right.tag != "mo"):
+            spaced.append(Element("mspace", width="0.167em"))
+        spaced.append(right)
+    row[:] = spaced
+
+
+def _is_word(element: Element) -> bool:
+    return element.tag == "mi" and len(element.text or "") > 1
