@@ -13,12 +13,14 @@ from symmle.model.conditions import with_signs
 from symmle.model.draft import draft
 from symmle.model.model import Model
 from symmle.model.options import Density, ModelOptions
-from symmle.model.readings import readings_of
+from symmle.model.readings import versions_of
 from symmle.model.request import Request, request_of
+from symmle.model.rescaling import normalized, truncated
 from symmle.model.roles import variable_choices
-from symmle.model.settle import settle
+from symmle.model.samples import merged
+from symmle.model.settle import Stated, settle
+from symmle.model.version import Version
 from symmle.notation.prose import say
-from symmle.notation.reading import Reading
 
 
 def build_model(density: Density, **options: Unpack[ModelOptions]) -> Model:
@@ -28,40 +30,61 @@ def build_model(density: Density, **options: Unpack[ModelOptions]) -> Model:
         if request != request_of({}):
             raise SymmleError("a Model already holds its options. Pass the density itself to change them.")
         return density
-    return with_signs(_choose(readings_of(density, request), request))
+    if not isinstance(density, list | tuple):
+        return _single(versions_of(density, request), request)
+    if len(density) == 1:
+        return build_model(density[0], **options)
+    return merged(density, request, _single)
 
 
-def _choose(readings: Sequence[Reading], request: Request) -> Model:
-    """Return the first reading that is a density, or else the first whose wrong mass does no harm."""
-    outcomes: list[Model | SymmleError] = []
-    for reading in readings:
-        for outcome in _outcomes(reading, request):
-            if isinstance(outcome, Model) and outcome.law.proper:
-                note = say("The text can be read in more than one way. This reading is a density.")
-                return replace(outcome, notes=(note, *outcome.notes)) if reading != readings[0] else outcome
-            outcomes.append(outcome)
-    best = next((outcome for outcome in outcomes if isinstance(outcome, Model)), outcomes[0])
-    if isinstance(best, SymmleError):
-        raise best
-    return best
+def _single(versions: Sequence[Version], request: Request) -> Model:
+    version, model = _choose(versions, request)
+    model = with_signs(model)
+    if request.normalize and not model.law.proper:
+        model = normalized(model)
+    return truncated(model, version.truncate) if version.truncate else model
 
 
-def _outcomes(reading: Reading, request: Request) -> Iterator[Model | SymmleError]:
+def _choose(versions: Sequence[Version], request: Request) -> tuple[Version, Model]:
+    """Return the first version that is a density, or else the first whose wrong mass does no harm."""
+    harmless: list[tuple[Version, Model]] = []
+    errors: list[SymmleError] = []
+    for version in versions:
+        for outcome in _outcomes(version, request):
+            if isinstance(outcome, SymmleError):
+                errors.append(outcome)
+            elif not outcome.law.proper:
+                harmless.append((version, outcome))
+            elif version.reading.expr == versions[0].reading.expr:
+                return version, outcome
+            else:
+                note = say(
+                    "The text can be read in more than one way. This reading is the one that is a density."
+                )
+                return version, replace(outcome, notes=(note, *outcome.notes))
+    if not harmless:
+        raise errors[0]
+    return harmless[0]
+
+
+def _outcomes(version: Version, request: Request) -> Iterator[Model | SymmleError]:
     """Yield what comes of each choice of the variable, the likeliest first."""
-    for group in variable_choices(reading, request):
-        outcomes = [_attempt(reading, variables, request) for variables in group]
+    for group in variable_choices(version.reading, request):
+        outcomes = [_attempt(version, variables, request) for variables in group]
         found = [outcome for outcome in outcomes if isinstance(outcome, Model)]
         rivals = [model for model in found if model.law.proper] or found
         if len(rivals) > 1:
             names = " or ".join(model.law.var.name for model in rivals)
-            yield SymmleError(f"the variable could be {names}. Name it with --var.")
-            return
+            raise SymmleError(f"the variable could be {names}. Name it with --var.")
         yield from rivals or outcomes
 
 
-def _attempt(reading: Reading, variables: tuple[str, ...], request: Request) -> Model | SymmleError:
-    stated = any(condition.has(*map(sp.Symbol, variables)) for condition in reading.conditions)
+def _attempt(version: Version, variables: tuple[str, ...], request: Request) -> Model | SymmleError:
+    on_variables = any(c.has(*map(sp.Symbol, variables)) for c in version.reading.conditions)
+    stated: Stated = (
+        "not" if not on_variables else "loosely" if version.loose and not request.support else "exactly"
+    )
     try:
-        return settle(draft(reading, variables, request), request, stated)
+        return settle(draft(version, variables, request), request, stated)
     except SymmleError as error:
         return error

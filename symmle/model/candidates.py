@@ -71,13 +71,18 @@ def _flat_spans(model: Model, discrete: bool) -> list[Span]:
 
 
 def _real_spans(model: Model, pairs: Iterable[tuple[sp.Expr, sp.Expr]]) -> list[Span]:
-    """Keep the spans that do not end at a kink: nobody writes |y − θ| for y > θ alone."""
+    """Keep the spans that do not end at a kink: nobody writes |y − θ| for y > θ alone.
+
+    An end that moves belongs to the support, unless the density may be undefined there.
+    """
     law = model.law
     gaps = [part.args[0] for part in law.density.atoms(sp.Abs)]
     gaps += [case.lhs - case.rhs for case in law.density.atoms(Relational)]
     kinks = {kink for gap in gaps if gap.has(law.var) for kink in crossings(gap, law.var)}
     kept = (pair for pair in dict.fromkeys(pairs) if not kinks & set(pair))
-    return [Span(low, high, not low.free_symbols, not high.free_symbols) for low, high in kept]
+    powers = [power.base for power in law.density.atoms(sp.Pow) if power.exp.is_negative is not False]
+    singular = {edge for part in (*powers, *law.density.atoms(sp.log)) for edge in landmarks(part, law.var)}
+    return [Span(*pair, *(end.is_number or end in singular for end in pair)) for pair in kept]
 
 
 def _integer_spans(model: Model, pairs: Iterable[tuple[sp.Expr, sp.Expr]]) -> list[Span]:

@@ -8,52 +8,49 @@ import sympy as sp
 
 from symmle.errors import SymmleError
 from symmle.model.conditions import conjuncts, restrict
+from symmle.model.differencing import differenced
 from symmle.model.indicators import split_support
 from symmle.model.model import Law, Model, Range
 from symmle.model.request import Request, nearest
 from symmle.model.roles import assign_roles, names_in, size_letter
-from symmle.model.substitution import substitute
-from symmle.notation.limits import check_size
-from symmle.notation.reading import Reading
+from symmle.model.substitution import checked_substitute
+from symmle.model.version import Version
 from symmle.notation.sample import Column
 
+MOST_VARIABLES, MOST_COUNTS = 2, 3
 
-def draft(reading: Reading, variables: tuple[str, ...], request: Request) -> Model:
-    """Return the model as stated. The reading's conditions include those of the options."""
-    plain = [sp.Symbol(name) for name in variables]
+
+def draft(version: Version, variables: tuple[str, ...], request: Request) -> Model:
+    """Return the model as stated."""
+    reading, plain = version.reading, [sp.Symbol(name) for name in variables]
+    if len(variables) > (
+        MOST_COUNTS if request.discrete or reading.expr.has(sp.factorial) else MOST_VARIABLES
+    ):
+        raise SymmleError(
+            f"a joint density can have at most {MOST_VARIABLES} continuous or {MOST_COUNTS} discrete variables. "
+            "Model one of them given the others, which are then --covariates."
+        )
     stated = [c for c in conjuncts(reading.conditions) if c.has(*plain)]
-    roles = assign_roles(reading, [reading.expr, *stated], variables, request)
-    _refuse_strangers(reading.conditions, [*variables, *names_in(reading.expr, *stated), *request.names])
-    size = size_letter([*names_in(reading.expr, *reading.conditions), *variables])
+    roles = assign_roles(version, [reading.expr, *stated], variables, request)
+    used = [*variables, *names_in(reading.expr, *stated, *version.truncate), *request.names]
+    _refuse_strangers(reading.conditions, used)
+    size = size_letter([*used, *names_in(*reading.conditions)])
     columns = {sp.Symbol(name): Column(name, size) for name in (*variables, *roles.covariates)}
     meanings = columns | {sp.Symbol(name): value for name, value in request.values.items()}
-    density, marked = split_support(_with_values(reading.expr, meanings), columns[plain[0]])
+    observed, covariates = tuple(columns.values())[: len(plain)], tuple(columns.values())[len(plain) :]
+    law = Law(checked_substitute(reading.expr, meanings), observed, (), bool(request.discrete), covariates)
     params, known = (tuple(map(sp.Symbol, names)) for names in (roles.params, roles.known))
-    covariates = tuple(columns.values())[len(variables) :]
-    law = Law(density, tuple(columns.values())[: len(variables)], (), bool(request.discrete), covariates)
     ranges = {name: Range() for name in (*params, *known, *covariates)}
-    model = Model((law,), params, ranges, known, request.values, inferred=roles.inferred)
-    model = restrict(model, (*(_with_values(c, meanings) for c in reading.conditions), *marked))
+    model = Model((law,), params, ranges, known, request.values, inferred=roles.inferred, notes=version.notes)
+    model = restrict(model, (checked_substitute(condition, meanings) for condition in reading.conditions))
+    law = model.law if version.given == "density" else differenced(model.law, version.given)
+    density, marked = split_support(law.density, law.var)
+    model = restrict(replace(model, laws=(replace(law, density=density),)), marked)
     if request.discrete is False and model.law.discrete:
         raise SymmleError(f"{variables[0]} takes whole values only, so the model cannot be continuous.")
     if request.discrete is None and _has_point_cases(model.law):
         model = replace(model, laws=(replace(model.law, discrete=True),))
     return model
-
-
-def _with_values(expr: sp.Basic, meanings: dict[sp.Symbol, sp.Expr]) -> sp.Basic:
-    """Put in the meanings, once it is clear that no value makes a number too huge to compute."""
-    numbers = {name: value for name, value in meanings.items() if value.is_number}
-    if numbers:
-        with sp.evaluate(False):
-            unevaluated = expr.xreplace(numbers)
-        check_size(unevaluated)
-    valued = substitute(expr, meanings)
-    if valued.has(sp.nan, sp.zoo, sp.I):
-        raise SymmleError(
-            "the model is undefined or not real as it stands. Check the values of its constants."
-        )
-    return valued
 
 
 def _refuse_strangers(conditions: tuple[sp.Basic, ...], names: list[str]) -> None:

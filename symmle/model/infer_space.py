@@ -7,7 +7,7 @@ values. The first failure marks an end: the critical value just passed, or else 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
 

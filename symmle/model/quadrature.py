@@ -130,7 +130,7 @@ class _Search:
         self.summit[arm[best]] = s[best, logs[best].argmax(axis=1)]
         level = np.maximum(self.scale[arms.row[arm]] - 5, -700)
         for end in (0, -1):
-            undecayed = (np.abs(offset[:, end]) > _EXTREME - 1) & (logs[:, end] > level)
+            undecayed = (np.abs(offset[:, end]) > _EXTREME - 1) & (logs[:, end] >= level)
             self.scale[arms.row[arm[undecayed]]] = np.inf
         return logs
 

@@ -1,4 +1,4 @@
-"""The readings of a density in any of its forms, with the conditions of the options added to each."""
+"""The versions of a density in any of its forms: text, a named family or a SymPy expression."""
 
 from __future__ import annotations
 
@@ -8,27 +8,56 @@ from dataclasses import replace
 import sympy as sp
 
 from symmle.errors import SymmleError
+from symmle.model.family_calls import family_version
 from symmle.model.request import Request, conditions_of, plain
 from symmle.model.roles import names_in
 from symmle.model.substitution import greater, less
+from symmle.model.version import Version
+from symmle.notation.limits import check_size
+from symmle.notation.prose import say
 from symmle.notation.read import read_density
 from symmle.notation.reading import Reading
 
+_HEADS = {"F": "cdf", "S": "survival", "R": "survival"}
+_WORDS = {"cdf": "cdf", "survival": "survival function"}
 
-def readings_of(density: object, request: Request) -> list[Reading]:
-    """Return the readings in plain symbols, the most literal first."""
+
+def versions_of(density: object, request: Request) -> list[Version]:
+    """Return the versions, the most literal first, each with the conditions of the options."""
+    return [with_options(version, request) for version in bare_versions(density, request)]
+
+
+def bare_versions(density: object, request: Request) -> list[Version]:
     if isinstance(density, sp.Expr):
+        check_size(density)
         readings: tuple[Reading, ...] = (Reading(density, tuple(_assumed(density))),)
-    elif isinstance(density, str):
-        readings = read_density(density, request.names)
-    else:
+    elif not isinstance(density, str):
         raise SymmleError(f"a density is text or a SymPy expression, not {type(density).__name__}.")
-    return [_with_options(reading, request) for reading in readings]
+    elif family := family_version(density, request):
+        return [_in_plain_symbols(family, request)]
+    else:
+        readings = read_density(density, request.names)
+    headed = _HEADS.get(readings[0].head or "")
+    versions = [
+        Version(reading, given, loose=isinstance(density, sp.Expr))
+        for given in ([request.given] if request.given else [headed, "density"] if headed else ["density"])
+        for reading in readings
+    ]
+    return [_in_plain_symbols(_with_note(version), request) for version in versions]
+
+
+def _with_note(version: Version) -> Version:
+    if version.given == "density":
+        return version
+    note = say(f"The density is worked out from the {_WORDS[version.given]} {{}}.", version.reading.expr)
+    return replace(version, notes=(note,))
 
 
 def _assumed(density: sp.Expr) -> Iterator[sp.Basic]:
     """Yield the assumptions of the symbols as conditions."""
     for symbol in sorted(density.free_symbols, key=str):
+        if not symbol.is_Symbol:
+            raise SymmleError(f"{symbol} cannot be a name in a density. Use a plain SymPy Symbol for it.")
         if symbol.is_integer:
             yield sp.Contains(symbol, sp.S.Integers, evaluate=False)
         if symbol.is_nonnegative:
@@ -37,10 +66,19 @@ def _assumed(density: sp.Expr) -> Iterator[sp.Basic]:
             yield less(symbol, sp.S.Zero, strict=bool(symbol.is_negative))
 
 
-def _with_options(reading: Reading, request: Request) -> Reading:
-    expr = plain(reading.expr, request.names)
-    own = conditions_of(reading.conditions, (*request.names, *names_in(expr)))
-    names = (*request.names, *names_in(expr, *own))
+def _in_plain_symbols(version: Version, request: Request) -> Version:
+    expr = plain(version.reading.expr, request.names)
+    conditions = conditions_of(version.reading.conditions, (*request.names, *names_in(expr)))
+    return replace(version, reading=replace(version.reading, expr=expr, conditions=conditions))
+
+
+def with_options(version: Version, request: Request) -> Version:
+    """Return the version with the support, the assumptions and the truncation that were asked for."""
+    reading = version.reading
+    names = (*request.names, *names_in(reading.expr, *reading.conditions))
     support = conditions_of(request.support, names)
-    assume = conditions_of(request.assume, (*names, *names_in(*support)))
-    return replace(reading, expr=expr, conditions=(*support, *own, *assume))
+    assume, truncate = (
+        conditions_of(c, (*names, *names_in(*support))) for c in (request.assume, request.truncate)
+    )
+    reading = replace(reading, conditions=(*support, *reading.conditions, *assume))
+    return replace(version, reading=reading, truncate=truncate)

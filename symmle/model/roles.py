@@ -10,6 +10,7 @@ import sympy as sp
 
 from symmle.errors import SymmleError
 from symmle.model.request import Request, nearest
+from symmle.model.version import Version
 from symmle.notation.names import GREEK
 from symmle.notation.reading import Reading
 
@@ -60,13 +61,14 @@ def _is_greek(name: str) -> bool:
 
 
 def assign_roles(
-    reading: Reading, defining: Sequence[sp.Basic], variables: tuple[str, ...], request: Request
+    version: Version, defining: Sequence[sp.Basic], variables: tuple[str, ...], request: Request
 ) -> Roles:
     """Give each name a role. `defining` is the density and the conditions on its variables."""
-    present = names_in(*defining)
-    mentioned = names_in(*defining, *reading.conditions)
+    reading, present = version.reading, names_in(*defining)
+    limits = names_in(*version.truncate)
+    mentioned = names_in(*defining, *reading.conditions, *version.truncate)
     for name in (*request.params, *request.covariates):
-        if name not in present:
+        if name not in (*present, *limits):
             raise SymmleError(
                 f"{name} does not appear in the density or its support. {nearest(name, present)}"
             )
@@ -82,11 +84,7 @@ def assign_roles(
             f"the density has no parameter to estimate, with {' and '.join(variables)} as its variable. "
             "Write the unknown as a name, such as theta, or name the variable with --var."
         )
-    if len(params) > MOST_PARAMETERS:
-        raise SymmleError(
-            f"the model has {len(params)} parameters, and the limit is {MOST_PARAMETERS}. "
-            "Name the others with --known or --covariates."
-        )
+    check_count(params)
     covariates = (*request.covariates, *varying)
     taken = (*variables, *params, *covariates, *request.values, *request.known)
     constants = [name for name in mentioned if name not in taken]
@@ -100,8 +98,17 @@ def assign_roles(
     return Roles(params, (*request.known, *constants), covariates, inferred)
 
 
+def check_count(params: Sequence[object]) -> None:
+    if len(params) > MOST_PARAMETERS:
+        raise SymmleError(
+            f"the model has {len(params)} parameters, and the limit is {MOST_PARAMETERS}. "
+            "Name the others with --known or --covariates."
+        )
+
+
 def _is_covariate(name: str, reading: Reading, variables: tuple[str, ...]) -> bool:
-    return name in reading.indexed or ("y" in variables and re.fullmatch(r"x([1-9]\d*)?", name) is not None)
+    beside_y = any(re.fullmatch(r"y\d*", variable) for variable in variables)
+    return name in reading.indexed or (beside_y and re.fullmatch(r"x([1-9]\d*)?", name) is not None)
 
 
 def _likely_params(free: list[str], reading: Reading, variables: tuple[str, ...]) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 import sympy as sp
@@ -21,6 +22,9 @@ from symmle.model.spans import enclosing_span
 from symmle.model.tabulator import Tabulator
 from symmle.notation.prose import Line, listed, say
 
+Stated = Literal["exactly", "loosely", "not"]
+"""How conditions give the support. The assumptions of a SymPy symbol only enclose it."""
+
 
 @dataclass(frozen=True)
 class Weighing:
@@ -35,17 +39,18 @@ class Weighing:
         return bool(self.masses.equal().any() and 3 * self.masses.equal().sum() >= self.masses.differ().sum())
 
 
-def settle(draft: Model, request: Request, support_stated: bool) -> Model:
+def settle(draft: Model, request: Request, stated: Stated) -> Model:
     """Return the model with all that was left open inferred, or raise the reason why it is no density.
 
     If its law is not `proper`, its mass is free of the parameters, or the request allows it not to be.
     """
     options = [_with_whole_sizes(kind) for kind in kinds(draft, request.discrete)]
     any_mass = request.normalize or request.kernel
-    if not support_stated and not draft.law.support:
+    if stated != "exactly" and not draft.law.support:
         options = [infer_support(options, any_mass)]
     weighings = _weighings(options)
-    if not (request.support or request.kernel or any(w.masses.clear.any() for w in weighings)):
+    unfinished = stated == "loosely" or not (request.kernel or any(w.masses.clear.any() for w in weighings))
+    if unfinished and not (request.support or weighings[-1].is_density):
         weighings = _completed(options, any_mass) or weighings
     last = weighings[-1]
     if last.is_density:

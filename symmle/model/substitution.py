@@ -2,26 +2,51 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symmle.errors import SymmleError
+from symmle.notation import limits
 
-def substitute(expr: sp.Basic, mapping: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
+_CONDITIONAL = (Relational, sp.Contains, sp.Piecewise)
+
+
+def substitute(
+    expr: sp.Basic,
+    mapping: Mapping[sp.Basic, sp.Basic],
+    rebuild: Callable[[sp.Basic, tuple[sp.Basic, ...]], sp.Basic] = lambda expr, args: expr.func(*args),
+) -> sp.Basic:
     """Return `expr.xreplace(mapping)`, except that y > 0 stays a condition when y is a positive symbol."""
     if expr in mapping:
         return mapping[expr]
-    args = tuple(substitute(arg, mapping) for arg in expr.args)
+    args = tuple(substitute(arg, mapping, rebuild) for arg in expr.args)
     if args == expr.args:
         return expr
     undecided = any(arg.free_symbols for arg in args) if isinstance(expr, _CONDITIONAL) else False
     if undecided and not (isinstance(expr, sp.Piecewise) and any(c == sp.false for _, c in args)):
         return expr.func(*args, evaluate=False)
-    return expr.func(*args)
+    return rebuild(expr, args)
 
 
-_CONDITIONAL = (Relational, sp.Contains, sp.Piecewise)
+def checked_substitute(expr: sp.Basic, mapping: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
+    """Substitute values that a user gave, refusing those that make a number huge, undefined or complex."""
+    try:
+        result = substitute(expr, mapping, _rebuilt_within_limits)
+    except TypeError:  # SymPy's refusal to compare such numbers
+        result = sp.nan
+    if result.has(sp.nan, sp.zoo, sp.I):
+        raise SymmleError(
+            "the model is undefined or not real as it stands. Check the values of its constants."
+        )
+    return result
+
+
+def _rebuilt_within_limits(expr: sp.Basic, args: tuple[sp.Basic, ...]) -> sp.Basic:
+    if expr.is_Pow:
+        return limits.power(*args)
+    return limits.applied(expr.func, args) if isinstance(expr, sp.Function) else expr.func(*args)
 
 
 def less(small: sp.Expr, large: sp.Expr, strict: bool = True) -> sp.Basic:

@@ -1,0 +1,25 @@
+"""One way to understand what a user gave as a density."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import sympy as sp
+
+from symmle.notation.prose import Line
+from symmle.notation.reading import Reading
+
+
+@dataclass(frozen=True)
+class Version:
+    reading: Reading
+    """In plain symbols. Its conditions include the support and the assumptions of the options."""
+
+    given: str = "density"
+    """Or "cdf", or "survival"."""
+
+    truncate: tuple[sp.Basic, ...] = ()
+    notes: tuple[Line, ...] = ()
+
+    loose: bool = False
+    """Its own conditions on the variable only enclose the support, as a SymPy symbol's assumptions do."""
