@@ -1,19 +1,55 @@
-"""A model fitted to one sample."""
+"""A model fitted to one sample. All but the estimates is computed when it is first asked for."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
-from symmle.kernels.data import Sample
+import numpy as np
+import sympy as sp
+
+from symmle.errors import SymmleError
+from symmle.estimation.custody import Custody
+from symmle.estimation.points import point_of
+from symmle.estimation.route import Route
+from symmle.kernels.data import Array, Sample
 from symmle.likelihood.loglik import LogLikelihood
+from symmle.model.model import Model
 from symmle.numeric.maximum import Maximum, Status
 
+if TYPE_CHECKING:
+    from symmle.estimation.estimator import Estimator
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Fit:
-    likelihood: LogLikelihood
-    sample: Sample
+    estimator: Estimator = field(repr=False)
+    route: Route = field(repr=False)
+    custody: Custody = field(repr=False)
     maximum: Maximum
+    fixed: Mapping[sp.Symbol, float] = field(default_factory=dict)
+    """The parameters that were held, not estimated."""
+
+    @property
+    def likelihood(self) -> LogLikelihood:
+        return self.route.loglik
+
+    @property
+    def model(self) -> Model:
+        return self.likelihood.model
+
+    @property
+    def sample(self) -> Sample:
+        """The data by part. Unless `has_rows`, they serve for the likelihood and for nothing else."""
+        return self.custody.sample()
+
+    @property
+    def has_rows(self) -> bool:
+        """False if the data were streamed or lie in partitions, so that `sample` only stands in for them."""
+        return self.custody.whole
 
     @property
     def estimates(self) -> dict[str, float]:
@@ -22,3 +58,57 @@ class Fit:
     @property
     def status(self) -> Status:
         return self.maximum.status
+
+    @property
+    def maximisers(self) -> dict[str, tuple[float, float]]:
+        """The parameters for which a whole interval maximises; the estimate is then its midpoint."""
+        return {p.name: ends for p, ends in self.maximum.intervals.items()}
+
+    @cached_property
+    def n(self) -> float:
+        """The number of observations, censored ones included: with weights, their sum."""
+        size = self.custody.size
+        return round(size) if math.isclose(size, round(size), rel_tol=1e-13) else size
+
+    @cached_property
+    def loglik(self) -> float:
+        """The log-likelihood at the estimates. A prior is no part of it."""
+        return float(self.route.without_prior.loglik(self.sample, self.maximum.point))
+
+    def loglik_at(self, point: Mapping[Any, Any]) -> Any:
+        """Return the log-likelihood at other values, which may be arrays. Those left out are the estimates."""
+        given = point_of(self.model, point, "the point", arrays=True)
+        return self.route.without_prior.loglik(self.sample, {**self.maximum.point, **given})
+
+    @cached_property
+    def covariance(self) -> Array:
+        """The inverse of the observed information, in the order of `estimates`; NaN where `se` is None."""
+        maximum = replace(self.maximum, irregular=self.maximum.irregular.union(self.fixed))
+        if len(maximum.irregular) == len(maximum.point):
+            return np.full((len(maximum.point),) * 2, np.nan)
+        return self.route.maximiser.covariance(self.sample, maximum)
+
+    @property
+    def se(self) -> dict[str, float | None]:
+        """Standard errors: None for a fixed parameter, and where the usual theory does not hold."""
+        variances = zip(self.estimates, np.diag(self.covariance), strict=True)
+        return {name: math.sqrt(v) if 0 < v < math.inf else None for name, v in variances}
+
+    @property
+    def aic(self) -> float:
+        return 2 * self._free - 2 * self.loglik
+
+    @property
+    def bic(self) -> float:
+        return math.log(self.n) * self._free - 2 * self.loglik
+
+    @property
+    def _free(self) -> int:
+        return len(self.maximum.point) - len(self.fixed)
+
+    def require_rows(self, purpose: str) -> None:
+        """Raise an error unless the rows themselves are at hand."""
+        if not self.has_rows:
+            raise SymmleError(
+                f"{purpose} needs the rows, and this fit did not keep them. Fit data in memory."
+            )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -50,12 +51,20 @@ class Rows:
         """The number of observations: the length, or the sum of the weights."""
         if self.partitions is not None:
             return self.partitions.size
-        return float(self.length) if self.weights is None else self.weights.sum(axis=-1, dtype=float)
+        return float(self.length) if self.weights is None else self._weight
+
+    @cached_property
+    def _weight(self) -> Any:
+        return np.sum(self.weights, axis=-1, dtype=float)
 
     def map(self, change: Callable[[Array], Array]) -> Rows:
         """Return the rows in memory with every column, and the weights, changed alike."""
         columns = {name: change(column) for name, column in self.columns.items()}
         return Rows(columns, None if self.weights is None else change(self.weights))
+
+    def take(self, index: Any) -> Rows:
+        """Return some of the rows in memory."""
+        return self.map(lambda array: array[..., index])
 
 
 @dataclass(frozen=True)

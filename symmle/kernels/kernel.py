@@ -10,6 +10,7 @@ import numpy as np
 import sympy as sp
 
 from symmle.errors import SymmleError
+from symmle.kernels import pickling  # noqa: F401 (it registers itself)
 from symmle.kernels.graph import reachable
 from symmle.kernels.logspace import LogSpace
 from symmle.kernels.lowering import Lowering

@@ -51,9 +51,11 @@ _OPERATORS = {
     "less_equal": ("<=", operator.le),
     "equal": ("==", operator.eq),
     "not_equal": ("!=", operator.ne),
+    "logical_and": ("&", operator.and_),
+    "logical_or": ("|", operator.or_),
 }
 _NUMPY = """absolute arccos arccosh arcsin arcsinh arctan arctan2 arctanh ceil cos cosh exp expm1 floor
-    heaviside log log1p logaddexp logical_and logical_not logical_or logical_xor maximum minimum mod sign
+    heaviside log log1p logaddexp logical_not logical_xor maximum minimum mod sign
     sin sinh sqrt square tan tanh""".split()  # noqa: SIM905
 _SCIPY = """beta betainc betaln binom digamma erf erfc erfcinv erfi erfinv expi expn gamma gammainc gammaincc
     gammaln gammasgn iv jv kv kve log_ndtr poch xlog1py xlogy yv zeta""".split()  # noqa: SIM905

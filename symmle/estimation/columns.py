@@ -1,0 +1,108 @@
+"""Lists, arrays, mappings and data frames as columns of numbers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from symmle.errors import SymmleError
+from symmle.kernels.data import Array
+from symmle.notation.names import same_name
+
+MOST_TO_COPY = 1 << 17
+"""An array of up to this many values is copied, so that a fit owns it. A larger one is read in place."""
+
+
+class BadRow(SymmleError):
+    """A fault in one row. `index` counts from 0, and starts with the sample's place if there is a batch."""
+
+    def __init__(self, index: tuple[int, ...], fault: str) -> None:
+        super().__init__(index, fault)
+        self.index, self.fault = index, fault
+
+    def __str__(self) -> str:
+        *batch, row = self.index
+        return "".join(f"sample {i + 1}, " for i in batch) + f"row {row + 1}: {self.fault}"
+
+
+def first_index(mask: Any) -> tuple[int, ...]:
+    """Return where a mask first holds."""
+    return tuple(int(i) for i in np.unravel_index(np.argmax(mask), mask.shape))
+
+
+def shown(value: float) -> str:
+    """Return a number with all its digits, and 3 rather than 3.0."""
+    return repr(float(value)).removesuffix(".0")
+
+
+def labels_of(data: Any) -> list[Any] | None:
+    """Return the names of the columns, or None if the data are not a table."""
+    if isinstance(data, np.ndarray):
+        return list(data.dtype.names) if data.dtype.names else None
+    if isinstance(data, Mapping):
+        return list(data)
+    labels = getattr(data, "column_names", None) if type(data).__module__.startswith("pyarrow") else None
+    labels = getattr(data, "columns", None) if labels is None else labels
+    return None if labels is None else list(labels)
+
+
+def label_for(name: str, labels: Iterable[Any]) -> Any | None:
+    """Return the label that spells `name`, in another case if none does so exactly."""
+    for fold in (str, str.casefold):
+        matches = [label for label in labels if same_name(fold(str(label)), fold(name))]
+        exact = [label for label in matches if str(label) == name]
+        if len(exact or matches) > 1:
+            raise SymmleError(f'the data have {len(matches)} columns that could be "{name}". Rename one.')
+        if matches:
+            return (exact or matches)[0]
+    return None
+
+
+def no_column(name: str, labels: list[Any]) -> SymmleError:
+    listed = ", ".join(f'"{label}"' for label in labels[:12]) + ", ..." * (len(labels) > 12)
+    return SymmleError(
+        f'the data have no column "{name}", only {listed or "none"}. Name the column "{name}".'
+    )
+
+
+def numbers(values: Any, name: str) -> Array:
+    """Return an array of real numbers, in which a missing value is NaN."""
+    array = values if type(values) is np.ndarray else _as_array(values, name)
+    if array.dtype.kind in "fiu":
+        return array.astype(float) if array.size <= MOST_TO_COPY else array
+    if array.dtype.kind in "mM":
+        raise SymmleError(
+            f"{name} holds dates or durations. Convert them to numbers, in a unit of your choice."
+        )
+    if array.dtype.kind == "b":
+        return array.astype(float)
+    converted = np.empty(array.shape)
+    for index, value in np.ndenumerate(array.astype(object)):
+        converted[index] = _number(value, name, index or (0,))
+    return converted
+
+
+def _as_array(values: Any, name: str) -> np.ndarray:
+    if isinstance(values, str | bytes | Mapping) or values is None:
+        raise SymmleError(f"{name} must be a list or an array of numbers, not {type(values).__name__}.")
+    if isinstance(values, np.ma.MaskedArray):
+        return values.astype(float if values.dtype.kind in "fiub" else object).filled(np.nan)
+    if isinstance(values, Iterable) and not hasattr(values, "__getitem__"):
+        values = list(values)
+    try:
+        return np.asarray(values)
+    except ValueError:
+        raise SymmleError(f"the rows of {name} differ in length. Give rows of one length.") from None
+
+
+def _number(value: Any, name: str, index: tuple[int, ...]) -> float:
+    if value is None or type(value).__name__ == "NAType":
+        return math.nan
+    try:
+        return float(value.real if isinstance(value, complex) and not value.imag else value)
+    except (TypeError, ValueError, OverflowError):
+        fault = f"{name} is {repr(value)[:40]}, which is not a real number. Correct or remove that row."
+        raise BadRow(index, fault) from None

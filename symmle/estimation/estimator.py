@@ -1,0 +1,117 @@
+"""A model's maximum-likelihood estimator: built once, called on many samples."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import sympy as sp
+
+from symmle.errors import SymmleError
+from symmle.estimation.custody import Custody, custody_of
+from symmle.estimation.fit import Fit
+from symmle.estimation.intake import NO_MARKS, Key, Marks, Split, split
+from symmle.estimation.points import point_of
+from symmle.estimation.route import Route, likelihood_of
+from symmle.kernels.data import Array, Sample
+from symmle.likelihood.loglik import LogLikelihood
+from symmle.model.model import Model
+from symmle.symbolic.derivation import Derivation
+
+Values = Mapping[Any, float] | None
+
+
+class Estimator:
+    fit_type: ClassVar[type[Fit]] = Fit
+
+    def __init__(
+        self, model: Model, prior: sp.Expr | None = None, derivation: Derivation | None = None
+    ) -> None:
+        """With a prior, in the model's symbols, it gives the MAP. A derivation for uncensored data is reused."""
+        self.model, self.prior = model, prior
+        self._observed: tuple[Key, ...] = tuple((index, "observed") for index in range(len(model.laws)))
+        self._routes: dict[tuple[Key, ...], Route] = {}
+        if derivation is not None:
+            self._routes[self._observed] = Route(derivation.loglik, self._observed, derivation)
+
+    def route(self, keys: tuple[Key, ...] | None = None) -> Route:
+        """Return the route for these parts of the likelihood, by default for uncensored data."""
+        keys = keys or self._observed
+        route = self._routes.get(keys)
+        if route is None:
+            route = self._routes[keys] = Route(likelihood_of(self.model, keys, self.prior), keys)
+        return route
+
+    def __call__(
+        self,
+        data: Any,
+        weights: Any = None,
+        censored: Any = None,
+        upper: Any = None,
+        start: Values = None,
+        fixed: Values = None,
+    ) -> Fit:
+        """Fit one sample.
+
+        `data` is a sequence or an array, or a mapping or a data frame of columns. `weights` are frequencies.
+        `censored` is 1 where the true value lies above the row's, and -1 where it lies below. A finite
+        `upper` says that it lies between the two. Each of these three may also be the name of a column.
+        `fixed` holds parameters at given values, and `start` is a hint for a numerical search.
+        """
+        marks = (
+            NO_MARKS
+            if weights is None and censored is None and upper is None
+            else Marks(weights, censored, upper)
+        )
+        parts = split(self.model, data, marks)
+        route, sample = self._routed(parts)
+        outcome, totals = (None, route.validate(sample, parts)) if fixed else route.first_pass(sample, parts)
+        custody = custody_of(sample, parts.length, route.checks.formulas, totals)
+        if fixed is None and start is None:
+            return self.fit_type(self, route, custody, route.maximum(sample, outcome))
+        return self._fitted(route, custody, start, fixed)
+
+    def refit(self, fit: Fit, fixed: Values, start: Values = None) -> Fit:
+        """Fit the same data with further parameters held, starting from the fit unless told otherwise."""
+        held = {**fit.fixed, **point_of(self.model, fixed, "fixed")}
+        return self._fitted(fit.route, fit.custody, start or fit.maximum.point, held)
+
+    def batch(self, samples: Any, weights: Any = None) -> dict[str, Array]:
+        """Fit one sample in each row. Return an array for each parameter, with NaN where no maximum exists.
+
+        A mapping gives several columns, of which a covariate may be one row that all samples share.
+        """
+        if isinstance(samples, Sample):
+            route, sample = self.route(), samples
+        else:
+            parts = split(self.model, samples, Marks(weights), ndim=2)
+            route, sample = self._routed(parts)
+            route.validate(sample, parts)
+        return {p.name: values for p, values in route.batch(sample).items()}
+
+    def read(
+        self, data: Any, weights: Any = None, censored: Any = None, upper: Any = None
+    ) -> tuple[LogLikelihood, Sample]:
+        """Return the log-likelihood that the data call for, and the validated sample, without fitting."""
+        parts = split(self.model, data, Marks(weights, censored, upper))
+        route, sample = self._routed(parts)
+        route.validate(sample, parts)
+        return route.loglik, sample
+
+    def _routed(self, parts: Split) -> tuple[Route, Sample]:
+        keys = tuple(parts.rows)
+        if keys != self._observed:
+            for index, law in enumerate(self.model.laws):
+                if all(key[0] != index for key in keys):
+                    cause = (
+                        "has no values" if len(self.model.laws) > 1 or not parts.length else "has no weight"
+                    )
+                    raise SymmleError(f"the sample of {law.var} {cause}. Give at least one observation.")
+        route = self.route(keys)
+        return route, route.sample(parts)
+
+    def _fitted(self, route: Route, custody: Custody, start: Values, fixed: Values) -> Fit:
+        held, first = point_of(self.model, fixed, "fixed"), point_of(self.model, start, "start") or None
+        sample = custody.sample()
+        maximum = route.maximiser(sample, held, first) if held else route.maximum(sample, start=first)
+        return self.fit_type(self, route, custody, maximum, held)

@@ -1,0 +1,227 @@
+"""A user's data, split into the rows of each part of a likelihood."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import sympy as sp
+
+from symmle.errors import SymmleError
+from symmle.estimation.columns import BadRow, first_index, label_for, labels_of, no_column, numbers, shown
+from symmle.kernels.data import Array, Rows
+from symmle.kernels.kernel import no_value
+from symmle.likelihood.loglik import UPPER, Role
+from symmle.model.model import Law, Model
+
+Key = tuple[int, Role]
+"""A part of the likelihood: the place of its sample among the model's laws, and its role."""
+
+
+class Marks(NamedTuple):
+    """What may come with the data: each is None, a column's name, or a value for each row.
+
+    With several samples, each is a list with one such entry for each sample.
+    """
+
+    weights: Any = None
+    censored: Any = None
+    upper: Any = None
+
+
+class Split(NamedTuple):
+    rows: dict[Key, Rows]
+    """With the columns named as in the model. No part is empty."""
+
+    places: dict[Key, Any]
+    """Which of the given rows a part holds, if not all of them."""
+
+    constants: dict[sp.Symbol, float]
+    length: int
+    """The number of rows given."""
+
+
+NO_MARKS = Marks()
+
+
+def split(model: Model, data: Any, marks: Marks = NO_MARKS, ndim: int = 1) -> Split:
+    """Return the data by part. `ndim` is 2 for a batch of samples. The values are not yet checked."""
+    labels = labels_of(data)
+    result = Split({}, {}, _constants(model, data, labels) if model.known else {}, 0)
+    length = 0
+    for index, (law, source, own) in enumerate(_samples(model, data, labels, marks)):
+        rows = Rows(_columns(law, source, own, ndim))
+        length += rows.length
+        if own is NO_MARKS or all(mark is None for mark in own):
+            if rows.length:
+                result.rows[index, "observed"] = rows
+            continue
+        for role, (part, places) in _by_role(law, rows, source, own).items():
+            result.rows[index, role], result.places[index, role] = part, places
+    return Split(result.rows, result.places, result.constants, length)
+
+
+def _constants(model: Model, data: Any, labels: list[Any] | None) -> dict[sp.Symbol, float]:
+    """Return the symbolic constants, which a mapping may hold beside its columns."""
+    constants = {}
+    for symbol in model.known:
+        if (label := label_for(symbol.name, labels or ())) is None:
+            raise no_value(symbol)
+        values = np.unique(numbers(data[label], symbol.name))
+        if len(values) != 1 or not np.isfinite(values[0]):
+            raise SymmleError(
+                f"{symbol} must be one number. If it changes from row to row, make it a covariate."
+            )
+        constants[symbol] = float(values[0])
+    return constants
+
+
+def _samples(model: Model, data: Any, labels: list[Any] | None, marks: Marks) -> list[tuple[Law, Any, Marks]]:
+    count = len(model.laws)
+    if count == 1:
+        return [(model.law, data, marks)]
+    if labels is None and not (isinstance(data, list | tuple) and len(data) == count):
+        names = ", ".join(f'"{law.var}": [...]' for law in model.laws)
+        raise SymmleError(f"the model has {count} samples. Give the data as {{{names}}}.")
+    for name, mark in zip(marks._fields, marks, strict=True):
+        if mark is not None and not (isinstance(mark, list | tuple) and len(mark) == count):
+            raise SymmleError(
+                f"the model has {count} samples, so {name} must be a list with an entry for each."
+            )
+    if labels is not None and len(labels) == 1:
+        raise SymmleError(f"the model has {count} samples, but the data have one column. Give one for each.")
+    return [
+        (law, data[i] if labels is None else data, Marks(*(mark and mark[i] for mark in marks)))
+        for i, law in enumerate(model.laws)
+    ]
+
+
+def _columns(law: Law, data: Any, marks: Marks, ndim: int) -> dict[str, Array]:
+    labels = labels_of(data)
+    if labels is None or (ndim == 2 and not isinstance(data, Mapping)):
+        return _unnamed(law, data, ndim)
+    named = [label_for(mark, labels) for mark in marks if isinstance(mark, str)]
+    spare = [label for label in labels if label not in named]
+    columns = {}
+    for column in law.columns:
+        label = spare[0] if len(spare) == 1 == len(law.columns) else label_for(column.name, labels)
+        if label is None:
+            raise no_column(column.name, labels)
+        array = numbers(data[label], column.name)
+        if column is law.var:
+            columns[column.name] = _shaped(array, column.name, ndim)
+        else:
+            columns[column.name] = _beside(array, columns[law.var.name], column.name, law)
+    return columns
+
+
+def _unnamed(law: Law, data: Any, ndim: int) -> dict[str, Array]:
+    name = law.var.name
+    array = numbers(data, name)
+    if len(law.variables) == 1 and not law.covariates:
+        return {name: _shaped(array, name, ndim)}
+    if law.covariates or array.shape[ndim:] != (len(law.variables),):
+        wanted = ", ".join(f'"{column}": [...]' for column in law.columns)
+        raise SymmleError(f"the model needs several columns. Give a data frame, or {{{wanted}}}.")
+    return {column.name: array[..., i] for i, column in enumerate(law.variables)}
+
+
+def _shaped(array: Array, name: str, ndim: int) -> Array:
+    if array.ndim == ndim:
+        return array
+    if ndim == 2:
+        raise SymmleError(f"a batch has one sample in each row, but {name} has the shape {array.shape}.")
+    if array.size != max(array.shape, default=1):
+        raise SymmleError(
+            f"{name} has the shape {array.shape}, but a sample is one list of values. "
+            "To fit each row separately, use batch."
+        )
+    return array.reshape(-1)
+
+
+def _beside(array: Array, main: Array, name: str, law: Law) -> Array:
+    """Return a further column, which may be one value for all rows, or one row for all samples."""
+    array = array[:, 0] if main.ndim == 1 and array.shape[1:] == (1,) else array
+    if array.ndim == 0:
+        return np.broadcast_to(array, main.shape[-1:])
+    if array.shape not in (main.shape, main.shape[-1:]):
+        raise SymmleError(
+            f"{name} has {array.size} values but {law.var} has {main.size}. Give one for each row."
+        )
+    return array
+
+
+def _mark(law: Law, rows: Rows, data: Any, name: str, given: Any) -> Array | None:
+    if isinstance(given, str):
+        labels = labels_of(data) or []
+        if (label := label_for(given, labels)) is None:
+            raise no_column(given, labels)
+        given = data[label]
+    return None if given is None else _beside(numbers(given, name), rows.columns[law.var.name], name, law)
+
+
+def _by_role(law: Law, rows: Rows, data: Any, marks: Marks) -> dict[Role, tuple[Rows, Any]]:
+    """Return the rows in each role that occurs, without those of weight 0, and their places."""
+    weights, censored, upper = (
+        _mark(law, rows, data, *mark) for mark in zip(marks._fields, marks, strict=True)
+    )
+    if not rows.length:
+        return {}
+    counted = _counted(weights)
+    if censored is None and upper is None and counted is True:
+        return {"observed": (Rows(rows.columns, weights), None)}
+    parts = {}
+    for role, (mask, columns) in _roles(law, rows, censored, upper).items():
+        if len(places := np.flatnonzero(mask & counted)):
+            parts[role] = Rows({**rows.columns, **columns}, weights).take(places), places
+    return parts
+
+
+def _counted(weights: Array | None) -> Any:
+    """Return which rows count, or True if all do."""
+    if weights is None or (weights.min() > 0 and weights.max() < np.inf):
+        return True
+    allowed = np.isfinite(weights) & (weights >= 0 if weights.ndim == 1 else weights > 0)
+    least = "0 or more" if weights.ndim == 1 else "above 0 in a batch"
+    _require(allowed, weights, f"the weight is {{}}. Weights are frequencies, so they must be {least}.")
+    return weights > 0
+
+
+def _roles(law: Law, rows: Rows, censored: Any, upper: Any) -> dict[Role, tuple[Any, dict[str, Array]]]:
+    """Return for each role which rows have it, and the columns that it adds or replaces."""
+    if len(law.variables) > 1 and (censored is not None or upper is not None):
+        raise SymmleError(
+            "only a single variable can be censored, and this is a joint density. Remove the marks."
+        )
+    lower = rows.columns[law.var.name]
+    if censored is None:
+        censored = np.zeros(rows.length, dtype=bool) if upper is None else upper == np.inf
+    fault = "the censoring mark is {}. Use 0 if observed, 1 if right-censored and -1 if left-censored."
+    _require(np.isin(censored, (-1, 0, 1)), censored, fault)
+    roles: dict[Role, Any] = {"observed": censored == 0, "right": censored == 1, "left": censored == -1}
+    if upper is None:
+        return {role: (mask, {}) for role, mask in roles.items()}
+    _require(~(upper < lower), upper, f"the upper end, {{}}, is below {law.var}. Swap or correct them.")
+    between, below = np.isfinite(upper) & (upper > lower), np.isfinite(upper) & (lower == -np.inf)
+    return {
+        "observed": (roles["observed"] & ~between, {}),
+        "right": (roles["right"] & ~between, {}),
+        "left": (roles["left"] & ~between | below, {law.var.name: np.where(below, upper, lower)}),
+        "interval": (between & ~below, {UPPER: upper}),
+    }
+
+
+def _require(holds: Any, values: Array, fault: str) -> None:
+    if not holds.all():
+        index = first_index(~holds)
+        raise BadRow(
+            index, fault.replace("{}", "missing" if np.isnan(values[index]) else shown(values[index]))
+        )
+
+
+def sample_of(model: Model, data: Any, **marks: Any) -> tuple[tuple[Role, ...], Any]:
+    from symmle.estimation.estimator import Estimator
+
+    loglik, sample = Estimator(model).read(data, **marks)
+    return tuple(dict.fromkeys(part.role for part in loglik.parts)), sample

@@ -1,0 +1,157 @@
+"""How one likelihood is maximised on data: by its formulas where they hold, else by a numerical search."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symmle.estimation.checks import Checks
+from symmle.estimation.closed import ClosedForm, Outcome
+from symmle.estimation.intake import Key, Split
+from symmle.kernels.data import Array, Rows, Sample
+from symmle.kernels.subsets import pick
+from symmle.likelihood.build import log_likelihood
+from symmle.likelihood.loglik import LogLikelihood, Part
+from symmle.likelihood.sums import total
+from symmle.model.model import Model
+from symmle.numeric.maximiser import Maximiser
+from symmle.numeric.maximum import Maximum
+from symmle.symbolic.derivation import Derivation
+from symmle.symbolic.derive import derive
+
+Point = Mapping[sp.Symbol, float]
+
+
+def likelihood_of(model: Model, keys: Sequence[Key], prior: sp.Expr | None) -> LogLikelihood:
+    """Return the log-likelihood with these parts, in this order, and then the prior's."""
+    roles = tuple(dict.fromkeys(role for _, role in keys))
+    full = log_likelihood(model, roles, prior)
+    parts = [full.parts[index * len(roles) + roles.index(role)] for index, role in keys]
+    return _with_parts(full, parts + [part for part in full.parts if part.role == "prior"])
+
+
+def _with_parts(loglik: LogLikelihood, parts: Sequence[Part]) -> LogLikelihood:
+    if tuple(parts) == loglik.parts:
+        return loglik
+    return LogLikelihood(loglik.model, tuple(parts), sp.Add(*(total(p.term, p.size) for p in parts)))
+
+
+class Route:
+    """Everything is derived and compiled on first use."""
+
+    def __init__(
+        self, loglik: LogLikelihood, keys: Sequence[Key], derivation: Derivation | None = None
+    ) -> None:
+        self.loglik = loglik
+        self.parts = dict(zip(keys, loglik.parts, strict=False))
+        self._groups = {key: part.size.name for key, part in self.parts.items()}
+        self._derivation = derivation
+
+    @property
+    def derivation(self) -> Derivation:
+        if self._derivation is None:
+            self._derivation = derive(self.loglik)
+        return self._derivation
+
+    @cached_property
+    def checks(self) -> Checks:
+        model = self.loglik.model
+        return Checks(model, [(part, model.laws[index]) for (index, _), part in self.parts.items()])
+
+    @cached_property
+    def maximiser(self) -> Maximiser:
+        """The general search. It also gives the log-likelihood and the information at any point."""
+        return Maximiser(self.loglik)
+
+    @cached_property
+    def without_prior(self) -> Maximiser:
+        plain = _with_parts(self.loglik, list(self.parts.values()))
+        return self.maximiser if plain is self.loglik else Maximiser(plain)
+
+    @cached_property
+    def _climber(self) -> Maximiser:
+        """The search for all parameters at once, which needs one start if the peak is proved unique."""
+        return Maximiser(self.loglik, concave=True) if self.derivation.concave else self.maximiser
+
+    @cached_property
+    def _closed(self) -> ClosedForm | None:
+        """The formulas for all parameters, or else for those that sit on an edge whatever the others are."""
+        derivation, params = self.derivation, self.loglik.params
+        solved = [p for p, formula in derivation.formulas.items() if not formula.has(*params)]
+        if len(solved) < len(params):
+            solved = [p for p in solved if p in derivation.on_edge and derivation.certainty == "proved"]
+        return ClosedForm(derivation, solved, self.checks.exprs) if solved else None
+
+    @cached_property
+    def _is_solved(self) -> bool:
+        proved = self.derivation.certainty == "proved"
+        return proved and self._closed is not None and self._closed.params == self.loglik.params
+
+    def sample(self, split: Split) -> Sample:
+        """Return the rows under the names that the parts use."""
+        groups = {}
+        for key, rows in split.rows.items():
+            groups[self._groups[key]] = rows if key[1] == "observed" else self.renamed(key, rows)
+        return Sample(groups, split.constants)
+
+    def renamed(self, key: Key, rows: Rows) -> Rows:
+        columns = {column.name: rows.columns[source] for column, source in self.parts[key].sources.items()}
+        return Rows(columns, rows.weights, rows.partitions)
+
+    def validate(self, sample: Sample, split: Split, results: Sequence[Any] | None = None) -> Sequence[Any]:
+        """Raise an error for the first faulty row, or return the sum of each column."""
+        plain, *totals = results or self.checks.formulas(sample)
+        if not (plain is np.True_ or plain.all()):
+            self.checks.inspect(sample, {self._groups[key]: at for key, at in split.places.items()})
+        return totals
+
+    def first_pass(self, sample: Sample, split: Split) -> tuple[Outcome | None, Sequence[Any]]:
+        """Validate the data and evaluate the formulas together. Return their outcome and the column sums."""
+        if (closed := self._closed) is None:
+            return None, self.validate(sample, split)
+        outcome = closed.outcome(closed.formulas(sample))
+        return outcome, self.validate(sample, split, outcome.extras)
+
+    def maximum(self, sample: Sample, outcome: Outcome | None = None, start: Point | None = None) -> Maximum:
+        """Return the maximum over all parameters, on valid data."""
+        if (closed := self._closed) is not None:
+            outcome = outcome or closed.outcome(closed.formulas(sample))
+            if outcome.sound:
+                known = closed.maximum(outcome)
+                if len(known.point) < len(self.loglik.params):
+                    return self._completed(sample, known, start)
+                rim = known.status == "boundary" and closed.on_rim(outcome)
+                if self._is_solved and (not rim or np.isfinite(self.maximiser.loglik(sample, known.point))):
+                    return known
+                start = start or (None if rim else known.point)
+        found = self._climber(sample, start=start)
+        return replace(found, status="local") if self.derivation.kind == "none" else found
+
+    def _completed(self, sample: Sample, known: Maximum, start: Point | None) -> Maximum:
+        rest = self._climber(sample, fixed=known.point, start=start)
+        return replace(
+            rest,
+            status=known.status if known.status == "boundary" and rest.status != "local" else rest.status,
+            irregular=rest.irregular.union(known.point),
+            intervals={**known.intervals, **rest.intervals},
+        )
+
+    def batch(self, sample: Sample) -> dict[sp.Symbol, Array]:
+        """Return the estimates for each sample of a batch of valid data, with NaN where there are none."""
+        if self._closed is None or not self._is_solved:
+            return self._climber.batch(sample)
+        outcome = self._closed.outcome(self._closed.formulas(sample))
+        estimates = dict(zip(self.loglik.params, map(np.array, outcome.estimates), strict=True))
+        doubtful = ~outcome.sound
+        if len(rim := np.flatnonzero(outcome.sound & self._closed.on_rim(outcome))):
+            point = {p: values[rim] for p, values in estimates.items()}
+            doubtful[rim] = ~np.isfinite(self.maximiser.loglik(pick(sample, rim), point))
+        if doubtful.any():
+            for p, values in self._climber.batch(pick(sample, doubtful)).items():
+                estimates[p][doubtful] = values
+        return estimates
