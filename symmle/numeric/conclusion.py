@@ -42,7 +42,8 @@ def _number(value: float) -> str:
 
 def _path(names: list[str], outcome: Outcome) -> str:
     if not outcome.goes:
-        return "at " + _point(names, outcome)
+        where = "as an edge or kink of the density meets an observation, for one at" if outcome.edges else "at"
+        return f"{where} {_point(names, outcome)}"
     return "as " + _listed(f"{names[i]} goes to {_number(end)}" for i, end in sorted(outcome.goes.items()))
 
 
@@ -51,7 +52,7 @@ def _point(names: list[str], outcome: Outcome) -> str:
 
 
 def _refusal(names: list[str], outcome: Outcome, outcomes: list[Outcome]) -> str:
-    culprits = _listed([names[index] for index in sorted(outcome.goes)] or names)
+    culprits = _listed([names[index] for index in sorted(outcome.goes or outcome.edges)] or names)
     if outcome.kind == "spike":
         return (
             f"the likelihood has no maximum: it grows without bound {_path(names, outcome)}, and it has no "

@@ -54,6 +54,8 @@ class Quadratic:
 
     def weakest(self) -> Array:
         """Return a step of length 1 along the line of least curvature, and not downhill."""
+        if not self._slopes.size:
+            return self._slopes
         index = self._firmness.argmin(axis=-1)[..., None]
         axis = np.take_along_axis(self._axes, index[..., None], -1)[..., 0]
         sign = np.where(np.take_along_axis(self._slopes, index, -1) < 0, -1.0, 1.0)

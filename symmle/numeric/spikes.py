@@ -10,14 +10,19 @@ from typing import Any
 
 import numpy as np
 
-from symmle.kernels.data import Array
+from symmle.kernels.data import Array, Rows, Sample
+from symmle.kernels.subsets import thinned
+from symmle.likelihood.loglik import LogLikelihood
 from symmle.numeric.outcome import Outcome
+from symmle.numeric.starts import outcomes_of
 from symmle.numeric.surface import EPS, tolerance
 from symmle.numeric.terrain import Terrain
 
 _STAGES = np.array([1.0, 16.0, 256.0])
 _GRAINS = 256  # the closest that a probe comes to a wall, in rounding errors
 _DEEP = 1e-30
+_ABYSS = np.array([1e-140, 1e-120, 1e-100])
+_FEW = 64
 _SMALL = 1e-9
 _ROUGH = 1e-2  # a change of ℓ for each observation
 
@@ -29,8 +34,16 @@ def _diverging(terrain: Terrain, paths: Array) -> Any:
     return (last > 1e-4 + 10 * tolerance(noise[0])) & (last > 0.8 * before) & (last < 4 * before)
 
 
-def _spike(terrain: Terrain, point: Array, moving: Any) -> Outcome:
+def _spike(point: Array, moving: Any) -> Outcome:
     return Outcome("spike", point, np.inf, 0.0, {int(i): float(point[i]) for i in np.flatnonzero(moving)})
+
+
+def _spike_on(point: Array, normal: Array) -> Outcome:
+    """Return the spike on a wall. No one value is to blame if the wall holds several parameters."""
+    involved = np.flatnonzero(normal)
+    if len(involved) == 1:
+        return _spike(point, normal)
+    return Outcome("spike", point, np.inf, 0.0, edges=frozenset(involved.tolist()))
 
 
 def spike_at_wall(terrain: Terrain, points: Array, onto: Array) -> Outcome | None:
@@ -46,7 +59,7 @@ def spike_at_wall(terrain: Terrain, points: Array, onto: Array) -> Outcome | Non
     exact = walls.view(feet, chosen).grain[each, where.ravel()] == 0
     depth = np.where(exact & (gap > 0), gap, depth)
     found = np.flatnonzero(_diverging(terrain, feet + _STAGES[:, None, None] * depth[:, None] * inward))
-    return _spike(terrain, feet[found[0]], normal[found[0]] != 0) if found.size else None
+    return _spike_on(feet[found[0]], normal[found[0]]) if found.size else None
 
 
 def spike_at_rounding(terrain: Terrain, point: Array, height: float) -> Outcome | None:
@@ -60,21 +73,59 @@ def spike_at_rounding(terrain: Terrain, point: Array, height: float) -> Outcome 
     size = sum(rows.size for rows in terrain.sample.groups.values())
     if not (drops[np.isfinite(drops)] > _ROUGH * size).any():
         return None
-    return _spike(terrain, np.where(far, np.where(travel > 0, terrain.box.high, terrain.box.low), point), far)
+    return _spike(np.where(far, np.where(travel > 0, terrain.box.high, terrain.box.low), point), far)
 
 
 def spike_elsewhere(terrain: Terrain, peak: Array, cloud: Array) -> Outcome | None:
     """Probe where likelihoods are apt to be unbounded: a scale that collapses, an edge that meets the data."""
     bases = _bases(terrain, peak)
-    infinite = terrain.surface.height(bases)[0] == np.inf
-    if infinite.any():
-        point = bases[infinite.argmax()]
-        return _spike(terrain, point, point != peak)
-    found = _spike_at_ends(terrain, bases)
+    found = _spike_at_ends(terrain, bases) or _infinite_at(terrain, bases, peak) or _slow_spike(terrain, peak)
     if found or not any(wall.hard for wall in terrain.atlas.walls):
         return found
     inside = terrain.walls.repair(cloud)
     return spike_at_wall(terrain, inside, terrain.walls.nearest_hard(inside)[0])
+
+
+def _infinite_at(terrain: Terrain, points: Array, peak: Array) -> Outcome | None:
+    infinite = points[terrain.surface.height(points)[0] == np.inf]
+    return _spike(infinite[0], infinite[0] != peak) if len(infinite) else None
+
+
+def _slow_spike(terrain: Terrain, peak: Array) -> Outcome | None:
+    """Look for a pole at a threshold that shows only closer to the data than floats can come.
+
+    If moving the data and the threshold together changes nothing, move both until the edge is at zero,
+    where floats are dense. The fewer the rows, the sooner the rise begins.
+    """
+    atlas = terrain.atlas
+    if not (atlas.loglik.moving_support and terrain.free.sum() > 1):
+        return None
+    few = thinned(terrain.sample, _FEW)
+    few = Sample({size: Rows(rows.columns) for size, rows in few.groups.items()}, few.constants)
+    plain = Terrain(atlas, few, terrain.held)
+    for index, values in atlas.starts.landmarks(few, peak).items():
+        for ends, inward, edge in ((plain.box.high, -1, values[0]), (plain.box.low, 1, values[-1])):
+            if not (terrain.free[index] and ends[index] == edge):
+                continue
+            pinned = np.arange(len(peak)) == index
+            for shift in (edge, -edge):
+                moved = Terrain(atlas, _shifted(few, atlas.loglik, shift), terrain.held)
+                if abs(moved.surface.assured(peak - edge * pinned) - plain.surface.assured(peak)) < 1e-6:
+                    starts = np.where(pinned, inward * _ABYSS[:, None], peak)
+                    gains = -np.diff(moved.climb(starts, terrain.free & ~pinned).height)
+                    if gains[0] > 0.8 * gains[1] > 1:
+                        own = terrain.box.low if inward > 0 else terrain.box.high
+                        return _spike(np.where(pinned, own, peak), pinned)
+    return None
+
+
+def _shifted(sample: Sample, loglik: LogLikelihood, shift: float) -> Sample:
+    moving = {column.name for column in outcomes_of(loglik)}
+    groups = {
+        size: Rows({name: values - shift * (name in moving) for name, values in rows.columns.items()})
+        for size, rows in sample.groups.items()
+    }
+    return Sample(groups, sample.constants)
 
 
 def _bases(terrain: Terrain, peak: Array) -> Array:

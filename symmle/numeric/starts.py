@@ -123,11 +123,16 @@ def _inside(target: Any, size: Any, low: Any, high: Any) -> Any:
     return np.where((low < target) & (target < high), target, reflected)
 
 
+def outcomes_of(loglik: LogLikelihood) -> set[Column]:
+    """Return the columns that hold an observed variable or a limit on it, and not a covariate."""
+    covariates = {c.name for law in loglik.model.laws for c in law.covariates}
+    return {c for part in loglik.parts for c, source in part.sources.items() if source not in covariates}
+
+
 def _roles(loglik: LogLikelihood) -> Iterator[_Role]:
     """Yield the locations, then the scales, each from the first place where it meets the data."""
     params = loglik.params
-    covariates = {c.name for law in loglik.model.laws for c in law.covariates}
-    outcomes = {c for part in loglik.parts for c, source in part.sources.items() if source not in covariates}
+    outcomes = outcomes_of(loglik)
     inner = [node for part in loglik.parts for node in _inner_nodes(part.factor, False)]
     inner += [node for condition in restrictions(loglik) for node in _inner_nodes(condition, False)]
     inner = [node for node in dict.fromkeys(inner) if node.has(*params) and columns_of(node)]
