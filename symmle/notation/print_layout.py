@@ -14,7 +14,15 @@ from typing import ClassVar
 
 import sympy as sp
 
-from symmle.notation.print_order import Counting, Fraction, as_chain, as_fraction, grouped, ordered_terms
+from symmle.notation.print_order import (
+    Counting,
+    Fraction,
+    as_chain,
+    as_fraction,
+    grouped,
+    ordered_terms,
+    over_one_denominator,
+)
 from symmle.notation.prose import Chain
 
 
@@ -104,6 +112,9 @@ class Layout(ABC):
         closed = head + shown[-1].closed if shown[-1].closed else None
         return Printed(head + texts[-1], Level.PRODUCT, closed)
 
+    def numerator(self, parts: Fraction) -> Printed:
+        return self.product(parts.above)
+
     def quotient(self, above: Printed, below: Printed) -> Printed:
         top = above.closed or self.within(above, Level.PRODUCT)
         return Printed(f"{top}/{self.within(below, Level.OPEN)}", Level.QUOTIENT)
@@ -111,7 +122,7 @@ class Layout(ABC):
     def fraction(self, parts: Fraction) -> Printed:
         if not parts.below:
             return self.product(parts.above + parts.after)
-        whole = self.quotient(self.product(parts.above), self.product(parts.below))
+        whole = self.quotient(self.numerator(parts), self.product(parts.below))
         if not parts.after:
             return whole
         after = self.product(parts.after)
@@ -138,16 +149,19 @@ class Layout(ABC):
                 first, *others = self.pieces(term)
                 pieces += [f"{self.sign(relation)} {first}", *others]
             return pieces
-        if not isinstance(node, sp.Add):
-            return [self.text(node)]
-        lead, *terms = ordered_terms(node)
+        node = over_one_denominator(node) if node.is_Add else node
+        return self._terms(node) if node.is_Add else [self.text(node)]
+
+    def _terms(self, total: sp.Add) -> list[str]:
+        lead, *terms = ordered_terms(total)
         minus = self.sign("-")
         texts = [self.text(term, Level.QUOTIENT if term.is_Add else Level.SUM) for term in terms]
         signed = [f"{minus} {text[1:]}" if text[0] == minus else f"+ {text}" for text in texts]
         return [self.text(lead, Level.SUM), *signed]
 
     def _Add(self, expr: sp.Add) -> Printed:
-        return Printed(" ".join(self.pieces(expr)), Level.SUM)
+        whole = over_one_denominator(expr)
+        return Printed(" ".join(self._terms(whole)), Level.SUM) if whole.is_Add else self.show(whole)
 
     def _Number(self, number: sp.Number) -> Printed:
         if number.is_extended_negative:
@@ -189,8 +203,8 @@ class Layout(ABC):
 
     def _Contains(self, expr: sp.Contains) -> Printed:
         member, members = expr.args
-        if members == sp.S.Integers:
-            return Printed(self.form("integer", self.text(member)), Level.RELATION)
+        if members in (sp.S.Integers, sp.S.Reals):
+            return Printed(self.form(type(members).__name__, self.text(member)), Level.RELATION)
         return Printed(f"{self.text(member)} {self.sign('in')} {self.text(members)}", Level.RELATION)
 
     def _FiniteSet(self, members: sp.FiniteSet) -> Printed:

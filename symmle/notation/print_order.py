@@ -9,8 +9,9 @@ from itertools import permutations
 
 import sympy as sp
 
+from symmle.notation.labels import Hat
 from symmle.notation.prose import Chain
-from symmle.notation.sample import Column, Indicator, Mean, Product, Statistic, Total
+from symmle.notation.sample import Column, Count, Indicator, Mean, Product, Statistic, Total
 
 _LOGS = (sp.log, sp.loggamma, sp.polygamma, sp.digamma, sp.trigamma)
 _COUNTING = (sp.binomial, sp.gamma, sp.factorial, sp.beta)
@@ -50,12 +51,28 @@ def ordered_terms(total: sp.Add) -> list[sp.Expr]:
         return terms
     one_leads = len(terms) == 2 and not any(_is_simple(t) for t in terms if not t.is_number)
     terms.sort(key=lambda t: (-1,) if one_leads and t == 1 else _term_rank(t))
-    lead = terms[0]
-    reads_as_loglik = not _has_data(lead) and any(t.has(Total) and t.free_symbols for t in terms)
-    if is_negative(lead) and (lead.is_number or not reads_as_loglik):
-        first = next((i for i, t in enumerate(terms) if not is_negative(t)), 0)
-        terms.insert(0, terms.pop(first))
+    reads_as_loglik = not _has_data(terms[0]) and any(map(_weighs_a_total, terms))  # as −n + (Σy)/λ
+    if is_negative(terms[0]) and (terms[0].is_number or not reads_as_loglik):
+        terms.sort(key=is_negative)
     return terms
+
+
+def _weighs_a_total(term: sp.Expr) -> bool:
+    return term.is_Mul and term.has(Total) and any(f.free_symbols and not f.has(Total) for f in term.args)
+
+
+def over_one_denominator(total: sp.Add) -> sp.Expr:
+    """Undo SymPy's spreading of a fraction over a sum: θ/4 + 1/2 becomes (θ + 2)/4."""
+    if total.has(*_LOGS) or _arranged_by_hand(total.args):
+        return total
+    for number, rest in (term.as_coeff_Mul() for term in total.args):
+        if (
+            not number.is_Rational
+            or number.is_Integer
+            or any(f.is_Pow and is_negative(f.exp) for f in sp.Mul.make_args(rest))
+        ):
+            return total
+    return sp.Mul(*total.primitive(), evaluate=False)
 
 
 def _is_simple(term: sp.Expr) -> bool:
@@ -87,8 +104,8 @@ def _arranged_by_hand(args: Sequence[sp.Expr]) -> bool:
 def as_fraction(product: sp.Expr, spell_means: bool = False) -> Fraction:
     """Split a product or a power. `spell_means` writes the mean of a formula as its sum over n."""
     factors = _factors(product, spell_means)
-    negative = sum(is_negative(f) for f in factors if f.is_Number) % 2 == 1
-    factors = [abs(f) if f.is_Number else f for f in factors if f not in (1, -1)]
+    negative = sum(map(_all_negative, factors)) % 2 == 1
+    factors = [-f if _all_negative(f) else f for f in factors if f not in (1, -1)]
     if not (product.is_Mul and _arranged_by_hand(product.args)):
         factors = sorted(_under_one_root(factors), key=_factor_rank)
     after = [f for f in factors if isinstance(f, Indicator)]
@@ -103,9 +120,17 @@ def as_fraction(product: sp.Expr, spell_means: bool = False) -> Fraction:
         else:
             above.append(factor)
     above = [f for f in above if f != 1]
-    if below and all(f.is_Number for f in below) and above and isinstance(above[-1], _LOGS):
+    ends_open = above and isinstance(above[-1], (*_LOGS, Total) if above[1:] else _LOGS)
+    if ends_open and below and all(f.is_Number for f in below):
         after.insert(0, above.pop())
     return Fraction(negative, above, below, after)
+
+
+def _all_negative(factor: sp.Expr) -> bool:
+    """Is this a negative number, or a sum like −θ − 1, whose sign is better written in front?"""
+    if factor.is_Add:
+        return all(map(is_negative, factor.args)) and not _arranged_by_hand(factor.args)
+    return factor.is_Number and is_negative(factor)
 
 
 def _factors(expr: sp.Expr, spell_means: bool) -> list[sp.Expr]:
@@ -127,19 +152,23 @@ def _factor_rank(factor: sp.Expr) -> tuple[object, ...]:
     data = _has_data(factor)
     if factor.is_number and not isinstance(base, _LOGS):
         return (0, not factor.is_Number, isinstance(base, sp.Function))
+    if base.is_Number and not data:
+        return (0, True, True)
     if isinstance(base, (Total, Product)):
         rank = 8 if isinstance(base, Total) else 10
+    elif isinstance(base, Count):
+        rank = 1
     elif isinstance(base, _LOGS):
         rank = 9
     elif isinstance(base, _COUNTING):
         rank = 2
     elif isinstance(base, sp.exp):
         rank = 7 if data else 5
-    elif base.is_Symbol and exponent.is_Integer:
+    elif isinstance(base, (sp.Symbol, Hat)) and exponent.is_Integer:
         rank = 4 if data else 1 if base.is_integer else 3
     else:
         rank = 6 if data else 4
-    return (rank, not data if rank == 4 and base.is_Add else 0, not base.is_Symbol, sp.default_sort_key(base))
+    return (rank, not base.is_Symbol, sp.default_sort_key(base))
 
 
 def _under_one_root(factors: list[sp.Expr]) -> list[sp.Expr]:

@@ -27,7 +27,7 @@ class _Source(Layout):
         "Pi": "pi", "Exp1": "exp(1)", "Infinity": "oo", "ComplexInfinity": "zoo", "NaN": "nan",
         "ImaginaryUnit": "sqrt(-1)", "BooleanTrue": "True", "BooleanFalse": "False",
         "sec/1": "(1/cos(%s))", "csc/1": "(1/sin(%s))", "coth/1": "(1/tanh(%s))", "csch/1": "(1/sinh(%s))",
-        "integer": "%s integer", "set": "{%s}", "matrix": "[[%s]]",
+        "Integers": "%s integer", "Reals": "-oo < %s < oo", "set": "{%s}", "matrix": "[[%s]]",
     }  # fmt: skip
 
     def power(self, base: sp.Expr, exponent: sp.Expr) -> Printed:

@@ -5,15 +5,17 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import ClassVar
 
 import sympy as sp
 
 from symmle.notation.names import GREEK
 from symmle.notation.print_layout import Level, Printed
+from symmle.notation.print_order import Fraction, as_fraction
 from symmle.notation.print_textbook import Textbook
 from symmle.notation.prose import Chain, Line, Piece
-from symmle.notation.sample import Largest, Smallest, Statistic, Total
+from symmle.notation.sample import Largest, Smallest, Statistic, Total, columns_of
 
 _SUB = dict(zip("0123456789+−()aeijkmnprst", "₀₁₂₃₄₅₆₇₈₉₊₋₍₎ₐₑᵢⱼₖₘₙₚᵣₛₜ", strict=True))
 _SUPER = dict(zip("0123456789−n", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻ⁿ", strict=True))
@@ -55,7 +57,8 @@ class _Ascii(Textbook):
         "log": "ln", "Abs/1": "|%s|", "gamma": "Gamma", "beta": "Beta", "Min": "min", "Max": "max",
         "Pi": "pi", "Exp1": "e", "Infinity": "oo", "ComplexInfinity": "undefined", "NaN": "undefined",
         "ImaginaryUnit": "sqrt(-1)", "BooleanTrue": "true", "BooleanFalse": "false", "Not": "not",
-        "integer": "%s integer", "set": "{%s}", "matrix": "[[%s]]", "scientific": "%s*%s",
+        "Integers": "%s integer", "Reals": "%s real",
+        "set": "{%s}", "matrix": "[[%s]]", "scientific": "%s*%s",
         "cases": "{%s}", "case": "%s if %s", "otherwise": "%s otherwise",
         "Integral": "Integral(%(body)s, (%(name)s, %(low)s, %(high)s))",
         "Sum": "Sum(%(body)s, (%(name)s, %(low)s, %(high)s))",
@@ -91,7 +94,7 @@ class _Unicode(Textbook):
     forms: ClassVar[Mapping[str, str]] = {
         **_Ascii.forms, "loglik": "ℓ", "profile": "ℓₚ", "Count/1": "#{%s}", "Indicator/1": "1{%s}",
         "gamma": "Γ", "beta": "B", "binomial": "C", "digamma": "ψ", "trigamma": "ψ′",
-        "zeta": "ζ", "LambertW": "W",
+        "Reals": "%s ∈ ℝ", "zeta": "ζ", "LambertW": "W",
         "floor/1": "⌊%s⌋", "ceiling/1": "⌈%s⌉", "Pi": "π", "Infinity": "∞", "scientific": "%s×%s",
         "Integral": "∫_(%(low)s)^(%(high)s) %(body)s d%(name)s",
         "Sum": "Σ_(%(name)s=%(low)s)^(%(high)s) %(body)s",
@@ -112,7 +115,10 @@ class _Unicode(Textbook):
 
     def root(self, radicand: sp.Expr) -> Printed:
         inner = self.text(radicand, Level.ATOM)
-        return Printed(f"√{inner}" if radicand.is_Atom or inner[0] == "(" else f"√({inner})", Level.POWER)
+        return Printed(
+            f"√{inner}" if radicand.is_Atom or inner[0] == "(" or len(inner) < 3 else f"√({inner})",
+            Level.POWER,
+        )
 
     def ranked(self, column: sp.Symbol, rank: sp.Expr) -> Printed:
         place = f"({self.text(rank)})"
@@ -123,10 +129,22 @@ class _Unicode(Textbook):
         wordy = row.level >= Level.PRODUCT and re.match(r"[A-Za-z]{2}|\w[({]|\d", row.text)
         return self.prefixed(f"{sign} " if wordy else sign, statistic, row)
 
-    def quotient(self, above: Printed, below: Printed) -> Printed:
-        if above.level == Level.OPEN and re.fullmatch(r"Σ(\([^()]*\)|\|[^|]*\|)²?", above.text):
-            above = Printed(above.text)  # Σ(yᵢ − ȳ)²/n has one value, wherever the sum is taken to end
-        return super().quotient(above, below)
+    def numerator(self, parts: Fraction) -> Printed:
+        """Leave Σ(yᵢ − ȳ)²/n without more brackets: it has one value, wherever the sum is taken to end."""
+        shown = self.product(parts.above)
+        if parts.above and isinstance(parts.above[-1], Total) and not any(map(columns_of, parts.below)):
+            row = parts.above[-1].row
+            if isinstance(row.base if row.is_Pow else row, (sp.Add, sp.Abs)) or as_fraction(row).below:
+                return replace(shown, closed=None)
+        return shown
+
+    def _besseli(self, expr: sp.besseli | sp.besselk) -> Printed:
+        name, (order, argument) = type(expr).__name__, expr.args
+        if not (order.is_Integer and order >= 0):
+            return self.call(name, expr.args)
+        return self.call(name[-1].upper() + _scripted(str(order), _SUB), (argument,))
+
+    _besselk = _besseli
 
     def times(self, left: sp.Expr, right: sp.Expr, right_text: str) -> str:
         letter = right.base if right.is_Pow and right.exp.is_Integer else right

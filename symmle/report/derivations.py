@@ -36,17 +36,23 @@ def document(
     at: Sequence[Evaluation] = (),
     findings: Sequence[Finding] = (),
 ) -> Document:
-    certainty = (Remark((_CERTAINTY[derivation.certainty],)),) if derivation.certainty else ()
     title = "MAP" if _has_prior(derivation) else "MLE"
     sections = [
         models.section(derivation.loglik.model),
         *numbered(derivation.steps),
-        Section(title, (*derivation.answer, *certainty), "answer"),
+        Section(title, (*derivation.answer, *_certainty(derivation)), "answer"),
         *([fits.section(fit)] if fit else []),
         *(_evaluated(*evaluation) for evaluation in at),
         *(Section(step.title, step.lines) for finding in findings for step in finding.steps),
     ]
     return Document("Maximum-likelihood estimation", tuple(sections))
+
+
+def _certainty(derivation: Derivation) -> tuple[Remark, ...]:
+    """Say how far a complete answer can be trusted. The steps say it of a partial one."""
+    if derivation.certainty and derivation.kind in ("closed", "order", "interval"):
+        return (Remark((_CERTAINTY[derivation.certainty],)),)
+    return ()
 
 
 def _has_prior(derivation: Derivation) -> bool:

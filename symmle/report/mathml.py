@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
 
@@ -64,7 +65,7 @@ def _mend_token(token: Element, in_script: bool) -> None:
 def _space(row: Element) -> None:
     """Mark the minus signs that subtract nothing, and set thin spaces around words such as ln."""
     spaced = list(row[:1])
-    for left, right in zip(row, row[1:], strict=False):
+    for left, right in pairwise(row):
         if right.text == "−" and left.text in _OPENERS:
             right.set("form", "prefix")
         before_word = _is_word(right) and (left.tag not in ("mo", "mspace", "mtext") or left.text == ")")

@@ -28,7 +28,7 @@ def section(model: Model) -> Section:
     for law in model.laws:
         head = Conditional(named("f", *law.variables), *model.params)
         blocks.append((chain(head, "=" if law.proper else "∝", law.density),))
-        blocks.append(say("for {}.", _support(law)))
+        blocks.append(say("for {}", _support(law)))
     blocks[-1] = say("for {}; {}", _support(model.laws[-1]), _roles(model))
     blocks += map(Remark, (*_inferred(model), *model.notes))
     return Section("Model", tuple(blocks), "model")
@@ -53,11 +53,13 @@ def _support(law: Law) -> sp.Basic:
 
 def _range(model: Model, symbol: sp.Symbol) -> sp.Basic:
     conditions = model.conditions(symbol)
+    if not conditions and symbol in model.params and not any(c.has(symbol) for c in model.constraints):
+        return sp.Contains(symbol, sp.S.Reals, evaluate=False)
     return _all_of(conditions) if conditions else symbol
 
 
 def _roles(model: Model) -> Line:
-    """Return "l > 0 is unknown; m = 5 is known."."""
+    """Return words like "unknown 0 < p < 1; known m = 5"."""
     known = [_range(model, s) for s in model.known]
     known += [chain(sp.Symbol(name), "=", value) for name, value in model.values.items()]
     covariates = dict.fromkeys(c for law in model.laws for c in law.covariates)
@@ -69,7 +71,7 @@ def _roles(model: Model) -> Line:
     if covariates:
         word = "covariates" if len(covariates) > 1 else "covariate"
         line = say("{}; {} {}", line, word, listed([_range(model, c) for c in covariates]))
-    return say("{}.", line)
+    return line
 
 
 def _inferred(model: Model) -> list[Line]:

@@ -120,8 +120,18 @@ def random_formula(rng, depth):
         return rng.choice([theta, sigma, p, sp.pi, sp.Integer(rng.randint(1, 6)), sp.Rational(2, 3)])
     a, b = (random_formula(rng, rng.randrange(depth)) for _ in range(2))
     return rng.choice(
-        [a + b, a - b, a * b, -a * b, a / (b**2 + 1), sp.sqrt(2 * sp.Abs(a) * theta), sp.exp(-(a**2))]
-        + [b / sp.sqrt(sp.pi * sigma * (a**2 + p)), theta ** (-p / 2) * sigma**-p * a, sp.log(a**2 + 1) / 2]
+        [
+            a + b,
+            a - b,
+            a * b,
+            -a * b,
+            a / (b**2 + 1),
+            sp.sqrt(2 * sp.Abs(a) * theta),
+            sp.exp(-(a**2)),
+            b / sp.sqrt(sp.pi * sigma * (a**2 + p)),
+            theta ** (-p / 2) * sigma**-p * a,
+            sp.log(a**2 + 1) / 2,
+        ]
     )
 
 
