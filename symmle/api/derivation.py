@@ -3,35 +3,176 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Unpack
 
 import sympy as sp
 
 from symmle.api.shown import Shown
-from symmle.likelihood.build import log_likelihood
+from symmle.errors import NoMaximum, SymmleError
+from symmle.likelihood.build import log_likelihood, roles_for
+from symmle.likelihood.prior import with_prior
 from symmle.model.build import build_model
 from symmle.model.model import Model
 from symmle.model.options import Density, ModelOptions
+from symmle.notation.labels import PRIOR, Hat, named
+from symmle.notation.prose import Step, chain, listed, say
+from symmle.numeric.maximiser import Maximiser
+from symmle.properties.finding import Finding
 from symmle.report import derivations
 from symmle.report.document import Document
-from symmle.symbolic import derivation, derive as symbolic
+from symmle.symbolic import derivation
+from symmle.symbolic import derive as symbolic
+from symmle.symbolic.numbers import with_numbers
 
 if TYPE_CHECKING:
     from symmle.api.fits import Estimator, Fit
+    from symmle.kernels.data import Sample
+
+Point = Mapping[str, float]
 
 
 @dataclass(frozen=True, repr=False)
 class Derivation(Shown):
     core: derivation.Derivation
+    fit: Fit | None = None
+    at: tuple[derivations.Evaluation, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    no_maximum: str | None = None
+    """Why the data that were given have no estimate."""
+
+    @property
+    def model(self) -> Model:
+        return self.core.loglik.model
+
+    @property
+    def kind(self) -> derivation.Kind:
+        return self.core.kind
+
+    @property
+    def certainty(self) -> derivation.Certainty | None:
+        return self.core.certainty
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self.core.steps
+
+    @property
+    def mle(self) -> dict[str, Any]:
+        """Each solved parameter's formula, or (low, high) where a whole interval maximises."""
+        intervals = self.core.intervals if self.kind == "interval" else {}
+        return {p.name: intervals.get(p, formula) for p, formula in self.core.formulas.items()}
+
+    @property
+    def loglik(self) -> sp.Expr:
+        return self.core.loglik.textbook
+
+    @property
+    def score(self) -> dict[str, sp.Expr]:
+        return {p.name: slope for p, slope in self.core.score.items()}
+
+    @property
+    def results(self) -> dict[str, Any]:
+        """What `tau`, `show` and `prior` asked for, by its JSON key."""
+        return {key: value for finding in self.findings for key, value in finding.results.items()}
+
+    @cached_property
+    def estimator(self) -> Estimator:
+        from symmle.api.fits import Estimator
+
+        return Estimator(self.model)
 
     def document(self) -> Document:
-        return derivations.document(self.core)
+        return derivations.document(self.core, self.fit, self.at, self.findings)
 
     def to_dict(self) -> dict[str, Any]:
-        return derivations.to_dict(self.core)
+        return derivations.to_dict(self.core, self.fit, self.at, self.findings)
 
 
-def derive(density: Density, **options: Unpack[ModelOptions]) -> Derivation:
-    return Derivation(symbolic.derive(log_likelihood(build_model(density, **options))))
+def derive(
+    density: Density,
+    *,
+    data: Any = None,
+    weights: Any = None,
+    censored: Any = None,
+    upper: Any = None,
+    censoring: str | Sequence[str] = (),
+    at: Point | Sequence[Point] = (),
+    tau: str | Sequence[str] = (),
+    show: str | Sequence[str] = (),
+    prior: str | sp.Expr | None = None,
+    **options: Unpack[ModelOptions],
+) -> Derivation:
+    """Derive the maximum-likelihood estimator of a density, step by step.
+
+    With `data` (and its `weights`, `censored` and `upper`, as for `fit`) the steps also show the numbers,
+    and the likelihood is evaluated `at` each point. Without data, `censoring` names the kinds of censored
+    rows: right, left, interval. `tau` asks for functions of the parameters, `show` for information,
+    sufficient, bias, moments or all, and `prior` for the MAP estimate.
+    """
+    model = build_model(density, **options)
+    points = [_point(model, point) for point in ([at] if isinstance(at, Mapping) else at)]
+    tau, show = _several(tau), _several(show)
+    rows = {"weights": weights, "censored": censored, "upper": upper}
+    roles, sample = roles_for(_several(censoring)), None
+    if data is not None:
+        from symmle.estimation.intake import sample_of
+
+        roles, sample = sample_of(model, data, **rows)
+    elif points and not (tau or show):
+        raise SymmleError("the likelihood at a point needs data. Give values or a file as well.")
+    core = symbolic.derive(log_likelihood(model, roles))
+    result = Derivation(core) if sample is None else _on_data(core, sample, points, data, rows)
+    found: list[Finding] = []
+    if tau or show:
+        from symmle.properties.findings import findings
+
+        point = result.fit.maximum.point if result.fit else next(iter(points), None)
+        found += findings(core, tau=tau, show=show, point=point, sample=sample)
+    if prior is not None:
+        found.append(_posterior_mode(core, prior, sample, data, rows))
+    return replace(result, findings=tuple(found))
+
+
+def _several(given: str | Sequence[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
+
+
+def _point(model: Model, point: Point) -> dict[sp.Symbol, float]:
+    values = {model.bind(sp.Symbol(str(name))): float(value) for name, value in point.items()}
+    if set(values) != set(model.params):
+        names = ", ".join(p.name for p in model.params)
+        raise SymmleError(f"a point needs one value for each parameter, and no others. They are: {names}.")
+    return {p: values[p] for p in model.params}
+
+
+def _on_data(
+    core: derivation.Derivation, sample: Sample, points: list[dict], data: Any, rows: dict[str, Any]
+) -> Derivation:
+    maximiser = Maximiser(core.loglik)
+    at = tuple((point, maximiser.loglik(sample, point)) for point in points)
+    result = Derivation(with_numbers(core, sample), at=at)
+    try:
+        return replace(result, fit=result.estimator(data, **rows))
+    except NoMaximum as error:
+        answer = (*core.answer, say("For these data, {}", str(error)))
+        return replace(result, core=replace(result.core, answer=answer), no_maximum=str(error))
+
+
+def _posterior_mode(
+    core: derivation.Derivation, prior: str | sp.Expr, sample: Sample | None, data: Any, rows: dict[str, Any]
+) -> Finding:
+    model, density = with_prior(core.loglik.model, prior)
+    roles = list(dict.fromkeys(part.role for part in core.loglik.parts))
+    mode = symbolic.derive(log_likelihood(model, roles, density))
+    results: dict[str, Any] = {"map": {p.name: formula for p, formula in mode.formulas.items()}}
+    if sample is not None and not model.known:
+        from symmle.api.fits import Estimator
+
+        mode, point = with_numbers(mode, sample), Estimator(model, density)(data, **rows).maximum.point
+        values = listed([chain(Hat(p), "=", value) for p, value in point.items()])
+        mode = replace(mode, steps=mode.steps[1:], answer=(*mode.answer, say("For these data, {}.", values)))
+        results["map_estimates"] = {p.name: value for p, value in point.items()}
+    opening = Step("Prior", ((chain(named(PRIOR, *model.params), "∝", density),),))
+    return Finding((opening, *mode.steps, Step("MAP", mode.answer)), results)

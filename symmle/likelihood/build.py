@@ -7,14 +7,24 @@ from dataclasses import replace
 
 import sympy as sp
 
+from symmle.errors import SymmleError
 from symmle.likelihood.facts import Facts, gaps_of
 from symmle.likelihood.loglik import UPPER, LogLikelihood, Part, Role
 from symmle.likelihood.logs import log_of
-from symmle.likelihood.sums import total
+from symmle.likelihood.sums import by_function, total
 from symmle.model.model import Law, Model
-from symmle.notation.sample import Column, Indicator
+from symmle.notation.sample import Column, Count, Indicator
 
 _LETTERS: dict[Role, tuple[str, ...]] = {"right": ("c",), "left": ("d",), "interval": ("u", "v")}
+
+
+def roles_for(censoring: Sequence[str]) -> tuple[Role, ...]:
+    """Return the roles of the rows when some are censored in the named ways."""
+    if unknown := set(censoring) - set(_LETTERS):
+        raise SymmleError(
+            f'there is no censoring called "{min(unknown)}". Choose from {", ".join(_LETTERS)}.'
+        )
+    return ("observed", *(role for role in _LETTERS if role in censoring))
 
 
 def log_likelihood(
@@ -32,7 +42,10 @@ def log_likelihood(
                 parts.append(_censored(model, law, role, taken))
     if prior is not None:
         parts.append(_prior(model, prior, facts))
-    return LogLikelihood(model, tuple(parts), sp.Add(*(total(part.term, part.size) for part in parts)))
+    whole = sp.Add(*(total(part.term, part.size) for part in parts))
+    return LogLikelihood(
+        model, tuple(parts), by_function(whole, model.params, facts) if whole.has(Count) else whole
+    )
 
 
 def _prior(model: Model, prior: sp.Expr, facts: Facts) -> Part:

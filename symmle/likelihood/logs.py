@@ -102,8 +102,20 @@ def _log_of_cases(
             value = put(value, {condition.lhs: condition.rhs})
         logs.append(log_of(value, facts.in_row(condition), params))
     shared = sp.Add(*set.intersection(*(set(sp.Add.make_args(log)) for log in logs)))
-    return sp.Add(
-        shared, *(Indicator(c) * (log - shared) for (_, c), log in zip(branches, logs, strict=True))
+    terms = [shared]
+    for (_, condition), log in zip(branches, logs, strict=True):
+        others = [c for _, c in branches if c is not condition]
+        needless = sp.Add(*(t for t in sp.Add.make_args(log - shared) if all(_is_zero(t, c) for c in others)))
+        terms += [needless, Indicator(condition) * (log - shared - needless)]
+    return sp.Add(*terms)
+
+
+def _is_zero(term: sp.Expr, condition: sp.Basic) -> bool:
+    """Does the term vanish at the one value that the condition names?"""
+    return (
+        isinstance(condition, sp.Eq)
+        and condition.lhs.is_Symbol
+        and put(term, {condition.lhs: condition.rhs}) == 0
     )
 
 

@@ -19,10 +19,10 @@ _MAX_PRODUCTS = 3000
 
 def total(row: sp.Expr, size: sp.Expr) -> sp.Expr:
     """Return the sum of `row` over `size` rows, with whatever is the same in each row taken outside."""
-    if not columns_of(row):
-        return size * row
     if row.is_Add:
         return sp.Add(*(total(term, size) for term in row.args))
+    if not columns_of(row):
+        return size * row
     outside, inside = [], []
     for factor in sp.Mul.make_args(row):
         if not columns_of(factor):
@@ -88,6 +88,12 @@ def separate(expr: sp.Expr, unknowns: Collection[sp.Symbol], facts: Facts) -> Te
         return {expr: sp.S.One}
     other = _opened(expr, unknowns, facts)
     return None if other == expr else separate(other, unknowns, facts)
+
+
+def by_function(expr: sp.Expr, unknowns: Collection[sp.Symbol], facts: Facts) -> sp.Expr:
+    """Gather the terms of a formula that hold the same function of the unknowns."""
+    terms = separate(expr, unknowns, facts)
+    return expr if terms is None else sp.Add(*(g * t for g, t in terms.items()))
 
 
 def _factors(expr: sp.Expr, unknowns: Collection[sp.Symbol], facts: Facts) -> list[sp.Expr]:

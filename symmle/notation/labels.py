@@ -35,6 +35,7 @@ class Slope(Label):
 
 
 LIKELIHOOD, LOGLIK, PROFILE = "likelihood", "loglik", "profile"
+PRIOR, POSTERIOR, LOG_POSTERIOR = "π", "g", "h"  # g is the likelihood times the prior, and h its log
 WORDS = (LIKELIHOOD, LOGLIK, PROFILE)  # printed as L, ℓ and ℓₚ
 
 

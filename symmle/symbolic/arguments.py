@@ -9,6 +9,7 @@ from symmle.kernels.kernel import Kernel
 from symmle.likelihood.algebra import derivative, factored
 from symmle.likelihood.facts import NONPOSITIVE, Facts, outer_statistics
 from symmle.likelihood.loglik import LogLikelihood
+from symmle.likelihood.sums import by_function
 from symmle.notation.prose import Line, chain, listed, say
 from symmle.notation.sample import Total
 from symmle.symbolic.problem import Problem, summed
@@ -58,7 +59,10 @@ def concavity(problem: Problem) -> Line | None:
             return say(
                 "{}, so the log-likelihood is concave, and a root of the score is the global maximum.", shown
             )
-    if all(_concave(term, unknowns, facts) for term in sp.Add.make_args(problem.loglik)):
+    if all(
+        _concave(term, unknowns, facts)
+        for term in sp.Add.make_args(by_function(problem.loglik, unknowns, facts))
+    ):
         return say(
             "Each term of the log-likelihood is concave in {}, so a root of the score is the global maximum.",
             listed(unknowns),

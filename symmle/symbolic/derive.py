@@ -30,7 +30,7 @@ def derive(loglik: LogLikelihood) -> Derivation:
     problem = first_problem(loglik, squares)
     if path := within(_ASIDE_S, lambda: unbounded(loglik, first_problem(loglik, {}).limits)):
         steps = (*opening_steps(loglik, problem, ()), path)
-        result = Derivation(loglik, "none", steps, NO_MLE, certainty="proved")
+        result = Derivation(loglik, "none", steps, NO_MLE)
     else:
         route = within(_SEARCH_S, lambda: search(problem)) or Route((), problem)
         result = _told(loglik, problem, route, squares)
@@ -54,9 +54,7 @@ def _told(
     rootless = {p for move in moves if move.rootless for p in move.values}
     opening = tuple(opening_steps(loglik, problem, rootless))
     if route.endless:
-        return Derivation(
-            loglik, "none", (*opening, *route_steps(route, None, None)), NO_MLE[:1], certainty="proved"
-        )
+        return Derivation(loglik, "none", (*opening, *route_steps(route, None, None)), NO_MLE[:1])
     caveat = within(_ASIDE_S, lambda: ridge(loglik, problem.trials)) if route.rest.unknowns else None
     argument = None if caveat else within(_ASIDE_S, lambda: _global_argument(loglik, route))
     back = {square: param**2 for param, square in squares.items()}

@@ -48,14 +48,18 @@ def _on_equal_rows(expr: sp.Expr) -> sp.Expr:
     return expr.replace(lambda e: isinstance(e, Statistic), each)
 
 
+def runs_off(when: Line, param: sp.Symbol, end: End) -> Line:
+    return say(
+        "If {}, the likelihood keeps rising as {}, and there is no MLE.", when, chain(param, "→", end.value)
+    )
+
+
 def at_end(problem: Problem, param: sp.Symbol, end: End, room: sp.Expr) -> tuple[Line, ...]:
     """Say what happens on the samples where `room` is zero, which push `param` to an end that it cannot take."""
     weak = may_vanish(room, problem.facts) if end.strict else None
     if weak is None or weak.has(*problem.unknowns):
         return ()
     when, towards = when_zero(weak, problem.facts), chain(param, "→", end.value)
-    if end.value.is_infinite:
-        return (say("If {}, the likelihood keeps rising as {}, and there is no MLE.", when, towards),)
     height = _given_zero(problem.reduced(param), weak).xreplace({param: end.value})
     if height.has(sp.zoo) and not height.has(sp.nan) and not _vanishes_too(height):
         return (say("If {}, the likelihood grows without bound as {}, and there is no MLE.", when, towards),)

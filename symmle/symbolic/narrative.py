@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symmle.likelihood.facts import outer_statistics
 from symmle.notation.labels import Hat
 from symmle.notation.prose import Line, Step, chain, listed, mapped, say
 from symmle.symbolic.opening import score_line
@@ -29,7 +28,6 @@ def route_steps(route: Route, argument: Line | None, caveat: Line | None) -> Ite
     remarks: list[Line] = []
     for index, (problem, move) in enumerate(route.moves):
         first, *others = move.steps
-        marks = _marks(problem, hats)
         lead: list[Line] = []
         if index:
             lead += _profile(route.moves[index - 1][1], problem)
@@ -42,9 +40,9 @@ def route_steps(route: Route, argument: Line | None, caveat: Line | None) -> Ite
         if move.after:
             steps += [Step("Peak", move.argument), *move.after]
         else:
-            reasons += mapped(move.argument, marks)
-        yield from (replace(step, lines=mapped(step.lines, marks)) for step in steps if step.lines)
-        remarks += mapped(move.remarks, marks)
+            reasons += mapped(move.argument, hats)
+        yield from (replace(step, lines=mapped(step.lines, hats)) for step in steps if step.lines)
+        remarks += mapped(move.remarks, hats)
         hats |= {p: Hat(p) for p in move.values}
     if route.endless:
         return
@@ -56,17 +54,10 @@ def route_steps(route: Route, argument: Line | None, caveat: Line | None) -> Ite
         yield Step("Note", tuple(dict.fromkeys(remarks)))
 
 
-def _marks(problem: Problem, hats: Values) -> dict[sp.Expr, sp.Expr]:
-    """Return how a problem's solved parameters and nested sums are shown: with hats, and with ȳ for Σy/n."""
-    return {**hats, **{s: tidy(s).xreplace(hats) for s in outer_statistics(problem.loglik)}}
-
-
 def _profile(move: Move, problem: Problem) -> list[Line]:
     """Say what was put in to reach this problem."""
-    values = [
-        chain(Hat(p), "=", tidy(v)) for p, v in move.values.items() if not problem.loglik.has(p) and v != p
-    ]
-    given = listed(values or [Hat(p) for p in move.values])
+    values = [chain(p, "=", tidy(v)) for p, v in move.values.items() if not problem.loglik.has(p) and v != p]
+    given = listed(values or list(move.values))
     return [
         say("Putting in {} gives the profile log-likelihood", given),
         (chain(problem.label, "=", termwise(problem.loglik)),),
@@ -117,7 +108,7 @@ def _what_is_left(
         lines.append(
             say("The maximum may also lie on an edge of the allowed values, so the edges are compared too.")
         )
-    yield Step("No closed form", (*mapped(lines, _marks(rest, hats)), *([comment] if comment else [])))
+    yield Step("No closed form", (*mapped(lines, hats), *([comment] if comment else [])))
 
 
 def answer_lines(
@@ -133,6 +124,8 @@ def answer_lines(
     lines: list[Line] = []
     for param in (p for p in problem.unknowns if p in moves):
         move = moves[param]
+        if move.answer and param != next(p for p in problem.unknowns if p in move.values):
+            continue
         if move.answer:
             lines += mapped(move.answer, {p: hat for p, hat in hats.items() if p not in move.values})
         elif move.on_edge and param in intervals:
@@ -150,7 +143,7 @@ def answer_lines(
             shown = (full if _nodes(full) <= max(_SHORT, _nodes(local)) else local).xreplace(hats)
             lines.append((chain(Hat(param), "=", shown),))
             if param in roots:
-                lines.append((chain(Hat(roots[param]), "=", sp.sqrt(shown)),))
+                lines.append((chain(Hat(roots[param]), "=", sp.sqrt(shown, evaluate=False)),))
     if left := route.rest.unknowns:
         lines.append(
             say(
@@ -159,7 +152,7 @@ def answer_lines(
                 "have" if len(left) > 1 else "has",
             )
         )
-    return tuple(dict.fromkeys(lines))
+    return tuple(lines)
 
 
 def _nodes(expr: sp.Expr) -> float:

@@ -8,12 +8,12 @@ import sympy as sp
 
 from symmle.likelihood.facts import gaps_of
 from symmle.likelihood.loglik import LogLikelihood, Part
-from symmle.notation.labels import LIKELIHOOD, Conditional, named
+from symmle.notation.labels import LIKELIHOOD, POSTERIOR, PRIOR, Conditional, named
 from symmle.notation.prose import Line, Step, chain, say
-from symmle.notation.sample import Indicator, Product, Total, columns_of
+from symmle.notation.sample import Indicator, Product, columns_of
 from symmle.symbolic.feasible import over_all_rows
 from symmle.symbolic.problem import Problem
-from symmle.symbolic.tidy import length
+from symmle.symbolic.products import exponential
 
 _ROLES = {
     "right": "Each of the {} right-censored rows, known only to exceed {}, adds the chance S of that.",
@@ -25,7 +25,7 @@ _ROLES = {
 def opening_steps(loglik: LogLikelihood, problem: Problem, rootless: Collection[sp.Symbol]) -> Iterator[Step]:
     """Yield the steps. The scores of the `rootless` parameters are not set to zero."""
     posterior = any(part.role == "prior" for part in loglik.parts)
-    label = named("g" if posterior else LIKELIHOOD, *problem.unknowns)
+    label = named(POSTERIOR if posterior else LIKELIHOOD, *problem.unknowns)
     product = exponential(problem.loglik)
     moving = [c for c in loglik.moving_support if columns_of(c)]
     inside = (
@@ -59,7 +59,7 @@ def _factor(loglik: LogLikelihood, part: Part, params: tuple[sp.Symbol, ...]) ->
         return Conditional(named(name, *columns), *params)
 
     if part.role == "prior":
-        return named("π", *params)
+        return named(PRIOR, *params)
     if part.role == "observed":
         law = next(law for law in loglik.model.laws if law.size == part.size)
         return Product(function("f", *law.variables))
@@ -86,30 +86,3 @@ def _support(loglik: LogLikelihood, moving: list[sp.Basic], label: sp.Expr, prod
         lines.append(say("{} holds for every observation exactly when {}.", condition, both))
         factors += map(Indicator, bounds)
     return Step("Support", (*lines, (chain(label, "=", product * sp.Mul(*factors)),)))
-
-
-def exponential(loglik: sp.Expr) -> sp.Expr:
-    """Return the likelihood as a product of powers, given its logarithm."""
-    powers: dict[sp.Expr, sp.Expr] = {}
-    for base, power in _powers(loglik, sp.S.One):
-        powers[base] = powers.get(base, sp.S.Zero) + power
-    return sp.Mul(
-        *(base ** min(power, sp.expand_mul(power, deep=False), key=length) for base, power in powers.items())
-    )
-
-
-def _powers(expr: sp.Expr, times: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr]]:
-    if expr.is_Add:
-        for term in expr.args:
-            yield from _powers(term, times)
-    elif isinstance(expr, sp.log):
-        yield expr.args[0], times
-    elif isinstance(expr, Total) and isinstance(expr.row, sp.log):
-        yield Product(expr.row.args[0]), times
-    elif expr.is_Mul and (
-        logs := [f for f in expr.args if any(base != sp.E for base, _ in _powers(f, times))]
-    ):
-        first = min(logs, key=lambda f: isinstance(f, Total))
-        yield from _powers(first, times * expr / first)
-    else:
-        yield sp.E, times * expr

@@ -8,14 +8,14 @@ from functools import cached_property
 
 import sympy as sp
 
-from symmle.likelihood.algebra import derivative
+from symmle.likelihood.algebra import derivative, put
 from symmle.likelihood.facts import Facts, Gap
 from symmle.likelihood.logs import log_of
 from symmle.likelihood.sums import map_totals, reduced, total
 from symmle.notation.labels import Slope, named
 from symmle.notation.prose import Line, Step
-from symmle.notation.sample import Column, Indicator, Statistic, Total
-from symmle.symbolic.tidy import turned
+from symmle.notation.sample import Column, Indicator, Mean, Statistic, Total
+from symmle.symbolic.tidy import tidy
 from symmle.symbolic.trials import Trials
 
 Values = Mapping[sp.Symbol, sp.Expr]
@@ -105,7 +105,25 @@ class Problem:
     def shown_score(self, param: sp.Symbol) -> sp.Expr:
         """Return the score in the shorter of its two forms."""
         score = min(summed(derivative(self.loglik, param)), self.score(param), key=_length)
-        return sp.Add(*(turned(_content_outside(term)) for term in sp.Add.make_args(score)))
+        return self.upright(score)
+
+    def upright(self, expr: sp.Expr) -> sp.Expr:
+        """Write each term so that its brackets are positive and hold no common number."""
+        return sp.Add(*map(self._upright, sp.Add.make_args(expr)))
+
+    def _upright(self, term: sp.Expr) -> sp.Expr:
+        factors = []
+        for factor in sp.Mul.make_args(term):
+            base, power = factor.as_base_exp()
+            if base.is_Add and power.is_Integer:
+                number, sign = base.primitive()[0], self.facts.direction(base)
+                if not sign and power == 1 and term.could_extract_minus_sign():
+                    sign = -1
+                number = (number if number.is_Integer else sp.S.One) * (sign or 1)
+                factors += [number**power, (base / number) ** power]
+            else:
+                factors.append(factor)
+        return sp.Mul(*factors)
 
     def tangled(self, param: sp.Symbol) -> bool:
         """Does `param` stay inside a sum?"""
@@ -122,8 +140,9 @@ class Problem:
 
     def at(self, values: Values) -> sp.Expr:
         """Return the log-likelihood with values put in, in the shorter of its two forms."""
+        short = {p: tidy(value) for p, value in values.items()}
         forms = dict.fromkeys((self.loglik, *(self.reduced(p) for p in values if len(values) == 1)))
-        return min((self.normal(form.xreplace(values)) for form in forms), key=_length)
+        return min((self.normal(form.xreplace(short)) for form in forms), key=_length)
 
     def normal(self, expr: sp.Expr) -> sp.Expr:
         """Split the logs and sums that a substitution has left whole."""
@@ -160,13 +179,9 @@ def resolved(values: Values) -> dict[sp.Symbol, sp.Expr]:
 
 
 def summed(expr: sp.Expr) -> sp.Expr:
-    """Take constant factors outside each sum."""
-    return map_totals(expr, lambda whole: total(whole.row, whole.size))
-
-
-def _content_outside(term: sp.Expr) -> sp.Expr:
-    pairs = [f.primitive() if f.is_Add else (sp.S.One, f) for f in sp.Mul.make_args(term)]
-    return sp.Mul(*(part for pair in pairs for part in pair))
+    """Take constant factors outside each sum, and write the outer means as sums so that they cancel."""
+    expr = map_totals(expr, lambda whole: total(whole.row, whole.size))
+    return put(expr, {m: total(m.row, m.size) / m.size for m in expr.atoms(Mean)})
 
 
 def _length(expr: sp.Expr) -> int:

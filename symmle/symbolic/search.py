@@ -85,9 +85,12 @@ def _moves(problem: Problem) -> Iterator[Move]:
             yield move
             return
         dependent.append(move)
-    yield from sorted(dependent, key=lambda m: (_kinked(m, problem), sum(map(length, m.values.values()))))[
-        :_BRANCHES
-    ]
+    yield from sorted(dependent, key=lambda move: _awkwardness(move, problem))[:_BRANCHES]
+
+
+def _awkwardness(move: Move, problem: Problem) -> tuple[bool, int, float]:
+    value = sp.Add(*move.values.values())
+    return _kinked(move, problem), len(value.free_symbols & set(problem.unknowns)), length(tidy(value))
 
 
 def _best_value(problem: Problem, param: sp.Symbol) -> Move | None:

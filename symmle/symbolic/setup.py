@@ -8,7 +8,7 @@ from symmle.likelihood.algebra import derivative
 from symmle.likelihood.facts import Gap, gaps_of
 from symmle.likelihood.loglik import LogLikelihood
 from symmle.likelihood.logs import cases
-from symmle.notation.labels import LOGLIK
+from symmle.notation.labels import LOG_POSTERIOR, LOGLIK
 from symmle.notation.sample import Count, columns_of
 from symmle.symbolic.feasible import on_statistics
 from symmle.symbolic.problem import Problem, summed
@@ -43,7 +43,7 @@ def first_problem(loglik: LogLikelihood, squares: dict[sp.Symbol, sp.Symbol]) ->
         limits,
         facts.given(limits),
         Trials(loglik),
-        "log g" if any(part.role == "prior" for part in loglik.parts) else LOGLIK,
+        LOG_POSTERIOR if any(part.role == "prior" for part in loglik.parts) else LOGLIK,
         {p: model.ranges[p].choices for p in loglik.params if model.ranges[p].choices},
         _partitions(loglik),
     )

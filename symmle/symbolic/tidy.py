@@ -64,7 +64,10 @@ def _forms(expr: sp.Expr) -> Iterator[sp.Expr]:
         yield form
         if put(form, {s: sp.Symbol(str(i)) for i, s in enumerate(outer_statistics(form))}).has(sp.Add):
             yield factored(form)
-            yield expanded(form)
+            yield (whole := expanded(form))
+            number, rest = whole.primitive()
+            if number != 1 and rest.is_Add:
+                yield sp.Mul(number, rest, evaluate=False)
 
 
 def turned(expr: sp.Expr) -> sp.Expr:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +10,10 @@ import sympy as sp
 
 from symmle.kernels.statistics import Formulas
 from symmle.likelihood.algebra import derivative, factored
-from symmle.likelihood.facts import outer_statistics
+from symmle.likelihood.facts import Gap, outer_statistics
 from symmle.likelihood.sums import reduced
-from symmle.notation.labels import Hat, named
-from symmle.notation.prose import Line, Step, chain, listed, say
+from symmle.notation.labels import Hat
+from symmle.notation.prose import Line, Step, chain, say
 from symmle.symbolic.equations import solutions
 from symmle.symbolic.feasible import feasible
 from symmle.symbolic.problem import Move, Problem, Values, resolved
@@ -42,34 +42,38 @@ class Candidate:
     def allowed(self) -> sp.Basic:
         return sp.And(*(inequality(gap.xreplace(self.point)) for gap in self.conditions))
 
-    def shown(self, mark: Callable[[sp.Expr], sp.Expr] = lambda p: p) -> Line:
+    def shown(self, mark: Callable[[sp.Expr], sp.Expr] = lambda p: p) -> list[Line]:
         marks = {p: mark(p) for p in self.values}
-        return listed(
-            [chain(marks[p], "=", tidy(v).xreplace(marks)) for p, v in reversed(self.values.items())]
-        )
+        return [
+            (chain(marks[p], "=", tidy(v).xreplace(marks)),) for p, v in reversed(list(self.values.items()))
+        ]
 
 
 def candidates(problem: Problem, solve: Callable[[Problem], Values | None]) -> Move | None:
     """Maximise over all unknowns at once. `solve` gives the maximum on an edge, where fewer are left."""
     if not _in_reach(problem) or (roots := _stationary_points(problem)) is None:
         return None
-    peaks = [peak for root in roots if (peak := _as_peak(problem, root))]
-    edges = _edges(problem, solve)
-    if edges is None or not 0 < len(peaks + edges) <= _MAX_CANDIDATES:
+    if (edges := _edges(problem, solve)) is None:
         return None
-    if len(peaks) == 1 and not peaks[0].conditions and _always_best(problem, peaks[0], edges):
-        edges = []
-    lines: list[Line] = [
-        say("The score equations have {} solution{}.", str(len(roots)), "s" * (len(roots) != 1))
-    ]
-    for root in roots:
-        kept = any(peak.values == root for peak in peaks)
-        verdict = (
-            "is a local maximum." if kept else "is dropped: it lies outside the space, or is no maximum."
-        )
-        lines.append(say("{} {}", Candidate(root).shown(), verdict))
-    lines += [say("On an edge of the space, the best point is {}.", edge.shown()) for edge in edges]
-    return _choice(problem, peaks, edges, Step("Solve", tuple(lines)))
+    lines: list[Line] = []
+    peaks = []
+    for index, root in enumerate(roots):
+        peak, verdict = _judged(problem, root, edges)
+        peaks += [peak] if peak else []
+        which = "The solution" if len(roots) == 1 else "Another solution" if index else "One solution"
+        lines += [
+            say(f"{which} of the score equation{'s' * (len(root) > 1)}, {verdict}, is"),
+            *Candidate(root).shown(),
+        ]
+    if len(peaks) == 1 and not peaks[0].conditions:
+        edges = {gap: edge for gap, edge in edges.items() if _beats(problem, edge, peaks[0])}
+    elif len(peaks) == 1 and not edges:
+        return None
+    if not 0 < len(peaks) + len(edges) <= _MAX_CANDIDATES:
+        return None
+    for edge in edges.values():
+        lines += [say("On one edge of the space, the best point is"), *edge.shown()]
+    return _choice(problem, peaks, list(edges.values()), Step("Solve", tuple(lines)))
 
 
 def _in_reach(problem: Problem) -> bool:
@@ -113,17 +117,19 @@ def _heights(problem: Problem, point: Values) -> tuple[np.ndarray, np.ndarray, n
     return np.array(heights), np.array(peaks), np.array(gaps).reshape(len(heights), -1)
 
 
-def _as_peak(problem: Problem, root: Values) -> Candidate | None:
-    """Keep a stationary point if it is a feasible local maximum on any test sample."""
-    _, peaks, gaps = _heights(problem, resolved(root))
-    if not np.any(peaks & np.all(gaps >= 0, axis=1)):
-        return None
-    broken = np.any(gaps < -1e-9, axis=0)
-    return Candidate(root, tuple(gap for gap, fails in zip(problem.gaps, broken, strict=True) if fails))
-
-
-def _always_best(problem: Problem, peak: Candidate, edges: list[Candidate]) -> bool:
-    return not edges or not any(_beats(problem, edge, peak) for edge in edges)
+def _judged(problem: Problem, root: Values, edges: Collection[Gap]) -> tuple[Candidate | None, str]:
+    """Keep a stationary point if it is a feasible local maximum on any test sample, and say why."""
+    point = resolved(root)
+    _, peaks, gaps = _heights(problem, point)
+    inside = np.all(gaps >= 0, axis=1)
+    if not np.any(peaks & inside):
+        return None, "which is no maximum" if inside.any() else "which lies outside the space"
+    conditions = [
+        gap.expr
+        for gap, broken in zip(problem.limits, np.any(gaps < -1e-9, axis=0), strict=True)
+        if broken or (gap in edges and not problem.facts.nonnegative(gap.expr.xreplace(point)))
+    ]
+    return Candidate(root, tuple(conditions)), "which is a peak"
 
 
 def _beats(problem: Problem, rival: Candidate, peak: Candidate) -> bool:
@@ -132,9 +138,9 @@ def _beats(problem: Problem, rival: Candidate, peak: Candidate) -> bool:
     return bool(np.any((_heights(problem, rival.point)[0] > height + 1e-9) & np.all(gaps >= 0, axis=1)))
 
 
-def _edges(problem: Problem, solve: Callable[[Problem], Values | None]) -> list[Candidate] | None:
+def _edges(problem: Problem, solve: Callable[[Problem], Values | None]) -> dict[Gap, Candidate] | None:
     """Return the best point of each edge on which the likelihood is positive, or None if one has no formula."""
-    found, seen = [], set()
+    found, seen = {}, set()
     for param in problem.unknowns:
         for gap in problem.limits:
             if gap in seen or not gap.expr.has(param):
@@ -148,28 +154,27 @@ def _edges(problem: Problem, solve: Callable[[Problem], Values | None]) -> list[
             others = tuple(g.at(edge) for g in problem.limits if g != gap)
             if (rest := solve(problem.without(Move(edge, (), limits=others), edge, problem.word))) is None:
                 return None
-            found.append(Candidate({**edge, **rest}))
+            found[gap] = Candidate({**edge, **rest})
     return found
 
 
 def _choice(problem: Problem, peaks: list[Candidate], edges: list[Candidate], step: Step) -> Move:
     everyone = peaks + edges
+    interior = len(peaks) == 1 and (not edges or len(problem.unknowns) == 1)
     if len(everyone) == 1:
-        return Move(everyone[0].values, (step,), proved=False, unimodal=False, interior=bool(peaks))
+        return Move(everyone[0].values, (step,), proved=False, unimodal=False, interior=interior)
     heights = [problem.loglik.xreplace(c.point) for c in everyone]
+    answer: list[Line] = []
+    compared = everyone
     if len(peaks) == 1 and peaks[0].conditions and not any(_beats(problem, e, peaks[0]) for e in edges):
-        heights[0] = sp.oo  # it wins wherever it is feasible
+        heights[0], compared = sp.oo, edges  # it wins wherever it is feasible
         hats = {p: Hat(p) for p in problem.unknowns}
         condition = sp.And(*(inequality(gap.xreplace(hats)) for gap in peaks[0].conditions))
-        otherwise = listed([edge.shown(Hat) for edge in edges], "; or else ")
-        suffix = ", whichever has the higher likelihood" if len(edges) > 1 else ""
-        answer = (
-            say("{}, if this gives {}.", peaks[0].shown(Hat), condition),
-            say("Otherwise {}{}.", otherwise, suffix),
-        )
-    else:
-        opening = say("Whichever of these is allowed and has the highest {}:", named(problem.word))
-        answer = (opening, *(c.shown(Hat) for c in everyone))
+        answer += [*peaks[0].shown(Hat), say("if this gives {}, and otherwise", condition)]
+    if len(compared) > 1:
+        answer.append(say("whichever of these is allowed and has the higher likelihood:"))
+    for index, candidate in enumerate(compared):
+        answer += [say("or")] * bool(index) + candidate.shown(Hat)
     allowed = [c.allowed for c in everyone]
     values = {p: best_of([tidy(c.point[p]) for c in everyone], heights, allowed) for p in problem.unknowns}
-    return Move(values, (step,), proved=False, unimodal=False, answer=answer)
+    return Move(values, (step,), proved=False, unimodal=False, interior=interior, answer=tuple(answer))

@@ -6,12 +6,13 @@ import sympy as sp
 
 from symmle.likelihood.algebra import factored, put
 from symmle.likelihood.facts import ZERO, direction
-from symmle.notation.labels import Hat
+from symmle.notation.labels import LIKELIHOOD, LOGLIK, Hat, named
 from symmle.notation.prose import Line, Step, chain, listed, say
 from symmle.notation.sample import Observation, Total
 from symmle.symbolic.exceptions import at_end
 from symmle.symbolic.feasible import ABOVE, BELOW, Feasible
 from symmle.symbolic.problem import Move, Problem
+from symmle.symbolic.products import exponential
 from symmle.symbolic.tidy import length, tidy
 
 
@@ -25,7 +26,7 @@ def monotone(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | None
     if not (side := direction(signs)) or _singular(problem, param, edge := space.edge(side)):
         return None
     relation = (">" if side == ABOVE else "<") + ("=" if 0 in signs else "")
-    shown = min(score, factored(score), key=length)
+    shown = problem.upright(min(score, factored(score), key=length))
     lines: list[Line] = [
         say(
             "Setting the score to zero finds no maximum, since it keeps one sign wherever the likelihood is positive:"
@@ -42,6 +43,9 @@ def monotone(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | None
         say("{}, and is highest at the {} {} with {}:", trend, which, param, conditions),
         (chain(Hat(param), "=", edge, "=", tidy(edge)),),
     ]
+    if problem.word == LOGLIK and problem.unknowns == (param,) and not problem.tangled(param):
+        height = exponential(problem.loglik).xreplace({param: tidy(edge)})
+        lines.append(say("There {}.", chain(named(LIKELIHOOD, Hat(param)), "=", height)))
     remarks = [
         line
         for end in space.slack

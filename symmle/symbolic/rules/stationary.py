@@ -5,11 +5,11 @@ from __future__ import annotations
 import sympy as sp
 
 from symmle.likelihood.algebra import derivative, factored
-from symmle.likelihood.facts import NEGATIVE, NONPOSITIVE
+from symmle.likelihood.facts import NEGATIVE, NONPOSITIVE, POSITIVE
 from symmle.notation.prose import Line, Step, chain, say
 from symmle.symbolic.equations import Polynomial, polynomial, root_at
-from symmle.symbolic.exceptions import at_end, may_vanish, when_zero
-from symmle.symbolic.feasible import ABOVE, BELOW, End, Feasible
+from symmle.symbolic.exceptions import at_end, may_vanish, runs_off, when_zero
+from symmle.symbolic.feasible import BELOW, End, Feasible
 from symmle.symbolic.problem import Move, Problem
 from symmle.symbolic.rules.peak import confined
 from symmle.symbolic.tidy import fewest_counts, tidy
@@ -27,15 +27,7 @@ def stationary(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | No
         return None
     rooms = {end: -end.side * _height(form, param, end) for end in space.ends}
     binding = [end for end, room in rooms.items() if not (end.value.is_infinite or facts.nonnegative(room))]
-    remarks = [
-        line
-        for end, room in rooms.items()
-        if facts.nonnegative(room)
-        for line in at_end(problem, param, end, room)
-    ]
-    if not binding and not any(end.value.is_infinite for end in space.ends):
-        remarks += _no_information(problem, param, form)
-    remarks += _out_of_reach(problem, param, rooms)
+    remarks = _exceptions(problem, param, form, rooms, bool(binding))
     move = Move(
         {param: root},
         (Step("Solve", _solving(problem, param, form, root, space)),),
@@ -74,9 +66,8 @@ def _falls_once(problem: Problem, param: sp.Symbol, form: Polynomial, space: Fea
     facts = problem.facts
     if len(form.coefficients) == 2:
         return facts.direction(form.lead) == -1
-    if 0 in (opening := facts.sign(form.lead)) or len(opening) > 1:
+    if not (side := facts.direction(form.lead)):  # which is also the side where the rising root has to lie
         return False
-    side = BELOW if opening == NEGATIVE else ABOVE  # where the rising root has to lie
     poles = [End(side, value, True) for value in (sp.S.Zero, sp.S.One)]
     beyond = [p for p in poles if facts.nonnegative(p.room(param))]
     return any(facts.nonnegative(-side * _height(form, param, end)) for end in (*space.on(side), *beyond))
@@ -90,7 +81,7 @@ def _solving(
     if cleared != problem.score(param):
         lines.append(say("Clearing the factors that cannot be zero leaves {}, so", chain(cleared, "=", 0)))
     if len(levels) == 2:
-        side = "below" if problem.facts.sign(form.lead) == NEGATIVE else "above"
+        side = "below" if problem.facts.direction(form.lead) == BELOW else "above"
         other = chain(form.inner, "=", tidy(levels[1]))
         return (
             say("Clearing the factors that cannot be zero leaves a quadratic:"),
@@ -107,7 +98,7 @@ def _solving(
 
 
 def _argument(problem: Problem, param: sp.Symbol, scale: sp.Expr, form: Polynomial) -> tuple[Line, ...]:
-    bend = derivative(problem.score(param), param)
+    bend = derivative(problem.upright(problem.score(param)), param)
     if (signs := problem.facts.sign(bend, effort=2)) <= NONPOSITIVE:
         concave = chain(problem.slope(param, param), "=", bend, "<" if signs == NEGATIVE else "<=", 0)
         return (
@@ -125,21 +116,22 @@ def _argument(problem: Problem, param: sp.Symbol, scale: sp.Expr, form: Polynomi
     )
 
 
-def _no_information(problem: Problem, param: sp.Symbol, form: Polynomial) -> list[Line]:
-    weak = may_vanish(form.lead, problem.facts)
+def _exceptions(
+    problem: Problem, param: sp.Symbol, form: Polynomial, rooms: dict[End, sp.Expr], restricted: bool
+) -> list[Line]:
+    """Name the samples on which the root lies on an open edge, at infinity, or nowhere."""
+    facts, lines = problem.facts, []
+    for end, room in rooms.items():
+        if facts.nonnegative(room):
+            lines += at_end(problem, param, end, room) if not end.value.is_infinite else ()
+        elif end.value.is_infinite and not room.has(*problem.unknowns):
+            lines.append(runs_off((chain(tidy(room), "<=", 0),), param, end))
+    weak = may_vanish(form.lead, facts)
     if weak is None or weak.has(*problem.unknowns):
-        return []
-    return [say("If {}, every {} gives the same likelihood.", when_zero(weak, problem.facts), param)]
-
-
-def _out_of_reach(problem: Problem, param: sp.Symbol, rooms: dict[End, sp.Expr]) -> list[Line]:
-    """Name the samples on which the root has gone off to infinity."""
-    return [
-        say(
-            "If {}, the likelihood keeps rising as {}, and there is no MLE.",
-            chain(tidy(room), "<=", 0),
-            chain(param, "→", end.value),
-        )
-        for end, room in rooms.items()
-        if end.value.is_infinite and not problem.facts.nonnegative(room) and not room.has(*problem.unknowns)
-    ]
+        return lines
+    when, push = when_zero(weak, facts), facts.sign(form.coefficients[0])
+    if len(form.coefficients) == 2 and push in (POSITIVE, NEGATIVE):
+        ahead = [end for end in rooms if {end.side} == push and end.value.is_infinite]
+        return lines + [runs_off(when, param, end) for end in ahead]
+    outcome = "" if restricted or len(form.coefficients) > 2 else ", and no single value is the best"
+    return [*lines, say("If {}, the formula for {} divides by zero{}.", when, param, outcome)]
