@@ -10,6 +10,7 @@ import sympy as sp
 
 from symmle.errors import SymmleError
 from symmle.model.conditions import with_signs
+from symmle.model.cumulative import tail_fits
 from symmle.model.draft import draft
 from symmle.model.model import Model
 from symmle.model.options import Density, ModelOptions
@@ -85,6 +86,10 @@ def _attempt(version: Version, variables: tuple[str, ...], request: Request) -> 
         "not" if not on_variables else "loosely" if version.loose and not request.support else "exactly"
     )
     try:
-        return settle(draft(version, variables, request), request, stated)
+        model = settle(draft(version, variables, request), request, stated)
     except SymmleError as error:
-        return error
+        prefix = f"the density worked out from this {version.function} fails a check: "
+        return error if version.given == "density" else SymmleError(f"{prefix}{error}")
+    if version.given != "density" and not tail_fits(with_signs(model).law):
+        return SymmleError(f"this is no {version.function}: it must run between 0 and 1 over the support.")
+    return model

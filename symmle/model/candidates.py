@@ -29,7 +29,28 @@ def counts(model: Model) -> list[sp.Expr]:
     return sorted((count for count in found if count.has(*model.law.variables)), key=sp.default_sort_key)
 
 
-def usual_spans(model: Model, discrete: bool) -> list[Span]:
+def in_exponent(model: Model) -> bool:
+    """Say whether a variable is the exponent of a power, as it is in most laws of counts."""
+    powers = model.law.density.atoms(sp.Pow)
+    return any(power.exp.has(*model.law.variables) for power in powers)
+
+
+def sliding_edges(model: Model) -> list[sp.Expr]:
+    """Return each base like 1 + ξy under a power like 1/ξ. Its edge changes sides as ξ passes through 0."""
+    law = model.law
+    powers = (p for p in law.density.atoms(sp.Pow) if p.base.has(law.var) and not law.discrete)
+    return list(
+        {
+            power.base
+            for power in powers
+            for name in power.base.free_symbols & power.exp.free_symbols
+            if power.base.xreplace({name: ZERO}) == 1 and power.exp.xreplace({name: ZERO}).has(sp.zoo, sp.nan)
+        }
+    )
+
+
+def usual_spans(model: Model) -> list[Span]:
+    discrete = model.law.discrete
     if not model.law.density.has(*model.law.variables):
         return _flat_spans(model, discrete)
     if discrete:
@@ -37,7 +58,7 @@ def usual_spans(model: Model, discrete: bool) -> list[Span]:
     return _real_spans(model, [(-sp.oo, sp.oo), (ZERO, sp.oo), (ZERO, ONE)])
 
 
-def other_spans(model: Model, discrete: bool) -> list[Span]:
+def other_spans(model: Model) -> list[Span]:
     """Return spans that end at a zero of a factor, at a name, or at a number that the density holds."""
     law = model.law
     if not law.density.has(law.var) or len(law.variables) > 1:
@@ -52,7 +73,7 @@ def other_spans(model: Model, discrete: bool) -> list[Span]:
     pairs = [pair for end in ends for pair in ((end, sp.oo), (ZERO, end))]
     pairs += [pair for end in ends for pair in ((-end, end), (ONE, end), (end, ONE))]
     pairs += permutations(ends[:_MOST_ENDS], 2)
-    if discrete:
+    if law.discrete:
         fixed = [(-ONE, ONE), (ZERO, 2 * ONE), (2 * ONE, sp.oo), (ONE, 2 * ONE), (-sp.oo, sp.oo)]
         return _integer_spans(model, [*fixed, *pairs])
     if law.density.has(sp.sin, sp.cos):

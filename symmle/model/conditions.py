@@ -115,19 +115,25 @@ def _confine(law: Law, condition: sp.Basic) -> Law:
         if values[-1] - values[0] >= len(values):
             added += (sp.Or(*(sp.Eq(var, value, evaluate=False) for value in values)),)
         law = replace(law, discrete=True)
-    return replace(law, support=_without_repeats(law, (*law.support, *added)))
+    elif isinstance(condition, INEQUALITIES) and len(law.variables) == 1:
+        span = (
+            span_of(condition, law.var) if (condition.lhs - condition.rhs).diff(law.var) in (1, -1) else None
+        )
+        added = span.conditions(law.var) if span else added
+    support = law.support
+    for new in added:
+        if not any(_covers(old, new, law.discrete) for old in support):
+            support = (*(old for old in support if not _covers(new, old, law.discrete)), new)
+    return replace(law, support=tuple(sorted(support, key=lambda c: getattr(c, "gts", None) != law.var)))
 
 
-def _without_repeats(law: Law, conditions: tuple[sp.Basic, ...]) -> tuple[sp.Basic, ...]:
-    """Keep the first of conditions that mark the same end, as 0 < y and y >= 0 do on a continuum."""
-    kept: dict[object, sp.Basic] = {}
-    for condition in conditions:
-        if isinstance(condition, INEQUALITIES):
-            strict = law.discrete and isinstance(condition, sp.Lt | sp.Gt)
-            kept.setdefault((condition.lts, condition.gts, strict), condition)
-        else:
-            kept.setdefault(condition, condition)
-    return tuple(kept.values())
+def _covers(one: sp.Basic, other: sp.Basic, discrete: bool) -> bool:
+    """Say whether one condition plainly makes the other needless. On a continuum, y >= 0 covers y > 0."""
+    if not (isinstance(one, INEQUALITIES) and isinstance(other, INEQUALITIES)):
+        return bool(one == other)
+    slack = (other.gts - other.lts) - (one.gts - one.lts)
+    weaker = discrete and isinstance(one, sp.Le | sp.Ge) and isinstance(other, sp.Lt | sp.Gt)
+    return bool(slack.is_number and (slack > 0 or (slack == 0 and not weaker)))
 
 
 def with_signs(model: Model) -> Model:

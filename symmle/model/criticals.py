@@ -9,9 +9,9 @@ import numpy as np
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symmle.model.model import Model
+from symmle.model.model import Model, Range
 from symmle.model.roles import binomial_sizes
-from symmle.model.spans import crossings, enclosing_span
+from symmle.model.spans import Span, crossings, enclosing_span
 from symmle.model.substitution import substitute
 
 _SIGN_MATTERS = (sp.Add, sp.Mul, sp.Tuple, sp.Piecewise, sp.log, sp.gamma, sp.factorial, sp.beta, sp.zeta)
@@ -33,7 +33,8 @@ def signed_parts(model: Model) -> list[sp.Expr]:
     ends = [end for end in (span.low, span.high) if not end.is_infinite]
     parts = [span.high - span.low] if len(ends) == 2 else []
     for part in _parts(sp.Tuple(law.density, *law.support)):
-        parts += [substitute(part, {law.var: end}) for end in ends] if part.has(law.var) else [part]
+        at_ends = (substitute(part, {law.var: end}) for end in ends)
+        parts += [p for p in at_ends if not p.has(sp.sin, sp.cos)] if part.has(law.var) else [part]
     usable = (p for p in dict.fromkeys(parts) if not p.has(*law.variables, sp.nan, sp.zoo, sp.oo, -sp.oo))
     return sorted(usable, key=lambda part: len(part.free_symbols))
 
@@ -81,5 +82,16 @@ def convention(name: sp.Symbol, model: Model) -> tuple[float, float]:
 
 def _is_weight(name: sp.Symbol, total: sp.Add) -> bool:
     """Say whether one term of the sum has the factor p, and another the factor 1 − p."""
-    factors = [sp.Mul.make_args(term) for term in total.args]
-    return any(name in term for term in factors) and any(1 - name in term for term in factors)
+    terms = (term.args[0].expr if isinstance(term, sp.Piecewise) else term for term in total.args)
+    factors = {factor.as_content_primitive()[1] for term in terms for factor in sp.Mul.make_args(term)}
+    return {name, 1 - name} <= factors
+
+
+def one_turn(model: Model) -> Iterator[sp.Basic]:
+    """Yield conditions that keep each parameter which is an angle to one turn, from 0 if the support is."""
+    law = model.law
+    start = sp.S.Zero if enclosing_span(law.support, law.var).high == 2 * sp.pi else -sp.pi
+    for name in model.params if law.density.has(sp.sin, sp.cos) else ():
+        turned = law.density.xreplace({name: name + 2 * sp.pi})
+        if model.ranges[name] == Range() and law.density.has(name) and turned == law.density:
+            yield from Span(start, start + 2 * sp.pi, start != 0, start == 0).conditions(name)

@@ -127,6 +127,12 @@ def _truth(law: Law) -> _Truth | None:
     return _Truth(points | {law.var: at}, above)
 
 
+def tail_fits(law: Law) -> bool:
+    """Say whether the survival function that was given is that of the density worked out from it."""
+    truth = _truth(law) if law.proper else None
+    return truth is not None and law.tail is not None and truth.offset(law.tail, above=True) == 0
+
+
 def _range_of(name: sp.Symbol) -> Range:
     low, high = sp.S.Zero if name.is_nonnegative else -sp.oo, sp.S.Zero if name.is_nonpositive else sp.oo
     return Range(low, high, integer=bool(name.is_integer))

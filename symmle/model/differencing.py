@@ -22,7 +22,9 @@ def differenced(law: Law, given: str) -> Law:
     steps = [step for step in tail.atoms(sp.floor) if step.args[0] == law.var]
     if law.discrete or steps:
         tail = substitute(tail, dict.fromkeys(steps, law.var))
-        density = _tidied(substitute(tail, {law.var: law.var - 1}) - tail)
+        before = substitute(tail, {law.var: law.var - 1})
+        ratio = sp.powsimp(tail / before)
+        density = _tidied(before - tail) if ratio.has(law.var) else before * (1 - ratio)
         return replace(law, density=density, discrete=True, tail=tail)
     return replace(law, density=_slope(-tail, law.var), tail=tail)
 

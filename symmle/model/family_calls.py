@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Callable
+from difflib import get_close_matches
 
 import sympy as sp
 
@@ -15,7 +16,7 @@ from symmle.model.roles import names_in
 from symmle.model.substitution import checked_substitute
 from symmle.model.version import Version
 from symmle.notation.limits import MAX_CHARACTERS
-from symmle.notation.names import canonical
+from symmle.notation.names import GREEK, canonical
 from symmle.notation.prose import Line, say
 from symmle.notation.read import read_conditions, read_density, read_expression
 from symmle.notation.reading import Reading
@@ -44,7 +45,10 @@ def family_version(text: str, request: Request) -> Version | None:
     name = re.sub(r"[ _-]|distribution$", "", unicodedata.normalize("NFKD", canonical(call["name"])).lower())
     family = _NAMES.get(name.encode("ascii", "ignore").decode())
     texts, clauses = _split(call["rest"] or "")
-    if family is None and call["var"] and texts is not None and name.isalpha() and len(name) > 2:
+    lone_word = (
+        texts == [] and len(name) > 4 and name not in GREEK and get_close_matches(name, _NAMES, 1, 0.8)
+    )
+    if family is None and (lone_word or (call["var"] and texts and name.isalpha() and len(name) > 2)):
         hint = nearest(call["name"].title(), (family.name for family in FAMILIES))
         raise SymmleError(f'there is no family called "{call["name"]}". {hint} Or type the density itself.')
     if family is None or texts is None or not (call["var"] or _means_family(call["name"], texts, request)):
@@ -113,10 +117,17 @@ def _reading(
         mapping[base] = value ** (1 / power)
     conditions = list(read_conditions(family.support, names))
     conditions += [sp.Contains(sp.Symbol("y"), sp.S.Integers, evaluate=False)] * family.discrete
-    density = checked_substitute(read_density(family.density, names)[0].expr, mapping)
+    density = _cancel_gammas(checked_substitute(read_density(family.density, names)[0].expr, mapping))
     params = dict.fromkeys(name for _, value in arguments.values() for name in names_in(value))
     conditions = [checked_substitute(condition, mapping) for condition in conditions]
     return Reading(density, (*conditions, *trailing), None, (var,), tuple(params))
+
+
+def _cancel_gammas(density: sp.Expr) -> sp.Expr:
+    """Write Γ(θ + 1)/Γ(θ) as θ, as the arguments of Beta(θ, 1) call for."""
+    gammas = density.atoms(sp.gamma)
+    shifted = (a for a in gammas for b in gammas if a.args[0] - b.args[0] in range(1, 6))
+    return density.xreplace({gamma: sp.expand_func(gamma) for gamma in shifted})
 
 
 def _note(family: Family, arguments: dict[str, Argument]) -> Line:

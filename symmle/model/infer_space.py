@@ -23,8 +23,8 @@ from symmle.model.criticals import Critical, convention, criticals, signed_parts
 from symmle.model.masses import Mask, Masses, joined, select, weigh
 from symmle.model.model import Model, Range
 from symmle.model.probes import Points, evaluate, hold, stated_conditions
-from symmle.model.substitution import greater, less
-from symmle.model.tabulator import ROUGH, Tabulator
+from symmle.model.substitution import greater, less, positivity
+from symmle.model.tabulator import Tabulator
 
 Standard = Literal["unit", "finite", "signed"]
 """What is asked of the mass: to be 1, to be finite, or nothing, as long as no value is negative."""
@@ -97,7 +97,7 @@ class Space:
         if not usual.any():
             self.conventions = dict.fromkeys(self.names, (-np.inf, np.inf))
         open_names = sum(self.model.ranges[name] == Range() for name in self.names)
-        count = 2 if 1 < len(self.names) <= 8 and open_names > 1 else 1
+        count = 2 if 1 < len(self.names) <= 8 and open_names > 1 and not self.tabulator.inner else 1
         return [select(valid, slice(row, row + 1)) for row in range(min(count, len(valid[self.names[0]])))]
 
     def _walks(self, base: Points) -> Iterator[Walk]:
@@ -113,9 +113,9 @@ class Space:
             yield Walk(name, base, np.union1d(grid, base[name]), marks)
 
     def _fails(self, masses: Masses) -> Mask:
-        empty = (masses.logs == -np.inf) & (len(self.model.law.variables) == 1)
+
         if self.standard == "signed":
-            return masses.flawed | empty
+            return masses.flawed | (masses.logs == -np.inf)
         return masses.flawed | np.isinf(masses.logs) | (masses.differ() & (self.standard == "unit"))
 
     def _conditions(self, walk: Walk, masses: Masses, stated: Mask) -> list[sp.Basic]:
@@ -135,6 +135,10 @@ class Space:
         barred = (grid < low) | (grid > high)
         fails = self._fails(masses) | barred
         start = int(np.searchsorted(grid, walk.base[walk.name].item()))
+        if (
+            self.standard == "signed" and masses.clear[start]
+        ):  # what a kernel lacks may tame it, but not past 0
+            fails |= (masses.logs == np.inf) & (grid * grid[start] <= 0)
         for here in range(start + step, len(grid) if step > 0 else -1, step):
             before = here - step
             if not stated[here]:
@@ -157,7 +161,10 @@ class Space:
             shown = Masses(masses.logs[rows], masses.errors[rows], masses.flaws[rows])
             raise mass_varies(self.model, select(points, rows), shown)
         diverges = self.standard == "finite" and masses.logs[bad] == np.inf
-        if not (diverges or (masses.flawed[bad] and is_negative(law, points, masses, bad))):
+        if not (
+            diverges
+            or (masses.flawed[bad] and (self.tabulator.inner or is_negative(law, points, masses, bad)))
+        ):
             return None
         inside, outside = walk.grid[good], walk.grid[bad]
         for _ in range(3):
@@ -192,9 +199,8 @@ class Space:
             root.is_number or walk.name not in self.model.known
         ):
             return (greater if above else less)(walk.name, root, strict)
-        part = part if evaluate(part, walk.base).item() > 0 else -part
-        losses = -sp.Add(*(term for term in sp.Add.make_args(part) if term.could_extract_minus_sign()))
-        return less(losses, part + losses, strict) if losses != 0 else greater(part, sp.S.Zero, strict)
+        inside = walk.points(evaluate(root, walk.base).reshape(1) + (1e-6 if above else -1e-6))
+        return positivity(part if evaluate(part, inside).item() > 0 else -part, strict)
 
 
 def _grid(marks: Array, integer: bool, numbers: set[float]) -> Array:
@@ -214,16 +220,3 @@ def _distinct(conditions: list[sp.Basic]) -> list[sp.Basic]:
     strict = {(c.lts, c.gts) for c in conditions if isinstance(c, sp.Lt | sp.Gt)}
     kept = (c for c in conditions if isinstance(c, sp.Lt | sp.Gt) or (c.lts, c.gts) not in strict)
     return list(dict.fromkeys(kept))
-
-
-def infer_space(model: Model, tabulator: Tabulator, standard: Standard, valid: Points) -> Model:
-    """Return the model with its names narrowed. It meets the standard at the `valid` points."""
-    if (
-        tabulator.inner
-    ):  # a joint mass is dear, so only the signs along one line through the mass are looked at
-        point = select(valid, slice(1))
-        with np.errstate(all="ignore"):
-            table = tabulator.table(tabulator.arguments(point), ROUGH)
-            middle = table.quantiles(np.array([0.5]), np.zeros(1, dtype=np.intp))
-        return infer_space(model, tabulator.inner, "signed", point | {tabulator.var: middle})
-    return Space(model, tabulator, standard).narrowed(valid)

@@ -11,13 +11,15 @@ import sympy as sp
 
 from symmle.errors import SymmleError
 from symmle.kernels.kernel import Kernel
-from symmle.model.candidates import counts, other_spans, usual_spans
+from symmle.model.candidates import counts, in_exponent, other_spans, sliding_edges, usual_spans
 from symmle.model.complaints import evidence, region
 from symmle.model.conditions import restrict
 from symmle.model.masses import Masses, joined, select, unusual_points, usual_points, weigh
 from symmle.model.model import Model
 from symmle.model.probes import Points
-from symmle.model.spans import Span
+from symmle.model.request import Request
+from symmle.model.spans import INEQUALITIES, Span, crossings
+from symmle.model.substitution import greater
 from symmle.model.tabulator import Tabulator
 from symmle.notation.prose import chain, say
 
@@ -47,7 +49,10 @@ class Trial:
         return self.votes >= 3 and self.votes >= self.masses.clear.sum()
 
     def adopted(self) -> Model:
-        model = restrict(self.model, self.conditions)
+        var, edges = self.model.law.var, sliding_edges(self.model)
+        moving = [root for edge in edges for root in crossings(edge, var)]
+        fixed = [c for c in self.conditions if not any(root in c.args for root in moving)]
+        model = restrict(self.model, [*fixed, *(greater(edge, sp.S.Zero) for edge in edges)])
         return replace(model, inferred=model.inferred | {"support"})
 
 
@@ -60,12 +65,16 @@ def kinds(model: Model, discrete: bool | None) -> list[Model]:
     return [counted, model] if counts(model) else [model, counted]
 
 
-def infer_support(options: list[Model], any_mass: bool) -> Model:
+def infer_support(options: list[Model], request: Request) -> Model:
     """Return the one of the `kinds` of a model, on the support, with mass 1 at the most points.
 
-    With `any_mass`, a usual support on which the mass is finite will do if there is none.
+    For a kernel or an expression to normalise, a support on which the mass is finite will do instead.
     """
     trials: list[Trial] = []
+    by_cases = any(
+        case.has(*options[0].law.variables) for case in options[0].law.density.atoms(*INEQUALITIES)
+    )
+    options = options[:1] if by_cases else options  # any two cases would sum to 1 over some two integers
     for group in _trials(options):
         trials += group
         best = max(trials, key=lambda trial: trial.votes, default=None)
@@ -74,9 +83,12 @@ def infer_support(options: list[Model], any_mass: bool) -> Model:
     best = max(trials, key=lambda trial: trial.votes, default=None)
     if best and best.votes >= 3 and 3 * best.votes >= best.masses.clear.sum():
         return _announced(best)
-    finite = next((trial for trial in trials if trial.masses.clear.sum() >= 3), None)
-    if finite and any_mass:
-        return finite.adopted()
+    candidates = [trial for trial in trials if trial.masses.clear.sum() >= 3]
+    constant = [trial for trial in candidates if not request.normalize and trial.masses.level() is not None]
+    finite = next(iter(constant or candidates), None)
+    if finite and (request.normalize or request.kernel):
+        note = say("No support was given, so the first usual one with a finite mass is assumed. Check it.")
+        return replace(model := finite.adopted(), notes=(*model.notes, note))
     raise _not_found(options[0], finite)
 
 
@@ -85,13 +97,15 @@ def _trials(options: list[Model]) -> Iterator[list[Trial]]:
     tabulator = cache(lambda index: Tabulator(options[index].law))
     for points_of in (usual_points, unusual_points):
         points = points_of(options[0])
-        for spans_of in (usual_spans, other_spans) if points_of is usual_points else (usual_spans,):
-            for index, model in enumerate(options):
-                spans = spans_of(model, model.law.discrete)
-                if len(model.law.variables) > 1:
-                    yield from ([_joint_trial(model, span, points)] for span in spans)
-                elif spans:
-                    yield _try(model, tabulator(index), spans, points)
+        finders = (usual_spans, other_spans) if points_of is usual_points else (usual_spans,)
+        steps = [(index, spans_of) for spans_of in finders for index in range(len(options))]
+        for index, spans_of in sorted(steps, key=lambda step: step[0] > 0 and not in_exponent(options[0])):
+            model = options[index]
+            spans = spans_of(model)
+            if len(model.law.variables) > 1:
+                yield from ([_joint_trial(model, span, points)] for span in spans)
+            elif spans:
+                yield _try(model, tabulator(index), spans, points)
 
 
 def _try(model: Model, tabulator: Tabulator, spans: list[Span], points: Points) -> list[Trial]:
@@ -104,6 +118,7 @@ def _try(model: Model, tabulator: Tabulator, spans: list[Span], points: Points) 
     rows = [slice(index * count, (index + 1) * count) for index in range(len(spans))]
     low, high = (np.concatenate([e[r] for e, r in zip(ends[side::2], rows, strict=True)]) for side in (0, 1))
     masses = weigh(tabulator, everywhere, low, high)
+    masses.logs[high <= low] = -np.inf  # a single point is no support
     return [Trial(model, span, at, masses[r]) for span, at, r in zip(spans, each, rows, strict=True)]
 
 
@@ -111,7 +126,7 @@ def _whole_ends(model: Model, span: Span, points: Points) -> Points:
     """Return the points with whole values for the names at the ends of a discrete support."""
     ends = span.low.free_symbols | span.high.free_symbols if model.law.discrete else set()
     rounded = (name for name in ends if not model.ranges[name].integer)
-    return points | {name: np.ceil(3 * points[name]) for name in rounded}
+    return points | {name: np.ceil(3 * points[name]) + 1 for name in rounded}
 
 
 def _joint_trial(model: Model, span: Span, points: Points) -> Trial:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -19,7 +20,7 @@ from symmle.notation.read import read_density
 from symmle.notation.reading import Reading
 
 _HEADS = {"F": "cdf", "S": "survival", "R": "survival"}
-_WORDS = {"cdf": "cdf", "survival": "survival function"}
+_PROBABILITY = re.compile(r"[^(=]{1,20}\(\s*\w+\s*(?:(?P<cdf><|≤|\\le|\\lt)|(?P<survival>>(?!=)|\\gt))")
 
 
 def versions_of(density: object, request: Request) -> list[Version]:
@@ -37,7 +38,7 @@ def bare_versions(density: object, request: Request) -> list[Version]:
         return [_in_plain_symbols(family, request)]
     else:
         readings = read_density(density, request.names)
-    headed = _HEADS.get(readings[0].head or "")
+    headed = _given_by_head(density, readings[0].head) if isinstance(density, str) else None
     versions = [
         Version(reading, given, loose=isinstance(density, sp.Expr))
         for given in ([request.given] if request.given else [headed, "density"] if headed else ["density"])
@@ -46,10 +47,16 @@ def bare_versions(density: object, request: Request) -> list[Version]:
     return [_in_plain_symbols(_with_note(version), request) for version in versions]
 
 
+def _given_by_head(text: str, head: str | None) -> str | None:
+    """Return the function that a head such as `F(x) =` or `P(X > x) =` announces, if not the density."""
+    probability = _PROBABILITY.match(text) if head in ("P", "Pr") else None
+    return probability.lastgroup if probability else _HEADS.get(head or "")
+
+
 def _with_note(version: Version) -> Version:
     if version.given == "density":
         return version
-    note = say(f"The density is worked out from the {_WORDS[version.given]} {{}}.", version.reading.expr)
+    note = say(f"The density is worked out from the {version.function} {{}}.", version.reading.expr)
     return replace(version, notes=(note,))
 
 

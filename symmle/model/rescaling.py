@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 import sympy as sp
+from sympy.functions.special.beta_functions import betainc_regularized
 
 from symmle.deadline import within
 from symmle.errors import SymmleError
@@ -22,7 +23,7 @@ from symmle.model.substitution import less, substitute
 from symmle.model.tabulator import Tabulator
 from symmle.notation.prose import listed, say
 
-_SECONDS = 5.0
+_SECONDS = 3.0
 
 
 def normalized(model: Model) -> Model:
@@ -71,8 +72,13 @@ def _by_substitution(law: Law, low: sp.Expr, high: sp.Expr) -> sp.Expr | None:
 
 def _vanishing(value: sp.Expr) -> sp.Expr:
     """Take a limit that SymPy leaves open, as θ^∞ or 0^(θ+1), to be 0: the mass is known to be finite."""
+    value = value.replace(betainc_regularized, _whole_beta)
     powers = value.atoms(sp.Pow, sp.exp)
     return value.xreplace({p: sp.S.Zero for p in powers if p.base == 0 or p.exp.has(sp.oo, -sp.oo)})
+
+
+def _whole_beta(a: sp.Expr, b: sp.Expr, low: sp.Expr, high: sp.Expr) -> sp.Expr:
+    return high - low if {low, high} <= {0, 1} else betainc_regularized(a, b, low, high)
 
 
 def _by_sympy(law: Law, low: sp.Expr, high: sp.Expr) -> sp.Expr | None:
@@ -103,11 +109,15 @@ def truncated(model: Model, conditions: Sequence[sp.Basic]) -> Model:
     if share == 1:
         return model
     kept = tuple(c for c in law.support if not _is_superseded(c, _window(law, conditions), law.var))
-    law = replace(law, density=law.density / share, support=kept, tail=None)
+    share = sp.together(share) if share.is_rational_function() else share
+    law = replace(law, density=sp.powsimp(law.density / share, combine="exp"), support=kept, tail=None)
     note = say(
         "Only values with {} are observed, so the density is divided by {}.", listed(conditions), share
     )
-    return with_signs(restrict(replace(model, laws=(law,), notes=(*model.notes, note)), conditions))
+    model = restrict(replace(model, laws=(law,), notes=(*model.notes, note)), conditions)
+    low, high = ends(model.law)
+    overlap = (less(a, b, not law.discrete) for a in sp.Max.make_args(low) for b in sp.Min.make_args(high))
+    return with_signs(restrict(model, (c for c in overlap if not (c.gts - c.lts).is_extended_positive)))
 
 
 def _bound(model: Model, conditions: Sequence[sp.Basic]) -> tuple[sp.Basic, ...]:
@@ -122,7 +132,7 @@ def _window(law: Law, conditions: Sequence[sp.Basic]) -> Span:
 
 
 def _limits_inside(model: Model, conditions: Sequence[sp.Basic]) -> Iterator[sp.Basic]:
-    """Yield the assumptions that limits which are names lie in order, within the support's fixed ends."""
+    """Yield the assumptions that limits which are names lie within the support's fixed ends."""
     law = model.law
     window = _window(replace(law, discrete=False), _bound(model, conditions))
     low, high = ends(law)
@@ -132,8 +142,6 @@ def _limits_inside(model: Model, conditions: Sequence[sp.Basic]) -> Iterator[sp.
         if law.discrete:
             yield sp.Contains(limit, sp.S.Integers, evaluate=False)
         yield from fixed.conditions(limit)
-    if named and not (window.low.is_infinite or window.high.is_infinite):
-        yield less(window.low, window.high)
 
 
 def _is_superseded(condition: sp.Basic, window: Span, var: sp.Symbol) -> bool:

@@ -49,7 +49,9 @@ def variable_choices(reading: Reading, request: Request) -> list[list[tuple[str,
         if name in names and name not in reading.params:
             return [[(name,)]]
     absent = [name for name in (*reading.variables, "y", "x") if name not in (*names, *request.names)]
-    usual = [name for name in names if name in _USUAL_VARIABLES or name in reading.indexed or name in head]
+    counted = [f.args[0].name for f in reading.expr.atoms(sp.factorial) if f.args[0].is_Symbol]
+    marked = [name for name in names if name in reading.indexed or name in head or [name] == counted]
+    usual = marked or [name for name in names if name in _USUAL_VARIABLES]
     latin = [name for name in names if name not in usual and not _is_greek(name)]
     greek = [name for name in names if name not in usual and _is_greek(name)]
     groups = [usual, latin, absent[:1], greek] if len(names) > 1 else [absent[:1], names]
@@ -122,7 +124,7 @@ def binomial_sizes(density: sp.Expr, variables: Sequence[sp.Symbol]) -> list[sp.
     """Return the counts that are chosen from or chosen, as the m of C(m, y) or of (m − y)!."""
     sizes = []
     for choice in density.atoms(sp.binomial):
-        sizes += [side for side in choice.args if choice.has(*variables) and not side.has(*variables)]
+        sizes += [side for side in choice.args if not side.has(*variables)]
     for factorial in density.atoms(sp.factorial):
         free, rest = factorial.args[0].as_independent(*variables, as_Add=True)
         if rest.could_extract_minus_sign():

@@ -17,6 +17,7 @@ from symmle.model.request import Request, conditions_of, nearest
 from symmle.model.roles import check_count, names_in, size_letter, variable_choices
 from symmle.model.substitution import substitute
 from symmle.model.version import Version
+from symmle.notation.print_source import to_source
 from symmle.notation.sample import Column
 
 MOST_SAMPLES = 50
@@ -33,7 +34,8 @@ def merged(densities: Sequence[object], request: Request, single: Single) -> Mod
         )
     owns = [replace(request, var=request.var[i : i + 1]) for i in range(len(densities))]
     versions = [bare_versions(density, own) for density, own in zip(densities, owns, strict=True)]
-    written = [_written_variable(group[0], own) for group, own in zip(versions, owns, strict=True)]
+    supports = request.support if len(request.support) == len(densities) else [sp.true] * len(densities)
+    written = [_written_variable(g[0], own, s) for g, own, s in zip(versions, owns, supports, strict=True)]
     distinct = len(set(written)) == len(written)
     variables = request.var or [name if distinct else f"{name}{i}" for i, name in enumerate(written, 1)]
     present = [_names(group) | {old} for group, old in zip(versions, written, strict=True)]
@@ -42,6 +44,11 @@ def merged(densities: Sequence[object], request: Request, single: Single) -> Mod
         if not request.truncate:
             raise SymmleError(f"{name} does not appear in any of the densities. {nearest(name, everywhere)}")
     names = (*request.names, *everywhere)
+    for condition in conditions_of((*request.support, *request.truncate), names):
+        if not {*written, *variables} & set(names_in(condition)):
+            raise SymmleError(
+                f"{to_source(condition)} is about none of the variables, {', '.join(variables)}."
+            )
     models = []
     for index, (group, old, new) in enumerate(zip(versions, written, variables, strict=True)):
         if new != old and new in present[index]:
@@ -58,10 +65,13 @@ def _names(versions: Sequence[Version]) -> set[str]:
     return set(names_in(*(e for v in versions for e in (v.reading.expr, *v.reading.conditions))))
 
 
-def _written_variable(version: Version, request: Request) -> str:
-    if request.var and request.var[0] in _names([version]):
-        return request.var[0]
-    return variable_choices(version.reading, replace(request, var=()))[0][0][0]
+def _written_variable(version: Version, request: Request, support: str | sp.Basic) -> str:
+    """Return the variable of a density, or of its support if the density lacks one."""
+    for written in (version, with_options(version, replace(request, support=(support,), assume=()))):
+        likeliest = variable_choices(written.reading, replace(request, var=()))[0][0][0]
+        if found := [name for name in (*request.var, likeliest) if name in _names([written])]:
+            return found[0]
+    return likeliest
 
 
 def _renamed(version: Version, old: str, new: str) -> Version:

@@ -11,7 +11,8 @@ import sympy as sp
 from symmle.errors import SymmleError
 from symmle.model.complaints import no_density
 from symmle.model.conditions import restrict
-from symmle.model.infer_space import Standard, infer_space
+from symmle.model.criticals import one_turn
+from symmle.model.infer_space import Space, Standard
 from symmle.model.infer_support import infer_support, kinds
 from symmle.model.masses import Mask, Masses, select, unusual_points, usual_points, weigh
 from symmle.model.model import Model, Range
@@ -19,6 +20,7 @@ from symmle.model.probes import Points
 from symmle.model.request import Request
 from symmle.model.roles import binomial_sizes
 from symmle.model.spans import enclosing_span
+from symmle.model.substitution import less, positivity
 from symmle.model.tabulator import Tabulator
 from symmle.notation.prose import Line, listed, say
 
@@ -33,10 +35,8 @@ class Weighing:
     points: Points
     masses: Masses
 
-    @property
-    def is_density(self) -> bool:
-        """Whether the mass is 1 at enough points that it is no accident of a narrow or a far peak."""
-        return bool(self.masses.equal().any() and 3 * self.masses.equal().sum() >= self.masses.differ().sum())
+    is_density: bool
+    """The mass is 1 at enough points that it is no accident of a narrow peak or a short support."""
 
 
 def settle(draft: Model, request: Request, stated: Stated) -> Model:
@@ -45,20 +45,22 @@ def settle(draft: Model, request: Request, stated: Stated) -> Model:
     If its law is not `proper`, its mass is free of the parameters, or the request allows it not to be.
     """
     options = [_with_whole_sizes(kind) for kind in kinds(draft, request.discrete)]
-    any_mass = request.normalize or request.kernel
     if stated != "exactly" and not draft.law.support:
-        options = [infer_support(options, any_mass)]
-    weighings = _weighings(options)
+        options = [infer_support(options, request)]
+    weighings = _weighings(options, request)
     unfinished = stated == "loosely" or not (request.kernel or any(w.masses.clear.any() for w in weighings))
     if unfinished and not (request.support or weighings[-1].is_density):
-        weighings = _completed(options, any_mass) or weighings
-    last = weighings[-1]
-    if last.is_density:
-        return _narrowed(last, "unit", last.masses.equal(), request)
+        weighings = _completed(options, request) or weighings
+    if (last := weighings[-1]).is_density:
+        try:
+            return _narrowed(last, "unit", last.masses.equal(), request)
+        except SymmleError:
+            if not (request.normalize or request.kernel):
+                raise
     return _improper(weighings, request)
 
 
-def _weighings(options: list[Model]) -> list[Weighing]:
+def _weighings(options: list[Model], request: Request) -> list[Weighing]:
     """Weigh each kind of model until one is a density."""
     models = [_with_whole_ends(model) for model in options]
     weighings: list[Weighing] = []
@@ -66,27 +68,37 @@ def _weighings(options: list[Model]) -> list[Weighing]:
         for index, model in enumerate(models):
             tabulator = weighings[index].tabulator if index < len(weighings) else Tabulator(model.law)
             points = points_of(model)
-            weighings.append(Weighing(model, tabulator, points, weigh(tabulator, points)))
-            if weighings[-1].is_density:
+            masses = weigh(tabulator, points)
+            votes, dissent = masses.equal().sum(), masses.differ().sum()
+            doubted = index > 0 or request.normalize or request.kernel
+            is_density = bool(votes > 0 and dissent <= (0 if doubted else 3 * votes))
+            weighings.append(Weighing(model, tabulator, points, masses, is_density))
+            if is_density:
                 return weighings
     return weighings
 
 
-def _completed(options: list[Model], any_mass: bool) -> list[Weighing]:
+def _completed(options: list[Model], request: Request) -> list[Weighing]:
     """Try to supply the end that a support such as y < θ leaves out."""
     span = enclosing_span(options[0].law.support, options[0].law.var)
     if not (span.low.is_infinite or span.high.is_infinite):
         return []
     try:
-        return _weighings([infer_support(options, any_mass)])
+        return _weighings([infer_support(options, request)], request)
     except SymmleError:
         return []
 
 
 def _with_whole_sizes(model: Model) -> Model:
+    """Return the model with the sizes of its binomial coefficients as integers that can be chosen from."""
     law = model.law
-    sizes = binomial_sizes(law.density, law.variables) if law.discrete else []
-    return _as_integers(model, [name for size in sizes for name in size.free_symbols])
+    if not law.discrete:
+        return model
+    sizes = binomial_sizes(law.density, law.variables)
+    choices = sorted(law.density.atoms(sp.binomial), key=sp.default_sort_key)
+    enough = [less(c.args[1], c.args[0], strict=False) for c in choices if not c.has(*law.variables)]
+    enough += [positivity(size, strict=False) for size in sizes if len(size.free_symbols) > 1]
+    return restrict(_as_integers(model, [name for size in sizes for name in size.free_symbols]), enough)
 
 
 def _with_whole_ends(model: Model) -> Model:
@@ -146,7 +158,8 @@ def _lacking(model: Model, *notes: Line) -> Model:
 
 def _narrowed(weighing: Weighing, standard: Standard, valid: Mask, request: Request) -> Model:
     before = weighing.model
-    model = infer_space(before, weighing.tabulator, standard, select(weighing.points, valid))
+    model = Space(before, weighing.tabulator, standard).narrowed(select(weighing.points, valid))
+    model = restrict(model, one_turn(model))
     if model == before and request.assume:
         return model
     cut = [name for name, stated in before.ranges.items() if _was_cut(stated, model.ranges[name])]

@@ -59,6 +59,12 @@ def greater(large: sp.Expr, small: sp.Expr, strict: bool = True) -> sp.Basic:
     return (sp.Gt if strict else sp.Ge)(large, small, evaluate=False)
 
 
+def positivity(expr: sp.Expr, strict: bool = True) -> sp.Basic:
+    """Return the condition that `expr` is positive, as a < b rather than b − a > 0."""
+    losses = -sp.Add(*(term for term in sp.Add.make_args(expr) if term.could_extract_minus_sign()))
+    return less(losses, expr + losses, strict) if losses != 0 else greater(expr, sp.S.Zero, strict)
+
+
 def exact(expr: sp.Basic) -> sp.Basic:
     """Return `expr` with each decimal as the fraction that it spells."""
     return substitute(expr, {number: sp.Rational(str(float(number))) for number in expr.atoms(sp.Float)})

@@ -23,3 +23,7 @@ class Version:
 
     loose: bool = False
     """Its own conditions on the variable only enclose the support, as a SymPy symbol's assumptions do."""
+
+    @property
+    def function(self) -> str:
+        return "survival function" if self.given == "survival" else self.given
