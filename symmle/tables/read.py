@@ -119,7 +119,8 @@ def read_columns(
         raise SymmleError(f"the column {min(stray)} belongs to no one sample, and the model has several.")
     chunks = Chunks(source, wanted, columns or {}, optional, options or ReadOptions(), progress, several)
     found: dict[str, Array] = {}
-    dropped, notes = 0, []
+    notes: list[str] = []
+    dropped = 0
     for names in samples if several else [chunks.wanted]:
         parts = list(chunks.of(names))
         found |= {name: np.concatenate([part[name] for part in parts]) for name in names}

@@ -81,7 +81,7 @@ class RowReader:
         values = block.bulk(self.fields)
         if values is None:
             return self._read_rows(block.rows())
-        closely = ~np.isfinite(values).all(axis=1)
+        closely = np.any(~np.isfinite(values), axis=1).ravel()
         closely[np.flatnonzero(~closely)[-_TAIL:] if closely.any() else slice(-_TAIL, None)] = True
         indices = np.flatnonzero(closely).tolist()
         for index, row in zip(indices, block.rows(indices), strict=True):

@@ -27,7 +27,7 @@ def sheet_grid(stream: IO[bytes], asked: Collection[str], options: ReadOptions) 
             f"it cannot be opened as a workbook ({error}). Save it again, as xlsx or CSV."
         ) from None
     notes = (f"Read the sheet {quoted(name)}.",) if len(names) > 1 and not options.sheet else ()
-    return Grid(rows[options.skip :], notes=notes)
+    return Grid([row for row in rows if row.line > options.skip], notes=notes)
 
 
 def _rows(book: CalamineWorkbook, name: str, count: int | None = None) -> list[Row]:
@@ -38,7 +38,7 @@ def _rows(book: CalamineWorkbook, name: str, count: int | None = None) -> list[R
         )
     values = sheet.to_python(nrows=count, preserve_errors=True)
     top = sheet.start[0] if sheet.start else 0
-    return [Row(line, [_cell(v) for v in row]) for line, row in enumerate([[]] * top + values, start=1)]
+    return [Row(line, [_cell(value) for value in row]) for line, row in enumerate(values, start=top + 1)]
 
 
 def _cell(value: object) -> Cell:

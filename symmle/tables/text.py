@@ -19,7 +19,7 @@ from symmle.tables.delimiters import choose_delimiter, split
 from symmle.tables.grid import Field, Grid, Row, as_matrix
 from symmle.tables.options import ReadOptions
 
-HEAD_BYTES = 1 << 15
+HEAD_BYTES = 1 << 14
 BLOCK_BYTES = 1 << 22
 _SPARE_LINES = 50  # read on this far for a closing quote, and for enough rows of a very wide table
 
@@ -41,7 +41,7 @@ def text_grid(stream: IO[bytes], asked: Collection[str], options: ReadOptions) -
         stream = io.BytesIO(decode(stream.read())[0].encode())
     stream.seek(0)
     head = b"".join(islice(stream, options.skip + _SPARE_LINES))
-    text, encoding = decode(_whole_rows(stream, head + stream.read(HEAD_BYTES)))
+    text, encoding = decode(head + _whole_rows(stream, HEAD_BYTES, head.count(b'"')))
     lines = _lines(text)[options.skip :]
     delimiter = choose_delimiter(lines, asked, options)
     rows = list(split(lines, delimiter, options.skip + 1))
@@ -54,10 +54,10 @@ def _lines(text: str) -> list[str]:
     return io.StringIO(text, newline=None).readlines()
 
 
-def _whole_rows(stream: IO[bytes], data: bytes) -> bytes:
-    """Return `data` with the rest of its last row, which may have line breaks between quotes."""
-    data += stream.readline()
-    if b'"' in data and data.count(b'"') % 2:
+def _whole_rows(stream: IO[bytes], size: int, quotes_before: int = 0) -> bytes:
+    """Return so many bytes and the rest of their last row, which may have line breaks between quotes."""
+    data = stream.read(size) + stream.readline()
+    if (quotes_before or b'"' in data) and (quotes_before + data.count(b'"')) % 2:
         for line in islice(stream, _SPARE_LINES):
             data += line
             if line.count(b'"') % 2:
@@ -66,8 +66,8 @@ def _whole_rows(stream: IO[bytes], data: bytes) -> bytes:
 
 
 def _blocks(stream: IO[bytes], first: int, encoding: str, delimiter: str, width: int) -> Iterator[TextBlock]:
-    while data := stream.read(BLOCK_BYTES):
-        block = TextBlock(_whole_rows(stream, data), first, encoding, delimiter, width)
+    while data := _whole_rows(stream, BLOCK_BYTES):
+        block = TextBlock(data, first, encoding, delimiter, width)
         yield block
         first += block.length
 
@@ -114,8 +114,11 @@ class TextBlock:
     def rows(self, only: Sequence[int] | None = None) -> Iterable[Row]:
         if only is None:
             return self._split(self.data, 0)
-        lines = self.data.removesuffix(b"\n").rsplit(b"\n", self.length - only[0])
-        return (row for i in only for row in self._split(lines[i - self.length] + b"\n", i))
+        start = len(self.data)
+        for _ in range(self.length - only[0]):  # from the end, since mostly the last lines alone are wanted
+            start = self.data.rfind(b"\n", 0, start - 1) + 1
+        lines = self.data[start:].split(b"\n")
+        return (row for i in only for row in self._split(lines[i - only[0]] + b"\n", i))
 
     def _split(self, data: bytes, offset: int) -> Iterator[Row]:
         return split(_lines(data.decode(self.encoding, "replace")), self.delimiter, self.first + offset)
