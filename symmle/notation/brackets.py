@@ -47,6 +47,8 @@ class _Level:
 def _oriented(token: Node, level: _Level, after: Node) -> Node:
     """Decide whether a bar, or a bracket as in ]0, 1[, opens or closes."""
     last = level.items[-1] if level.items else level.opening
+    if token.kind == "BAR" and after.kind == "SUB":  # evaluated at
+        return token.becomes("SEP", "at")
     if token.kind == "BAR":
         closes = level.opening.value == "|" and ends_operand(last)
         return token.becomes("CLOSE" if closes else "OPEN")
@@ -66,7 +68,9 @@ def _close(levels: list[_Level], token: Node) -> None:
             return
         if token.value in (_PARTNERS.get(opening, opening), ".") or (level.is_pair and token.value in ")]["):
             levels.pop()
-            levels[-1].items.append(branch("nest", [level.opening, *level.items, token]))
+            only_words = level.items and all(t.kind in ("SEP", "OTHERWISE") for t in level.items)
+            folded = branch("nest", [level.opening, *level.items, token])
+            levels[-1].items += level.items if only_words and opening == "{" else [folded]
             return
         _abandon(levels, token)
     if token.value != ".":
@@ -77,7 +81,8 @@ def _abandon(levels: list[_Level], at: Node) -> None:
     """Deal with a bracket that is never closed: the bar of f(x | θ), or the one brace before a list of cases."""
     level = levels.pop()
     opening = level.opening
-    if opening.value == "|" and levels[-1].items and levels[-1].opening is not NOTHING:
+    follows = bool(levels[-1].items) and ends_operand(levels[-1].items[-1])
+    if opening.value == "|" and follows and levels[-1].opening is not NOTHING:
         levels[-1].items += [opening.becomes("SEP"), *level.items]
     elif opening.value in ("{", "\\{") and _lists_cases(level.items):
         closing = Node("CLOSE", ".", at.end, at.end)

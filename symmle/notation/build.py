@@ -12,7 +12,8 @@ from symmle.notation.functions import FUNCTIONS, INDICATORS
 from symmle.notation.labels import named
 from symmle.notation.names import spelling_in
 from symmle.notation.sample import Count, Indicator, Largest, Mean, Order, Smallest
-from symmle.notation.syntax import Node, Unreadable, base_of, bracket, inside, split, unwrapped
+from symmle.notation.series import folded
+from symmle.notation.syntax import BRACKETS, Node, Unreadable, base_of, bracket, branch, inside, joined, split, unwrapped
 
 _CONSTANTS = {"e": sp.E, "E": sp.E, "pi": sp.pi, "oo": sp.oo, "EulerGamma": sp.EulerGamma}
 _ENCLOSING = {"|": sp.Abs, "⌊": sp.floor, "⌈": sp.ceiling}
@@ -32,8 +33,8 @@ class Builder:
         self.asides: list[sp.Basic] = []  # conditions met along the way that hold for the whole text
 
     @property
-    def variable(self) -> str | None:
-        return self.rows[0] if self.rows else None
+    def variable(self) -> str:
+        return self.rows[0] if self.rows else "y"
 
     def value(self, node: Node) -> sp.Expr:
         children = node.children
@@ -85,10 +86,19 @@ class Builder:
         return not terms.free_names(expr).isdisjoint({*(self.rows or "xy"), *self.indexed})
 
     def sum(self, items: Sequence[Node]) -> sp.Expr:
+        """Return a sum. A Σ reaches over the terms after it that still hold an observation."""
+        items = folded(items, "sum")
         parts = [self.value(items[0])]
         for sign, term in zip(items[1::2], items[2::2], strict=True):
             parts.append(self.signed(sign, self.value(term)))
-        return limits.total(parts)
+        sigmas = [at for at, term in enumerate(items[::2]) if _last_sigma(term) is not None]
+        loose = [at for at, part in enumerate(parts) if sigmas and at > sigmas[0] and self.varies(part)]
+        if not loose or loose[-1] in sigmas:
+            return limits.total(parts)
+        first, last = 2 * max(at for at in sigmas if at < loose[-1]), 2 * loose[-1]
+        factors, cut = items[first].children, (_last_sigma(items[first]) or 0) + 1
+        summand = branch("sum", [joined("term", factors[cut:]), *items[first + 1 : last + 1]])
+        return self.sum([*items[:first], branch("term", [*factors[:cut], summand]), *items[last + 1 :]])
 
     def signed(self, sign: Node, expr: sp.Expr) -> sp.Expr:
         if sign.value == "±":
@@ -101,6 +111,8 @@ class Builder:
         return expr**-1
 
     def stacked(self, kind: Node, top: Node, bottom: Node) -> sp.Expr:
+        if kind.value == "union":
+            raise Unreadable("a set stands where a value should.", kind)
         if kind.value == "binom":
             return limits.applied(sp.binomial, [self.value(top), self.value(bottom)])
         return limits.product([self.value(top), self.reciprocal(self.value(bottom), bottom)])
@@ -109,7 +121,7 @@ class Builder:
         """Return a power. That of ln(1 - p)^n or sum(x - m)^2 may belong inside the function."""
         name, *argument = base.children if base.kind == "call" else (base,)
         if argument and sign.value == "^" and name.value in ("log", "ln", "sum", "prod"):
-            of_sum = unwrapped(argument[0], "({[").kind == "sum"
+            of_sum = unwrapped(argument[0], BRACKETS).kind == "sum"
             usual = of_sum if name.value == "sum" else name.value != "prod" and exponent not in (2, -1)
             if self.choices.pick(("inside", sign.start), [usual, not usual]):
                 return self.called(name, [limits.power(self.value(argument[0]), exponent)])
@@ -165,7 +177,11 @@ class Builder:
         if name.value in OPERATORS:
             return named(OPERATORS[name.value], self.value(group))
         if name.value not in FUNCTIONS:
-            return Indicator(conditions.condition(self, [Node("call", "", name.start, group.end, 0, (name, group))]))
+            return Indicator(conditions.condition(self, [branch("call", [name, group])]))
+        listed = inside(unwrapped_list(group))
+        if name.value.lower() in ("max", "min") and any(item.kind == "DOTS" for item in listed):
+            rest = [item for item in folded(listed, name.value) if item.kind != "SEP"]
+            return self.called(name, [self.value(item) for item in rest]) if rest[1:] else self.value(rest[0])
         return self.called(name, self.arguments(group))
 
     def called(self, name: Node, args: Sequence[sp.Expr]) -> sp.Expr:
@@ -229,22 +245,27 @@ class Builder:
 
     def check_limits(self, lowered: Node | None, raised: Sequence[Node]) -> None:
         """Refuse a Σ or ∏ that runs over anything but the whole sample."""
-        script = unwrapped(lowered, "({") if lowered else None
+        script = unwrapped(lowered, BRACKETS) if lowered else None
         if script and script.kind == "relation" and script.children[1].value == "=":
             if not script.children[2].matches("NUMBER", "1"):
                 raise Unreadable("a sum or product must run over the whole sample, from 1 to n.", script)
         elif script and script.kind not in ("NAME", "NUMBER") and len(script.children) != 5:
             raise Unreadable("a sum or product must run over the whole sample, from 1 to n.", script)
-        if raised and (end := unwrapped(raised[-1], "({")).kind not in ("NAME", "NUMBER", "subscripted"):
+        if raised and (end := unwrapped(raised[-1], BRACKETS)).kind not in ("NAME", "NUMBER", "subscripted"):
             raise Unreadable("a sum or product must run over the whole sample, from 1 to n.", end)
 
     def differentiated(self, operator: Node, expr: sp.Expr) -> sp.Expr:
         raise Unreadable("a derivative cannot stand in this formula.", operator)
 
 
+def _last_sigma(term: Node) -> int | None:
+    factors = term.children if term.kind == "term" else ()
+    return max((at for at, f in enumerate(factors) if base_of(f).matches("FUNC", "Σ", "sum")), default=None)
+
+
 def unwrapped_list(group: Node) -> Node:
     """Return the innermost of the brackets around a list, as in max({a, b})."""
-    while len(inside(group)) == 1 and bracket(inner := inside(group)[0]) in ("(", "[", "{", "\\{"):
+    while len(inside(group)) == 1 and bracket(inner := inside(group)[0]) in BRACKETS:
         if cases.has_cases(inner) or conditions.is_condition(inner):
             break
         group = inner

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
+from symmle.notation.brackets import ends_operand
 from symmle.notation.choices import Choices
 from symmle.notation.functions import AMBIGUOUS, CONDITIONS, FUNCTIONS
-from symmle.notation.syntax import NOTHING, TIGHT, Node, inside
+from symmle.notation.syntax import BRACKETS, NOTHING, TIGHT, Node, inside
+from symmle.notation.words import unknown_function
 
 INDICATOR_MARKS = ("I", "1", "chi")
-_BRACKETS = ("(", "[", "{", "\\{")
 
 
 def mark_calls(
@@ -42,6 +43,7 @@ class _Calls:
 
     def marked(self, items: Sequence[Node]) -> list[Node]:
         out: list[Node] = []
+        items = self.binomials(items)
         for token, after in zip(items, [*items[1:], NOTHING], strict=False):
             if token.kind == "nest":
                 token = replace(token, children=tuple(self.marked(token.children)))
@@ -49,9 +51,29 @@ class _Calls:
                 pass
             elif token.matches("NAME", "Gamma") and "Gamma" not in self.names and after is not NOTHING:
                 token = token.becomes("FUNC")
-            elif after.kind == "nest" and after.children[0].value in _BRACKETS:
+            elif after.kind == "nest" and after.children[0].value in BRACKETS:
                 token = self.before_bracket(token, after)
             out.append(token)
+        return out
+
+    def binomials(self, items: Sequence[Node]) -> list[Node]:
+        """Rewrite nCx, with its n raised, lowered or on the line, as a binomial coefficient."""
+        out = list(items)
+        for at in reversed(range(1, len(out) - 1)):
+            if "C" in self.names or at >= len(out) - 1 or not out[at].matches("NAME", "C"):
+                continue
+            end = at + 2 + (out[at + 1].kind == "SUB")
+            sides = [out[at - 1], *out[end - 1 : end]]
+            if len(sides) < 2 or out[at].gap or any(s.kind not in ("NAME", "NUMBER", "nest") for s in sides):
+                continue
+            start = at - 1
+            if start and out[start - 1].kind in ("POW", "SUB"):
+                empty = start > 1 and out[start - 2].kind == "nest" and not inside(out[start - 2])
+                if start > 1 and not empty and ends_operand(out[start - 2]):
+                    continue
+                start -= 1 + empty
+            if self.choices.pick(("binomial", out[at].start), [True, False]):
+                out[start:end] = [replace(out[start], kind="FRAC", value="binom", children=()), *sides]
         return out
 
     def before_bracket(self, token: Node, bracket: Node) -> Node:
@@ -63,6 +85,10 @@ class _Calls:
             return token.becomes("CALL")
         if token.value in AMBIGUOUS and self.is_function(token, bracket):
             return token.becomes("CALL")
+        listed = sum(t.matches("SEP", ",") for t in inside(bracket)) and bracket.children[0].value == "("
+        conditional = any(t.kind in ("REL", "OTHERWISE") for t in bracket.tokens())
+        if listed and not conditional and bracket.gap == TIGHT and token.value not in INDICATOR_MARKS:
+            raise unknown_function(token)
         return token
 
     def is_function(self, token: Node, bracket: Node) -> bool:

@@ -23,7 +23,7 @@ Case = tuple[sp.Expr, list[sp.Basic]]
 def by_cases(builder: Builder, items: Sequence[Node]) -> tuple[sp.Expr, list[sp.Basic]]:
     """Return the formula that a list writes, and the conditions that hold throughout it."""
     items = _opened(items)
-    cases = _table(builder, items) or [_case(builder, row) for row in _rows(items)]
+    cases = _table(builder, items) or [_case(builder, row) for row in _rows(items, builder.variable)]
     if len(cases) > 1 and cases[-1] == (0, []):
         cases.pop()
     elif len(cases) > 1 and not cases[-1][1]:
@@ -90,7 +90,7 @@ class _Row:
     otherwise: bool = False
 
 
-def _rows(items: Sequence[Node]) -> list[_Row]:
+def _rows(items: Sequence[Node], variable: str) -> list[_Row]:
     rows: list[_Row] = []
     for line in split(items, "row"):
         entries = [item for item in line if item.kind != "SEP"]
@@ -98,7 +98,7 @@ def _rows(items: Sequence[Node]) -> list[_Row]:
             line = [entries[-1], *line[: line.index(entries[-1])]]  # the condition stands first
         fresh = True
         for at, item in enumerate(line):
-            if is_value(item) and (fresh or _starts_case(rows[-1], line, at)):
+            if is_value(item) and (fresh or _starts_case(rows[-1], line, at, variable)):
                 pending = bool(rows) and rows[-1].otherwise and any(c.kind != "SEP" for c in rows[-1].clauses)
                 if pending:  # Python's `a if c else b`
                     rows[-1].otherwise = False
@@ -124,7 +124,7 @@ def is_value(item: Node) -> bool:
     return item.kind not in ("SEP", "OTHERWISE") and not conditions.is_condition(item)
 
 
-def _starts_case(row: _Row, line: Sequence[Node], at: int) -> bool:
+def _starts_case(row: _Row, line: Sequence[Node], at: int, variable: str) -> bool:
     """Say whether a value opens the next case, or only goes on with a list, as in `x = 0, 1`."""
     following = next((i for i in range(at + 1, len(line)) if line[i].kind != "SEP"), len(line))
     marks = {item.value for item in line[at + 1 : following + 1]}
@@ -135,7 +135,8 @@ def _starts_case(row: _Row, line: Sequence[Node], at: int) -> bool:
     subject = next((c for c in row.clauses if c.kind != "SEP"), None)
     if subject is None or following == len(line) or not conditions.is_condition(line[following]):
         return False
-    return "if" in marks or base_of(line[at]).kind != "NAME" or _share_name(subject, line[following])
+    again = all(variable in _names(node) for node in (subject, line[following]))
+    return "if" in marks or base_of(line[at]).kind != "NAME" or again
 
 
 def _ends_list(clauses: Sequence[Node], item: Node) -> bool:
@@ -143,16 +144,15 @@ def _ends_list(clauses: Sequence[Node], item: Node) -> bool:
     if last is None or last.children[1].value != "=":
         return False
     whole = all(t.kind in ("UNARY", "DOTS") or t.value.isdigit() for t in item.tokens())
-    return whole or _after_dots(clauses) or _share_name(last.children[2], item)
+    return whole or _after_dots(clauses) or bool(_names(last.children[2]) & _names(item))
 
 
 def _after_dots(clauses: Sequence[Node]) -> bool:
     return len(clauses) > 1 and clauses[-2].kind == "DOTS"
 
 
-def _share_name(a: Node, b: Node) -> bool:
-    names = [{t.value for t in node.tokens() if t.kind == "NAME"} - {"oo"} for node in (a, b)]
-    return bool(names[0] & names[1])
+def _names(node: Node) -> set[str]:
+    return {token.value for token in node.tokens() if token.kind == "NAME"}
 
 
 def _case(builder: Builder, row: _Row) -> Case:
@@ -169,7 +169,7 @@ def _table(builder: Builder, items: Sequence[Node]) -> list[Case]:
     entries, rest = _entries(items)
     cases: list[Case] = []
     for key, value in entries:
-        subject: sp.Expr = builder.symbol(builder.variable or "y")
+        subject = builder.symbol(builder.variable)
         if key.kind == "relation":
             held = conditions.conjuncts(builder, [key])
         elif sets.is_set(key):

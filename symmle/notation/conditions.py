@@ -10,7 +10,7 @@ import sympy as sp
 
 from symmle.notation import sets
 from symmle.notation.functions import CONDITIONS, CONNECTIVES, RELATIONS
-from symmle.notation.syntax import NOTHING, Node, Unreadable, base_of, bracket, branch, inside, split
+from symmle.notation.syntax import BRACKETS, NOTHING, Node, Unreadable, base_of, bracket, branch, inside, split
 
 if TYPE_CHECKING:
     from symmle.notation.build import Builder
@@ -21,7 +21,7 @@ _RELATIONS = {"=": sp.Eq, "!=": sp.Ne, "<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">="
 def is_condition(node: Node) -> bool:
     if node.kind == "group":
         content = [item for item in inside(node) if item.kind != "SEP"]
-        wraps = bracket(node) in ("(", "[", "{", "\\{") and bool(content)
+        wraps = bracket(node) in BRACKETS and bool(content)
         branches = any(item.kind == "OTHERWISE" or item.matches("SEP", "if") for item in inside(node))
         return wraps and not branches and (is_condition(content[0]) or _builds_set(node))
     if node.kind == "call":
@@ -43,7 +43,7 @@ def conjuncts(builder: Builder, items: Sequence[Node]) -> list[sp.Basic]:
     """Return the conditions that all hold. `or` binds less tightly than `and`, and more than a comma."""
     found: list[sp.Basic] = []
     options: list[list[sp.Basic]] = [[]]
-    for clause in [*_clauses(items), None]:
+    for clause in [*_clauses(items, builder.variable), None]:
         if clause is None or clause.joint not in ("and", "or", "|"):
             found += options[0] if len(options) == 1 else [sp.Or(*(sp.And(*o) for o in options))]
             options = [[]]
@@ -65,7 +65,7 @@ class _Clause:
     """Further values or names for the right side, as in `x = 0, 1` and `0 < α, β`."""
 
 
-def _clauses(items: Sequence[Node]) -> list[_Clause]:
+def _clauses(items: Sequence[Node], variable: str) -> list[_Clause]:
     clauses: list[_Clause] = []
     waiting: list[Node] = []
     joint = ""
@@ -74,6 +74,9 @@ def _clauses(items: Sequence[Node]) -> list[_Clause]:
             joint = joint if waiting else item.value
             continue
         last = clauses[-1] if clauses else _Clause("", NOTHING)
+        if joint == "if" and not waiting and sets.is_interval(item):  # on (0, 1)
+            subject = Node("NAME", variable, item.start, item.start)
+            item = branch("relation", [subject, subject.becomes("REL", "in"), item])
         if not is_condition(item):
             if not waiting and joint in (",", "or") and _lists_values(last, item):
                 last.after.append(item)
@@ -121,6 +124,8 @@ def _meaning(builder: Builder, clause: _Clause) -> list[sp.Basic]:
     if node.kind != "relation":
         return _compound(builder, node)
     first, *middle, last = node.children
+    if [item.value for item in middle[::2]] == ["in", "="]:  # θ ∈ Θ = (0, ∞)
+        middle = middle[:1]
     if clause.after and middle[0].value == "=":
         members = [builder.value(name) for name in (*clause.before, first)]
         return [c for member in members for c in sets.listed(builder, member, [last, *clause.after])]
@@ -130,7 +135,7 @@ def _meaning(builder: Builder, clause: _Clause) -> list[sp.Basic]:
 
 
 def _link(builder: Builder, left: Node, sign: Node, right: Node) -> list[sp.Basic]:
-    if sign.value in ("in", "notin") or (sign.value == "=" and bracket(right) == "\\{"):
+    if sign.value in ("in", "notin") or (sign.value == "=" and right.kind == "group" and sets.is_set(right)):
         held = sets.membership(builder, builder.value(left), right)
         return [sp.Not(sp.And(*held))] if sign.value == "notin" else held
     if sign.value == "=" and any(token.value == "±" for token in right.tokens()):

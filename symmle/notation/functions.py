@@ -74,7 +74,8 @@ _SPELLINGS: dict[str, Function] = {
     "besselk": Function(sp.besselk, 2, 2),
     "zeta": Function(sp.zeta, most=2),
     "LambertW lambertw W": Function(sp.LambertW, most=2),
-    "Heaviside heaviside H": Function(_step, most=2),
+    "Heaviside heaviside": Function(_step, most=2),
+    "H u": Function(_step),
     "sum Σ": Function(Total),
     "prod product Π": Function(Product),
     "mean average avg": Function(Mean),
@@ -92,6 +93,6 @@ INDICATORS = frozenset({"Indicator", "indicator", "ind", "Boole"})
 
 FUNCTION_NAMES = frozenset({*FUNCTIONS, *CONDITIONS, *INDICATORS, "Piecewise", "count", "Rational"})
 AMBIGUOUS = frozenset(
-    {"gamma", "Gamma", "beta", "Beta", "zeta", "psi", "Psi", "phi", "Phi", "B", "C", "H", "W"}
+    {"gamma", "Gamma", "beta", "Beta", "zeta", "psi", "Psi", "phi", "Phi", "B", "C", "H", "W", "u"}
 )
 """Ordinary names, unless they are called as the function."""

@@ -41,13 +41,9 @@ def _head(items: Sequence[Node]) -> Head | None:
         rest = rest[2:]
     if not name or len(rest) > 1 or (rest and rest[0].kind != "nest"):
         return None
-    arguments: list[list[str]] = [[]]
-    for token in inside(rest[0]) if rest else ():
-        if token.kind in ("SIGN", "MUL", "DIV"):
-            return None
-        if token.matches("SEP", ";", "|", ":") and len(arguments) == 1:
-            arguments.append([])
-    return Head(name, *_arguments(inside(rest[0]))) if rest else Head(name)
+    content = inside(rest[0]) if rest else ()
+    arithmetic = any(token.kind in ("SIGN", "MUL", "DIV") for token in content)
+    return None if arithmetic else Head(name, *_arguments(content))
 
 
 def _arguments(tokens: Sequence[Node]) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -100,7 +96,8 @@ def _cut(run: list[Node], value_first: bool) -> list[Node]:
         gaps = [i for i in range(before + 2, at) if _could_start(run, i)]
         wide = [i for i in gaps if run[i].gap == WIDE]
         expected = value_first if before < 0 else not _continues(run[before].value, run[at].value)
-        if expected and gaps and not wide:
+        gaps = gaps if expected else [i for i in gaps if _never_a_product(run[i - 1], run[i])]
+        if gaps and not wide:
             number_first = gaps[-1] - 1 in gaps and run[gaps[-1] - 1].kind == "NUMBER"
             cuts.append(gaps[-1] - number_first)
         elif wide and (expected or before >= 0):
@@ -113,6 +110,10 @@ def _cut(run: list[Node], value_first: bool) -> list[Node]:
 def _continues(first: str, second: str) -> bool:
     """Say whether two relations can be links of one chain."""
     return first[0] == second[0] and first[0] in "<>"
+
+
+def _never_a_product(left: Node, right: Node) -> bool:
+    return right.kind == "NUMBER" or left.value in ("0", "1", "oo")
 
 
 def _could_start(run: Sequence[Node], at: int) -> bool:

@@ -64,6 +64,7 @@ SIGNS = _table(
         ("FRAC", "binom"): r"\binom \dbinom \tbinom",
         ("OVER", "frac"): r"\over",
         ("OVER", "binom"): r"\choose",
+        ("OVER", "union"): r"∪ \cup",
         ("ACCENT", "bar"): r"\bar \overline \widebar",
         ("ACCENT", "hat"): r"\hat \widehat",
         ("ACCENT", "tilde"): r"\tilde \widetilde",
@@ -117,9 +118,12 @@ INVISIBLE = re.compile(
     r"\\(?:left\s*\.|(?:left|right|middle|[bB]igg?[lrm]?|(?:display|text|script)style|(?:no)?limits|rm|bf|it|cal"
     r"|[lL]arge|small|nonumber|notag|hline)(?![A-Za-z])|!)"
     r"|\\(?:(?:text)?color|label|tag\*?|[vh]?phantom)\s*\{[^{}]*\}"
+    r"|\b(?:np|numpy|math|sp|sympy|special)\.(?=[A-Za-z]{2})"
     r"|[\u200b-\u200d\u2060-\u2063\ufeff\u00ad]"
 )
-ENVIRONMENT = re.compile(r"\\(begin|end)\s*\{\s*([A-Za-z]+)\*?\s*\}(?:\s*\{[lcr|@{} ]*?[lcr][| ]*\})?")
+ENVIRONMENT = re.compile(r"\\(begin|end)\s*\{\s*([A-Za-z]+)\*?\s*\}")
+COLUMN_SPECIFICATION = re.compile(r"\s*\{(?:[^{}]|\{[^{}]*\})*\}")
+PLAIN_CASES = re.compile(r"\\(?:cases|matrix|array)\s*\{")
 LAYOUTS = ("equation", "displaymath", "math", "split", "gather", "multline", "eqnarray")
 """Environments that only place a formula on the page. Any other holds rows and cells."""
 

@@ -56,8 +56,8 @@ def applied(function: Callable[..., sp.Expr], args: Sequence[sp.Basic]) -> sp.Ex
     return _bounded(function(*args))
 
 
-def check_size(expr: sp.Basic) -> None:
-    """Refuse an expression that is too long, too deep, or too large once multiplied out."""
+def check_length(expr: sp.Basic) -> list[sp.Basic]:
+    """Refuse an expression that is too long or too deep. Return its nodes, from the top down."""
     level, count = [expr], 0
     nodes: list[sp.Basic] = []
     for _ in range(3 * MAX_NESTING):  # one bracket may hold a sum of products of powers
@@ -67,8 +67,13 @@ def check_size(expr: sp.Basic) -> None:
             raise TooLarge(f"the formula is too long: the limit is {MAX_CHARACTERS:,} characters.")
     if level:
         raise too_deep()
+    return nodes
+
+
+def check_size(expr: sp.Basic) -> None:
+    """Refuse an expression that is too long, too deep, or too large once multiplied out."""
     degrees: dict[sp.Basic, float] = {}
-    for node in reversed(nodes):
+    for node in reversed(check_length(expr)):
         if node.is_Rational:
             _check_digits(_digits(node))
         elif node.is_Pow:

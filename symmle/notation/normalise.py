@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 from symmle.notation.brackets import ends_operand, is_environment, starts_operand
-from symmle.notation.syntax import NOTHING, TIGHT, Node, inside
+from symmle.notation.syntax import BRACKETS, NOTHING, TIGHT, Node, Unreadable, inside
+
+_NUMBER_SET = re.compile(r"[RZN][+*]*")
+_SET_MARKS = ("+", "++", "*", "+*", ">0", ">=0")
 
 
 def normalise(items: Sequence[Node], in_rows: bool = False) -> list[Node]:
     """Return nested tokens as the flat list that the grammar reads."""
     flat: list[Node] = []
     items = _opened_cells(items) if in_rows else items
-    items = _signs(_scripts(_arguments(_punctuation(items, in_rows))))
+    items = _signs(_scripts(_arguments(_signed_sets(_punctuation(items, in_rows)))))
     for item in items:
         if item.kind == "nest":
             opening, *content, closing = item.children
@@ -48,10 +52,33 @@ def _punctuation(items: Sequence[Node], in_rows: bool) -> list[Node]:
             if not (ends_operand(last) or last.kind == "OTHERWISE") or not starts_operand(after):
                 continue
             token = token.becomes("SEP")
+        elif last.kind == token.kind == "NUMBER" and _side_by_side(out, after):
+            raise Unreadable("two numbers stand side by side.", token, "Put * or a comma between them.")
         elif {last.kind, token.kind} == {"NUMBER", "DOTS"} and not _is_script(out, len(out) - 1):
             out.append(token.becomes("SEP", ","))
         elif last.kind == "DOTS" and starts_operand(token) and len(out) > 1 and out[-2].kind == "SEP":
             out.append(token.becomes("SEP", ","))
+        out.append(token)
+    return out
+
+
+def _side_by_side(before: Sequence[Node], after: Node) -> bool:
+    """Say whether two adjacent numbers have no reason to be, as those of \\frac 1 2 and x^2 3 have."""
+    operands = any(t.kind in ("FRAC", "POW", "SUB") for t in before[-3:-1])
+    return not operands and after.kind not in ("SUB", "POW")
+
+
+def _signed_sets(items: list[Node]) -> list[Node]:
+    """Make one name of ℝ⁺, ℤ_{≥0} and the like, whose marks are no formula."""
+    out: list[Node] = []
+    for token, after in zip(items, [*items[1:], NOTHING], strict=False):
+        name = len(out) - 1 - _is_script(out, len(out))
+        if name >= 0 and out[name].kind == "NAME" and _NUMBER_SET.fullmatch(out[name].value):
+            marks = "".join(t.value for t in token.tokens() if t.value not in ("{", "}"))
+            scripted = name < len(out) - 1
+            if marks in _SET_MARKS and (scripted or not (starts_operand(after) or after.kind == "SIGN")):
+                out[name:] = [replace(out[name], value=out[name].value + marks, end=token.end)]
+                continue
         out.append(token)
     return out
 
@@ -68,11 +95,11 @@ def _arguments(items: Sequence[Node]) -> list[Node]:
         if last.kind == "FRAC" and token.kind == "NUMBER" and token.value.isdigit() and token.value[1:]:
             out.append(replace(token, value=token.value[0], end=token.start + 1))
             token = replace(token, value=token.value[1:], start=token.start + 1, gap=TIGHT)
-        elif last.kind == "FUNC" and token.kind == "nest" and last.value not in "ΣΠ":
+        elif last.kind == "FUNC" and token.kind == "nest" and last.value not in ("Σ", "Π"):
             opening = token.children[0].value
             if last.value == "root" and opening == "[":
                 out.append(Node("SUB", "_", token.start, token.start))
-            elif opening not in "|⌊⌈":
+            elif opening in BRACKETS:
                 out[-1] = last.becomes("CALL")
         out.append(token)
     return out

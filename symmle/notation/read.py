@@ -66,11 +66,11 @@ def read_expression(text: str, names: Collection[str] = ()) -> tuple[sp.Expr, ..
         limits.check_size(expr)
         return expr
 
-    return tuple(readings(text, [*names, "variance"], read))
+    return tuple(readings(text, names, read, words=[*OPERATORS, "variance"]))
 
 
 def readings(
-    text: str, names: Collection[str], read: Callable[[list[Node], list[str], Choices], T]
+    text: str, names: Collection[str], read: Callable[[list[Node], list[str], Choices], T], words: Collection[str] = ()
 ) -> Iterator[T]:
     """Yield what `read` makes of the nested tokens of `text` under each set of choices."""
     if len(text) > limits.MAX_CHARACTERS:
@@ -81,7 +81,7 @@ def readings(
 
     def attempt(choices: Choices) -> T:
         try:
-            return read(nest(resolve(tokens, known, choices, "\\" in text)), known, choices)
+            return read(nest(resolve(tokens, known, words, choices, "\\" in text)), known, choices)
         except RecursionError:
             raise limits.too_deep() from None
         except (TypeError, ValueError, ArithmeticError, NotImplementedError) as error:  # SymPy's refusals
@@ -102,10 +102,11 @@ def parsed(
     return parse(normalise(mark_calls(items, names, callables, choices)))
 
 
-def _usual_variable(items: Sequence[Node], names: Collection[str]) -> list[str]:
-    """Return y or x, whichever the text or the options use."""
+def _usual_variable(items: Sequence[Node], names: Sequence[str]) -> list[str]:
+    """Return y or x, whichever the text or the options use; else a first name that the text lacks."""
     used = {token.value.lower() for item in items for token in item.tokens() if token.kind == "NAME"}
-    return [name for name in "yx" if name in used][:1] or [name for name in "yx" if name in names][:1]
+    candidates = [n for n in "yx" if n in used] + [n for n in "yx" if n in names]
+    return (candidates or [name for name in names[:1] if name.lower() not in used])[:1]
 
 
 def _with_constants(

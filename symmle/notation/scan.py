@@ -17,6 +17,8 @@ _NUMBER = re.compile(r"(?:[0-9]+\.(?!\.)[0-9]*|[0-9]+|\.[0-9]+)(?:[eE][-+]?[0-9]
 _WORD = re.compile(r"[A-Za-z]+(?:[0-9]+(?![0-9]*(?:\.[0-9]|_[{(\[])))?")
 _IDENTIFIER = re.compile(r"[^\W\d]\w*")
 _COMMAND = re.compile(r"\\[A-Za-z]+")
+_ENDS_COMMAND = re.compile(r" (?=[A-Za-z])")  # LaTeX needs this space, so it sets nothing apart
+_GLUED_DIGITS = re.compile(r"[0-9]+(?![0-9_({\[]|\.[0-9])")
 _DOTS = re.compile(r"\.(?: ?\.)+")
 _ROW = re.compile(r"\\\\\[[-0-9. ]+(?:pt|ex|em|mm|cm)\]")
 _OPEN_END = re.compile(r"\\right\s*\.")
@@ -53,11 +55,12 @@ class _Scanner:
         self.latex = "\\" in text
         self.tokens: list[Node] = []
         self.at, self.gap = 0, TIGHT
-        self.braces: list[bool] = []  # for each open brace: does it belong to a font command?
+        self.braces: list[tuple[lexicon.Meaning, ...]] = []  # what closing each open brace will mean
 
     def run(self) -> list[Node]:
+        readers = (self.layout, self.environment, self.word, self.sign, self.command, self.unicode)
         while self.at < len(self.text):
-            if not (self.layout() or self.word() or self.sign() or self.command() or self.unicode()):
+            if not any(read() for read in readers):
                 where = Node("", "", self.at, self.at + 1)
                 raise Unreadable(f"the character {self.text[self.at]!r} has no meaning here.", where)
         return self.tokens
@@ -88,20 +91,28 @@ class _Scanner:
         if found := self.match(lexicon.INVISIBLE):
             return self.emit(found.end())
         if found := self.match(lexicon.FONT):
-            self.braces += [True] * len(found[1])
+            self.braces += [()] * len(found[1])
             return self.emit(found.end())
-        if found := self.match(lexicon.ENVIRONMENT):
-            if found[2] in lexicon.LAYOUTS:
-                return self.emit(found.end())
-            return self.emit(found.end(), ("OPEN" if found[1] == "begin" else "CLOSE", found[2]))
         if char == "{":
-            self.braces.append(False)
-        return char == "}" and bool(self.braces) and self.braces.pop() and self.emit(self.at + 1)
+            self.braces.append((("CLOSE", "}"),))
+        return char == "}" and bool(self.braces) and self.emit(self.at + 1, *self.braces.pop())
+
+    def environment(self) -> bool:
+        if found := self.match(lexicon.PLAIN_CASES):
+            self.braces.append((("CLOSE", "cases"),))
+            return self.emit(found.end(), ("OPEN", "cases"))
+        if not (found := self.match(lexicon.ENVIRONMENT)):
+            return False
+        kind, name, end = "OPEN" if found[1] == "begin" else "CLOSE", found[2], found.end()
+        if kind == "OPEN" and name in ("array", "tabular", "alignat", "alignedat"):
+            end = (lexicon.COLUMN_SPECIFICATION.match(self.text, end) or found).end()
+        return self.emit(end) if name in lexicon.LAYOUTS else self.emit(end, (kind, name))
 
     def word(self) -> bool:
         if (found := self.match(_IDENTIFIER)) and len(found[0]) > 1 and found[0] in self.names:
             return self.emit(found.end(), ("NAME", found[0]))
-        if found := self.match(lexicon.PHRASE):
+        is_name = self.text.startswith("a ", self.at) and not (self.tokens and self.tokens[-1].kind != "SEP")
+        if not is_name and (found := self.match(lexicon.PHRASE)):  # the a of "a integer" is no article
             return self.emit(found.end(), *list(lexicon.PHRASES.values())[(found.lastindex or 1) - 1])
         if found := self.match(_WORD):
             return self.emit(found.end(), ("WORD", found[0]))
@@ -125,7 +136,8 @@ class _Scanner:
             return False
         name = canonical(found[0])
         if name in GREEK:
-            return self.emit(found.end(), ("NAME", name))
+            self.emit(found.end(), ("NAME", name))
+            return self.emit((self.match(_ENDS_COMMAND) or found).end())
         if name in FUNCTION_NAMES:
             return self.emit(found.end(), ("WORD", name))
         known = [*lexicon.SIGNS, *(f"\\{n}" for n in (*GREEK, *FUNCTION_NAMES))]
@@ -146,7 +158,7 @@ class _Scanner:
         if len(marks) == 1 and marks[0] in lexicon.COMBINING and canonical(letter).isascii():
             return self.emit(end, ("ACCENT", lexicon.COMBINING[marks[0]]), ("NAME", canonical(letter)))
         if char in GREEK.values():
-            digits = re.compile(r"[0-9]*(?![0-9._({\[])|").match(self.text, end)
+            digits = _GLUED_DIGITS.match(self.text, end)
             end = digits.end() if digits else end
             return self.emit(end, ("NAME", canonical(self.text[self.at : end])))
         if char in "″‴":

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -12,7 +12,7 @@ from symmle.notation import conditions, limits, sets
 from symmle.notation.calls import INDICATOR_MARKS
 from symmle.notation.functions import INDICATORS
 from symmle.notation.sample import Indicator
-from symmle.notation.syntax import NOTHING, Node, Unreadable, base_of, bracket, branch, inside, unwrapped
+from symmle.notation.syntax import NOTHING, Node, base_of, bracket, branch, inside, unwrapped
 
 if TYPE_CHECKING:
     from symmle.notation.build import Builder
@@ -26,7 +26,10 @@ def joined_calls(builder: Builder, items: Sequence[Node]) -> list[Node]:
     for item in items:
         last = out[-1] if out else NOTHING
         if bracket(base_of(item)) in ("(", "[") and _takes_argument(builder, last, base_of(item)):
-            out[-1] = _rebased(item, lambda group, last=last: branch("scripted", [last, group]))  # type: ignore[misc]
+            out[-1] = _rebased(item, last)
+        elif _is_mark(builder, last) and item.kind == "subscripted" and item.children[0].kind == "group":
+            argument, *script = item.children
+            out[-1] = branch("scripted", [branch("subscripted", [last, *script]), argument])
         elif _is_mark(builder, last) and item.kind == "group" and sets.is_interval(item):
             out[-1] = branch("subscripted", [last, NOTHING, item])
         else:
@@ -45,9 +48,7 @@ def indicator(builder: Builder, node: Node, argument: Node | None = None) -> sp.
     script = node.children[2]
     if conditions.is_condition(script):
         return Indicator(conditions.condition(builder, [script]))
-    if argument is None and builder.variable is None:
-        raise Unreadable("this indicator does not say what lies in the set.", node, 'Follow it with "(x)".')
-    member = builder.value(argument) if argument else builder.symbol(builder.variable or "")
+    member = builder.value(argument) if argument else builder.symbol(builder.variable)
     return Indicator(sp.And(*sets.membership(builder, member, script)))
 
 
@@ -81,8 +82,9 @@ def _takes_argument(builder: Builder, node: Node, group: Node) -> bool:
     return node.kind == "primed" or raised.kind == "PRIME" or bracket(raised) == "("
 
 
-def _rebased(node: Node, change: Callable[[Node], Node]) -> Node:
+def _rebased(node: Node, function: Node) -> Node:
+    """Return `node` with the function applied to its base, under any powers."""
     if base_of(node) is node:
-        return change(node)
-    base = _rebased(node.children[0], change)
+        return branch("scripted", [function, node])
+    base = _rebased(node.children[0], function)
     return replace(node, start=base.start, gap=base.gap, children=(base, *node.children[1:]))

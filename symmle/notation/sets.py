@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import sympy as sp
 
-from symmle.notation.syntax import Node, Unreadable, base_of, bracket, inside, unwrapped
+from symmle.notation.syntax import BRACKETS, Node, Unreadable, base_of, bracket, inside, unwrapped
 
 if TYPE_CHECKING:
     from symmle.notation.build import Builder
 
 _REALS = ("R", "Reals")
-_INTEGERS = {"Z": None, "Integers": None, "N": 1, "Naturals": 1, "PositiveIntegers": 1, "Naturals0": 0, "N0": 0}
+_INTEGERS = {"Z": None, "Integers": None, "N": 1, "Naturals": 1, "PositiveIntegers": 1,}
 """With the smallest member."""
+
+_NAMED = re.compile("({})([+*>=0]*)".format("|".join([*_REALS, *_INTEGERS])))
 
 
 def is_interval(node: Node) -> bool:
@@ -24,8 +27,11 @@ def is_interval(node: Node) -> bool:
 
 def is_set(node: Node) -> bool:
     node = unwrapped(node)
+    if node.kind == "over":
+        return node.children[1].value == "union"
     listed = bracket(node) == "\\{" or (bracket(node) == "{" and len(inside(node)) > 1)
-    return listed or is_interval(node) or base_of(node).matches("NAME", *_REALS, *_INTEGERS)
+    named = base_of(node).kind == "NAME" and _NAMED.fullmatch(base_of(node).value) is not None
+    return listed or named or is_interval(node)
 
 
 def integer(member: sp.Expr) -> sp.Basic:
@@ -38,6 +44,8 @@ def one_of(member: sp.Expr, values: Sequence[sp.Expr]) -> sp.Basic:
 
 def membership(builder: Builder, member: sp.Expr, node: Node) -> list[sp.Basic]:
     """Return the conditions under which `member` lies in the set that `node` writes."""
+    if node.kind == "over" and node.children[1].value == "union":
+        return _union(builder, member, node.children[::2])
     if bracket(node) == "{" and is_set(inside(node)[0] if len(inside(node)) == 1 else node):
         node = unwrapped(node)
     if bracket(node) == "\\{" and len(inside(node)) == 1 and is_interval(inside(node)[0]):
@@ -50,23 +58,33 @@ def membership(builder: Builder, member: sp.Expr, node: Node) -> list[sp.Basic]:
             above(member, builder.value(low), evaluate=False),
             below(member, builder.value(high), evaluate=False),
         ]
-    if bracket(node) in ("{", "\\{", "[", "(") and inside(node):
+    if bracket(node) in BRACKETS and inside(node):
         return listed(builder, member, [item for item in inside(node) if item.kind != "SEP"])
     if is_set(node):
         return _named(builder, member, node)
     raise Unreadable("this is not a set.", node, "Write an interval such as (0, 1], or values such as {1, 2}.")
 
 
+def _union(builder: Builder, member: sp.Expr, parts: Sequence[Node]) -> list[sp.Basic]:
+    either = [membership(builder, member, part) for part in parts]
+    if [one_of(member, [sp.S.Zero])] in either and any(integer(member) in held for held in either):
+        positive = [[sp.Ge(member, first, evaluate=False), integer(member)] for first in (0, 1)]
+        if positive[0] in either or positive[1] in either:
+            return positive[0]
+    return [sp.Or(*(sp.And(*held) for held in either))]
+
+
 def _named(builder: Builder, member: sp.Expr, node: Node) -> list[sp.Basic]:
-    name, *marks = (token.value for token in node.tokens() if token.kind not in ("OPEN", "CLOSE", "SUB", "POW"))
-    closed = ">=" in marks or marks == ["0"] or {"+", "0"} <= set(marks)
-    if set(marks) - {"+", "*", "0", ">", ">="}:
+    written = "".join(t.value for t in node.tokens() if t.kind not in ("OPEN", "CLOSE", "SUB", "POW"))
+    if not (found := _NAMED.fullmatch(written)) or written == "R*":
         raise Unreadable("this is not a set that symmle knows.", node, "Write its ends, as in x > 0.")
+    name, marks = found.groups()
+    closed = "0" in marks and marks != ">0"
     if name in _REALS:
         low = sp.S.Zero if marks else -sp.oo
         return [(sp.Ge if closed else sp.Gt)(member, low, evaluate=False), sp.Lt(member, sp.oo, evaluate=False)]
     first = int(not closed) if marks else _INTEGERS[name]
-    if (name == "N" and not marks) or (name == "Z" and marks == ["+"]):  # authors differ on 0
+    if (name == "N" and not marks) or (name == "Z" and marks == "+"):  # authors differ on 0
         first = builder.choices.pick(("naturals", node.start), [1, 0])
     return [integer(member)] if first is None else [sp.Ge(member, first, evaluate=False), integer(member)]
 

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 TIGHT, SPACED, WIDE = 0, 1, 2
+BRACKETS = ("(", "[", "{", "\\{")
+"""Those that only group, unlike the bars of |x|."""
 
 
 @dataclass(frozen=True, slots=True)

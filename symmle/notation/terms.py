@@ -15,7 +15,8 @@ import sympy as sp
 from symmle.notation import limits
 from symmle.notation.scripted import joined_calls
 from symmle.notation.sample import Indicator, Statistic
-from symmle.notation.syntax import TIGHT, Node, Unreadable, base_of, bracket, branch
+from symmle.notation.series import folded
+from symmle.notation.syntax import NOTHING, TIGHT, Node, Unreadable, base_of, bracket, branch
 
 if TYPE_CHECKING:
     from symmle.notation.build import Builder
@@ -53,7 +54,7 @@ def free_names(expr: sp.Basic) -> set[str]:
     return {expr.name} if isinstance(expr, sp.Symbol) else set().union(*map(free_names, expr.args))
 
 
-def _scripts(node: Node) -> tuple[Node | None, Sequence[Node]]:
+def scripts(node: Node) -> tuple[Node | None, Sequence[Node]]:
     """Return the subscript and the superscript of an operator."""
     raised = node.children[2:] if node.kind == "power" else ()
     node = node.children[0] if raised else node
@@ -73,15 +74,16 @@ class _Run:
         self.factors: list[Factor] = []  # the leftmost is last
 
     def push(self, items: Sequence[Node]) -> _Run:
-        items = joined_calls(self.builder, items)
-        for item in reversed(items):
+        items = joined_calls(self.builder, folded(items, "prod"))
+        for before, item in reversed(list(zip([NOTHING, *items], items, strict=False))):
             if item.kind in ("MUL", "DIV"):
                 self.factors[-1] = replace(self.factors[-1], joint=item.value)
             elif item.kind == "UNARY":
                 first = self.factors[-1]
                 self.factors[-1] = replace(first, expr=self.builder.signed(item, first.expr), node=item)
             elif base_of(item).kind in ("FUNC", "DIFF"):
-                self.factors.append(Factor(self.operator(item), item, small=base_of(item).value == "root"))
+                expr = self.operator(item, divides=before.kind == "DIV")
+                self.factors.append(Factor(expr, item, small=base_of(item).value == "root"))
             else:
                 expr = self.power(item) if item.kind == "power" else self.builder.value(item)
                 self.factors.append(Factor(expr, item, small=_is_small(item) and not expr.has(Indicator)))
@@ -139,18 +141,18 @@ class _Run:
         count = self.reach(sign, run, _clinging(run) if natural else 1)
         return self.builder.raised(base, sign, self.multiply(count))
 
-    def operator(self, node: Node) -> sp.Expr:
+    def operator(self, node: Node, divides: bool) -> sp.Expr:
         """Return a function without brackets, or with limits or a power of its own, on its operand."""
         token = base_of(node)
         if not self.factors or self.factors[-1].joint:
             remedy = f'Write "{token.value}(...)".' if token.value.isascii() else ""
             raise Unreadable("this function has nothing to act on.", node, remedy)
-        lowered, raised = _scripts(node)
+        lowered, raised = scripts(node)
         if token.kind == "DIFF":
-            return self.builder.differentiated(token, self.multiply(len(self.following(("", "*", "/")))))
+            return self.builder.differentiated(node, self.multiply())
         if token.value in _OVER_ROWS:
             self.builder.check_limits(lowered, raised)
-            return self.builder.called(token, [self.multiply(self.rows_reach(token))])
+            return self.builder.called(token, [self.multiply(self.rows_reach(token, divides))])
         run = self.following(("", "/") if token.value in ("exp", "log", "ln", "√") else ("",))
         bracketed = run[0].node.kind == "group"
         count = 1 if bracketed else self.reach(token, run, 1 if token.value == "root" else _clinging(run))
@@ -170,16 +172,17 @@ class _Run:
             raise Unreadable("this function takes no subscript.", lowered)
         return value if token.value in _EXTREMES and lowered else limits.power(value, exponent)
 
-    def rows_reach(self, token: Node) -> int:
+    def rows_reach(self, token: Node, divides: bool) -> int:
         """Return how many factors a Σ or ∏ takes: at least all those that change from row to row."""
         run = self.factors[::-1]
         varying = [at for at, factor in enumerate(run) if self.builder.varies(factor.expr)]
         fewest = varying[-1] + 1 if varying else len(run)
         if token.value in ("Σ", "sum"):
-            in_denominator = any(factor.joint == "/" for factor in run[:fewest])
-            return len(run) if in_denominator and not any(f.joint for f in run[fewest:]) else fewest
-        whole = [f.expr.has(Statistic) or "n" in free_names(f.expr) for f in run[fewest:]]
-        most = fewest + (whole.index(True) if any(whole) else len(whole))
+            under_slash = divides or any(factor.joint == "/" for factor in run[:fewest])
+            beyond = [factor.joint == "/" or not under_slash for factor in run[fewest:]]
+        else:
+            beyond = [f.expr.has(Statistic) or "n" in free_names(f.expr) for f in run[fewest:]]
+        most = fewest + [*beyond, True].index(True)
         return self.builder.choices.pick(("rows", token.start), list(dict.fromkeys([most, fewest])))
 
 

@@ -12,26 +12,29 @@ from symmle.notation.functions import AMBIGUOUS, FUNCTION_NAMES
 from symmle.notation.names import GREEK, canonical, spelling_in
 from symmle.notation.syntax import NOTHING, TIGHT, Node, Unreadable
 
-_NAMES = frozenset({*GREEK, "lam", "ell", "True", "False", "EulerGamma", "Reals", "Integers", "Naturals"})
+_NAMES = frozenset({*GREEK, "lam", "ell", "True", "False", "EulerGamma", "Reals", "Integers", "Naturals", "Naturals0"})
 _ACCENTED = re.compile(r"(.+?)(bar|hat|tilde)([0-9]*)")
 _ACCENTS = ("bar", "hat", "tilde")
 
 
-def resolve(tokens: Sequence[Node], names: Collection[str], choices: Choices, latex: bool) -> list[Node]:
-    """Return the tokens with each WORD turned into NAME, FUNC and ACCENT tokens."""
-    return _Words(tokens, names, choices, latex).run()
+def resolve(
+    tokens: Sequence[Node], names: Collection[str], words: Collection[str], choices: Choices, latex: bool
+) -> list[Node]:
+    """Return the tokens with each WORD turned into NAME, FUNC and ACCENT tokens. `words` stay whole."""
+    return _Words(tokens, names, words, choices, latex).run()
 
 
 class _Words:
-    def __init__(self, tokens: Sequence[Node], names: Collection[str], choices: Choices, latex: bool) -> None:
+    def __init__(self, tokens: Sequence[Node], names: Collection[str], words: Collection[str], choices: Choices, latex: bool) -> None:
         self.tokens = [NOTHING, NOTHING, *tokens, NOTHING, NOTHING]
         self.names, self.choices, self.latex = names, choices, latex
-        words = [(t, after) for t, after in zip(tokens, self.tokens[3:], strict=False) if _is_word(t)]
-        self.uncalled = {t.value for t, after in words if not after.matches("OPEN", "(")}
-        self.alone = {t.value for t, _ in words if len(t.value) == 1 or t.value.rstrip("0123456789") in _NAMES}
+        used = [(t, after) for t, after in zip(tokens, self.tokens[3:], strict=False) if _is_word(t)]
+        self.uncalled = {t.value for t, after in used if not after.matches("OPEN", "(")}
+        self.alone = {t.value for t, _ in used if len(t.value) == 1 or t.value.rstrip("0123456789") in _NAMES}
         self.alone |= set(names)
+        self.indices = "in" if any(t.kind == "DOTS" for t in tokens) else "i"  # x1, ..., xn
         self.starred = any(t.kind == "MUL" or t.value == "**" for t in tokens) and not latex
-        self.whole = sorted({*_NAMES, *FUNCTION_NAMES, *self.alone}, key=len, reverse=True)
+        self.whole = sorted({*_NAMES, *FUNCTION_NAMES, *self.alone, *words}, key=len, reverse=True)
 
     def run(self) -> list[Node]:
         resolved: list[Node] = []
@@ -61,7 +64,7 @@ class _Words:
         word = token.value
         rest = word[1:]
         ends = len(rest) == 1 or rest in self.whole
-        if not (rest and ends and (word[0] in "ij" or (self.latex and word.islower()))):
+        if not (rest and ends and (word[0] in "ij" or (self.latex and word[0].islower()))):
             return [token.becomes("NAME")]
         return self.pieces(token, [word[0], rest], after)
 
@@ -75,12 +78,12 @@ class _Words:
             *others, accented = self.segments(found[1])
             return [*others, found[2], accented + found[3]]
         if found := re.fullmatch(r"([a-zA-Z])C([a-z]|[0-9]+)", word):
-            return [found[1], "choose", found[2]]
+            return [found[1], "C", found[2]]
         return self.split_or_keep(token, after)
 
     def is_observation(self, word: str) -> bool:
         """Say whether a word is a variable with its index run on, as yi. Beside an x or y, xi is ξ."""
-        if len(word) != 2 or word[1] != "i" or word in self.names or word == "pi":
+        if len(word) != 2 or word[1] not in self.indices or word in self.names or word in ("pi", "ln"):
             return False
         if word == "xi":
             return "x" in self.names if self.names else not self.alone & {"x", "y"}
@@ -139,8 +142,6 @@ class _Words:
         operand = after is None or called or after.kind in ("WORD", "NAME", "NUMBER", "FRAC", "FUNC", "BAR")
         if word.isdigit():
             return token.becomes("NUMBER")
-        if word == "choose" and after is None:
-            return token.becomes("OVER", "binom")
         if word in _ACCENTS and operand:
             return token.becomes("ACCENT")
         function = word if word in FUNCTION_NAMES else word.lower()
