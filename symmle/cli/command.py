@@ -74,7 +74,7 @@ class Group(click.Group):
         try:
             return super().invoke(ctx)
         except NoMaximum as error:
-            tell(f"No maximum: {error}")
+            tell(f"No estimate: {error}")
             ctx.exit(NOT_RIGHT)
         except SymmleError as error:
             tell(f"Error: {error}")

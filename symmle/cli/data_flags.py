@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from symmle.kernels.data import Array
     from symmle.model.model import Model
 
+_BIG_BYTES = 50_000_000
+
 
 @dataclass(frozen=True)
 class Data:
@@ -25,38 +28,54 @@ class Data:
     values: tuple[str, ...]
     headers: tuple[str, ...]
     options: ReadOptions
+    roles: dict[str, str | None]
+    """The columns of weights, marks of censoring and upper ends, by the library's keywords."""
+
+    event: str | None
+    """The column of censoring, if its 1 means that the row is not censored."""
 
     @property
     def given(self) -> bool:
         return bool(self.source or self.values)
 
-    def columns(
-        self, model: Model, extra: Sequence[str] = (), optional: Sequence[str] = ()
-    ) -> dict[str, Array]:
-        """Return the model's columns and the `extra` ones. A blank in an `optional` one means infinity."""
+    @property
+    def is_big(self) -> bool:
+        return bool(self.source and os.path.isfile(self.source) and os.path.getsize(self.source) > _BIG_BYTES)
+
+    def columns(self, model: Model) -> dict[str, Array]:
         if not self.given:
             raise SymmleError(
                 "there are no data. Name a file, or - for standard input, or pass --values 6,8,10."
             )
         if self.source is None:
-            return self._typed(model)
+            return self._with_censoring(self._typed(model))
         from symmle.tables.read import read_columns
 
         samples = [[column.name for column in law.columns] for law in model.laws]
-        wanted = list(dict.fromkeys([*(name for names in samples for name in names), *extra]))
         with progress_bar("Reading") as progress:
-            table = read_columns(
-                self.source,
-                wanted,
-                columns=dict(_named(header, wanted[0], wanted) for header in self.headers),
-                samples=samples if samples[1:] else (),
-                optional=optional,
-                options=self.options,
-                progress=progress,
-            )
+            table = read_columns(self.source, samples=samples, progress=progress, **self._reading(model))
         for note in table.notes:
             tell(note)
-        return dict(table.columns)
+        return self._with_censoring(table.columns)
+
+    def chunks(self, model: Model) -> Iterator[dict[str, Array]]:
+        """Read the file a block of rows at a time."""
+        from symmle.tables.read import Chunks
+
+        with progress_bar("Reading") as progress:
+            chunks = Chunks(str(self.source), progress=progress, **self._reading(model))
+            yield from map(self._with_censoring, chunks)
+        for note in chunks.notes:
+            tell(note)
+
+    def _reading(self, model: Model) -> dict[str, Any]:
+        names = [column.name for law in model.laws for column in law.columns]
+        return {
+            "wanted": [*names, *filter(None, self.roles.values())],
+            "columns": dict(_named(header, names) for header in self.headers),
+            "optional": [self.roles["upper"]],
+            "options": self.options,
+        }
 
     def _typed(self, model: Model) -> dict[str, Array]:
         import numpy as np
@@ -65,25 +84,54 @@ class Data:
 
         parts: dict[str, list[Array]] = {}
         for item in self.values:
-            name, text = _named(item, model.law.var.name, list(model.names))
+            name, text = _named(item, list(model.names))
             parts.setdefault(name, []).append(parse_values(text, self.options.decimal))
+        if unused := set(parts) - {
+            *(c.name for law in model.laws for c in law.columns),
+            *self.roles.values(),
+        }:
+            name = min(unused)
+            raise SymmleError(
+                f"nothing uses the values of {name}. Name it in --covariates, --weights or --censored."
+            )
         return {name: np.concatenate(arrays) for name, arrays in parts.items()}
 
+    def _with_censoring(self, columns: Mapping[str, Array]) -> dict[str, Array]:
+        if self.event is None or self.event not in columns:
+            return dict(columns)
+        events = columns[self.event]
+        if not ((events == 0) | (events == 1)).all():
+            raise SymmleError(f'the column "{self.event}" must hold 1 for an event and 0 for a censored row.')
+        return {**columns, self.event: 1 - events}
 
-def _named(item: str, default: str, names: Sequence[str]) -> tuple[str, str]:
-    """Split [NAME=]REST, and spell the name as the model does."""
+
+def _named(item: str, names: Sequence[str]) -> tuple[str, str]:
+    """Split [NAME=]REST. The name is spelt as in `names`, and is the first of them if left out."""
     from symmle.notation.names import spelling_in
 
     match = re.fullmatch(r"\s*(\w+)\s*=(.*)", item, re.DOTALL)
-    return (spelling_in(names, match[1]) or match[1], match[2]) if match else (default, item)
+    return (spelling_in(names, match[1]) or match[1], match[2]) if match else (names[0], item)
 
 
-def _data(
-    file: str | None, data: str | None, values: tuple[str, ...], column: tuple[str, ...], **read: Any
-) -> Data:
-    if sum(map(bool, (file, data, values))) > 1:
-        raise SymmleError("the data are given twice. Pass either one file or --values.")
-    return Data(file or data, values, column, ReadOptions(**read))
+def _data(**given: Any) -> Data:
+    if sum(bool(given[name]) for name in ("file", "data", "values")) > 1:
+        raise SymmleError(
+            "the data are given twice. Pass one file or --values, and put quotes around spaces."
+        )
+    if given["censored"] and given["event"]:
+        raise SymmleError("--censored and --event say the same thing in opposite ways. Pass one of them.")
+    return Data(
+        source=given["file"] or given["data"],
+        values=given["values"],
+        headers=given["column"],
+        options=ReadOptions(**{field.name: given[field.name] for field in fields(ReadOptions)}),
+        roles={
+            "weights": given["weights"],
+            "censored": given["censored"] or given["event"],
+            "upper": given["upper"],
+        },
+        event=given["event"],
+    )
 
 
 DATA = Flags(
@@ -101,6 +149,10 @@ DATA = Flags(
             "--data", metavar="FILE", help="The same as FILE: CSV, TSV, text, Excel, Parquet, or - for stdin."
         ),
         flag("--column", multiple=True, metavar="[NAME=]HEADER", help="A header, a position from 1, or all."),
+        flag("--weights", metavar="NAME", help="The column of frequencies."),
+        flag("--censored", metavar="NAME", help="The column with 1 for right-censored rows, -1 for left."),
+        flag("--event", metavar="NAME", help="The column with 1 for an event, 0 for a right-censored row."),
+        flag("--upper", metavar="NAME", help="The column of upper ends, for interval-censored rows."),
         flag("--drop-missing", is_flag=True, help="Leave out rows with a missing value, and count them."),
         flag("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
         flag("--delimiter", metavar="TEXT", help="A character, or tab, space or none."),

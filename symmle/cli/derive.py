@@ -11,6 +11,7 @@ from symmle.cli.data_flags import DATA, Data
 from symmle.cli.lists import items, points
 from symmle.cli.model_flags import MODEL
 from symmle.cli.output_flags import OUTPUT, Output
+from symmle.errors import NoMaximum
 
 if TYPE_CHECKING:
     from symmle.model.model import Model
@@ -30,6 +31,9 @@ _EXAMPLES = examples(
     "--show", multiple=True, metavar="TOPICS", help="information, sufficient, bias, moments or all."
 )
 @click.option("--prior", metavar="EXPR", help="A prior density, for the MAP estimate.")
+@click.option(
+    "--censoring", multiple=True, metavar="KINDS", help="Derive for censored rows: right, left, interval."
+)
 def command(
     model: Model,
     data: Data,
@@ -38,6 +42,7 @@ def command(
     tau: tuple[str, ...],
     show: tuple[str, ...],
     prior: str | None,
+    censoring: tuple[str, ...],
 ) -> None:
     """Derive the maximum-likelihood estimator, step by step.
 
@@ -46,8 +51,16 @@ def command(
     """
     from symmle.api.derivation import derive
 
-    return output.show(derive(model))
-
-    places = points(at, "--at", None if model.params[1:] else model.params[0].name)
-    columns = data.columns(model) if data.given else None
-    output.show(derive(model, data=columns, at=places, tau=items(tau), show=items(show), prior=prior))
+    derivation = derive(
+        model,
+        data=data.columns(model) if data.given or any(data.roles.values()) else None,
+        **data.roles,
+        censoring=items(censoring),
+        at=points(at, "--at", model),
+        tau=items(tau),
+        show=items(show),
+        prior=prior,
+    )
+    output.show(derivation)
+    if derivation.no_maximum:
+        raise NoMaximum(derivation.no_maximum)

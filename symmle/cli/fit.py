@@ -29,4 +29,4 @@ def command(model: Model, data: Data, fitting: Fitting, output: Output) -> None:
     FILE is CSV, TSV, text, Excel or Parquet, or - for standard input. No starting values are needed. The
     exit status is 1 if the data have no maximum.
     """
-    output.show(fitting.fit(model, data))
+    output.show(fitting.fit(model, data, may_stream=output.format != "html"))

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from symmle.errors import SymmleError
+
+if TYPE_CHECKING:
+    from symmle.model.model import Model
 
 
 def items(texts: Iterable[str]) -> list[str]:
@@ -21,9 +25,10 @@ def items(texts: Iterable[str]) -> list[str]:
     return [item.strip() for item in found if item.strip()]
 
 
-def points(texts: Iterable[str], flag: str, name: str | None = None) -> list[dict[str, float]]:
+def points(texts: Iterable[str], flag: str, model: Model) -> list[dict[str, float]]:
     """Read NAME=VALUE items. A name that repeats starts a new point; a bare value repeats the last name."""
     found: list[dict[str, float]] = []
+    name = None if model.params[1:] else model.params[0].name
     for item in items(texts):
         typed, _, value = item.rpartition("=")
         name = typed.strip() or name
@@ -35,9 +40,9 @@ def points(texts: Iterable[str], flag: str, name: str | None = None) -> list[dic
     return found
 
 
-def point(texts: Iterable[str], flag: str, name: str | None = None) -> dict[str, float] | None:
+def point(texts: Iterable[str], flag: str, model: Model) -> dict[str, float] | None:
     """Read one value for each of some names, or None if the flag was not given."""
-    first, *others = points(texts, flag, name) or [{}]
+    first, *others = points(texts, flag, model) or [{}]
     if others:
         raise SymmleError(f"{flag} gives {next(iter(others[0]))} twice. Give it one value.")
     return first or None

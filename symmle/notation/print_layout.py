@@ -10,6 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import pairwise
 from typing import ClassVar
 
 import sympy as sp
@@ -144,10 +145,11 @@ class Layout(ABC):
     def pieces(self, node: sp.Basic | Chain) -> list[str]:
         """Return the text cut where a line may break: before each relation, and before each + or −."""
         if isinstance(node, Chain):
-            pieces = self.pieces(node.terms[0])
-            for relation, term in zip(node.relations, node.terms[1:], strict=True):
-                first, *others = self.pieces(term)
-                pieces += [f"{self.sign(relation)} {first}", *others]
+            sides = [self.pieces(term) for term in node.terms]
+            pieces = list(sides[0])
+            for relation, (before, side) in zip(node.relations, pairwise(sides), strict=True):
+                if side != before or relation != "=" or len(sides) == 2:  # a mean and its Σ/n print alike
+                    pieces += [f"{self.sign(relation)} {side[0]}", *side[1:]]
             return pieces
         node = over_one_denominator(node) if node.is_Add else node
         return self._terms(node) if node.is_Add else [self.text(node)]

@@ -9,7 +9,7 @@ import sympy as sp
 
 from symmle.notation.names import GREEK
 from symmle.notation.print_latex import latex_pieces, to_latex
-from symmle.notation.print_text import text_pieces, to_text
+from symmle.notation.print_text import to_text
 from symmle.notation.prose import Chain, Piece
 from symmle.report.document import (
     Block,
@@ -24,7 +24,7 @@ from symmle.report.document import (
     printable,
 )
 
-_PREAMBLE = r"""\documentclass[11pt]{article}
+_PREAMBLE = r"""\documentclass[11pt,fleqn]{article}
 \usepackage[margin=25mm]{geometry}
 \usepackage{amsmath,amssymb}
 \setlength{\parindent}{0pt}
@@ -32,7 +32,14 @@ _PREAMBLE = r"""\documentclass[11pt]{article}
 \setlength{\emergencystretch}{3em}
 \allowdisplaybreaks
 """
-_ROW = 76  # characters of the text form that fill about one line
+_ROW = 76  # letters that fill about one line
+_WIDTHS = (  # stand-ins of about the same width; @ marks two parts set one above the other
+    (r"\\(frac|binom)", "@"),
+    (r"\\(left|right|hat|bar|text|math[a-z]+|,)", " "),
+    (r"\\(exp|ln)|[-+=<>](?!1\})", "xx"),
+    (r"\\([a-zA-Z]+|.)|\{i=1\}", "x"),
+    (r"[ ^_]", ""),
+)
 _TABLE_ROWS = 40  # a tabular cannot run over a page
 _SYMBOLS = {letter: to_latex(sp.Symbol(name)) for name, letter in GREEK.items()} | {
     "−": "-", "·": r"\cdot", "×": r"\times", "≤": r"\le", "≥": r"\ge", "≠": r"\ne", "≈": r"\approx",
@@ -40,10 +47,10 @@ _SYMBOLS = {letter: to_latex(sp.Symbol(name)) for name, letter in GREEK.items()}
     "∈": r"\in", "ℓ": r"\ell", "∂": r"\partial", "∏": r"\Pi", "∑": r"\Sigma", "√": r"\surd", "′": "'",
     "″": "''", "ȳ": r"\bar{y}", "<": "<", ">": ">", "|": "|",
 }  # fmt: skip
-_ESCAPES = {symbol: f"${latex}$" for symbol, latex in _SYMBOLS.items()} | {
+_ESCAPES = {symbol: rf"\({latex}\)" for symbol, latex in _SYMBOLS.items()} | {
     **{c: f"\\{c}" for c in "#$%&_{}"}, "\\": r"\textbackslash{}", "^": r"\textasciicircum{}",
     "~": r"\textasciitilde{}", "[": "{[}", "`": r"\`{}", '"': "''", "“": "``", "”": "''",
-    "–": "--", "—": "---", "…": r"\dots{}",
+    "–": r"\textendash{}", "—": r"\textemdash{}", "…": r"\dots{}",
 }  # fmt: skip
 _TYPED_ESCAPES = _ESCAPES | {c: rf"\symbol{{{ord(c)}}}" for c in '\\{}_^~<>|"'}  # all in the typewriter font
 _ACCENTED = re.compile("[A-Za-z][\u0300-\u0303\u0308\u030a\u030c\u0327]")
@@ -83,20 +90,33 @@ def _block(block: Block, indexed: bool) -> str:
 
 def _display(formula: sp.Basic | Chain, indexed: bool) -> str:
     """Return a displayed formula, aligned over several rows if it is too long for one."""
-    pieces, lengths = latex_pieces(formula, indexed), [len(p) + 1 for p in text_pieces(formula)]
-    if sum(lengths) <= _ROW or len(pieces) == 1:
-        return rf"\[ {' '.join(pieces)} \]"
-    text, used, aligned = "", 0, False
-    for piece, length in zip(pieces, lengths, strict=True):
-        relation = bool(text) and piece[0] not in "+-"
-        if relation:
-            text, used, aligned = text + (" \\\\\n  &" if aligned else " &"), 0, True
-        elif text and used + length > _ROW - lengths[0]:
-            text, used, aligned = ("" if aligned else "&") + text + " \\\\\n  &\\quad ", 0, True
-        elif text:
-            text += " "
-        text, used = text + piece, used + length
-    return f"\\begin{{align*}}\n  {text}\n\\end{{align*}}"
+    left, *pieces = latex_pieces(formula, indexed)
+    whole = " ".join([left, *pieces])
+    if _width(whole) <= _ROW:
+        return rf"\[ {whole} \]"
+    if not pieces or pieces[0][0] in "+-" or _width(left) > _ROW / 4:
+        left, pieces = "", [left, *pieces]
+    rows = pieces[:1]
+    for piece in pieces[1:]:
+        if (piece[0] in "+-" or _width(piece) < 5) and _width(left + rows[-1] + piece) <= _ROW:
+            rows[-1] += f" {piece}"
+        else:
+            rows.append(rf"\quad {piece}" if piece[0] in "+-" else piece)
+    aligned = f"\\begin{{align*}}\n  {left} &" + " \\\\\n  &".join(rows) + "\n\\end{align*}"
+    too_wide = any(_width(left + row) > _ROW for row in rows)
+    return f"\n{{\\footnotesize\n{aligned}\n}}" if too_wide else aligned
+
+
+def _width(latex: str) -> int:
+    """Return about how many letters wide a formula is."""
+    for pattern, stand_in in _WIDTHS:
+        latex = re.sub(pattern, stand_in, latex)
+    shorter = None
+    while shorter != latex:
+        shorter = latex
+        latex = re.sub(r"@\{([^{}]*)\}\{([^{}]*)\}", lambda fraction: max(fraction.groups(), key=len), latex)
+        latex = re.sub(r"(?<![@}])\{([^{}]*)\}", r"\1", latex)
+    return len(latex)
 
 
 def _tabular(table: Table, rows: tuple[tuple[Run, ...], ...]) -> str:
@@ -127,7 +147,8 @@ def _piece(piece: Piece | Styled, indexed: bool) -> str:
 
 def _escaped(text: str, escapes: dict[str, str] = _ESCAPES) -> str:
     """Return text that LaTeX prints and never obeys. What pdflatex has no glyph for is spelt in ASCII."""
-    return "".join(escapes.get(c) or _character(c, escapes) for c in printable(text))
+    escaped = "".join(escapes.get(c) or _character(c, escapes) for c in printable(text))
+    return re.sub("-(?=-)", "-{}", escaped)  # or --support would start with a dash
 
 
 def _character(character: str, escapes: dict[str, str]) -> str:

@@ -63,7 +63,7 @@ class _Page:
             margin = _INDENT
         previous = None
         for section in document.sections:
-            if previous and not previous.role == section.role == "step":
+            if previous and (section.role != "step" or previous.role == "model"):
                 yield []
             yield from self._section(section, margin)
             previous = section

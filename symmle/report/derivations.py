@@ -10,7 +10,7 @@ import sympy as sp
 
 from symmle.notation.labels import LIKELIHOOD, LOGLIK, named
 from symmle.notation.print_text import to_text
-from symmle.notation.prose import Step, chain, say
+from symmle.notation.prose import Line, Step, chain, listed, say
 from symmle.report import fits, models
 from symmle.report.as_json import jsonable
 from symmle.report.as_latex import body
@@ -35,15 +35,16 @@ def document(
     fit: Fit | None = None,
     at: Sequence[Evaluation] = (),
     findings: Sequence[Finding] = (),
+    no_maximum: str | None = None,
 ) -> Document:
-    title = "MAP" if _has_prior(derivation) else "MLE"
     sections = [
         models.section(derivation.loglik.model),
         *numbered(derivation.steps),
-        Section(title, (*derivation.answer, *_certainty(derivation)), "answer"),
+        Section("MLE", (*derivation.answer, *_certainty(derivation)), "answer"),
         *([fits.section(fit)] if fit else []),
-        *(_evaluated(*evaluation) for evaluation in at),
-        *(Section(step.title, step.lines) for finding in findings for step in finding.steps),
+        *([Section("Fit", ((f"For these data, {no_maximum}",),), "answer")] if no_maximum else []),
+        *([Section("Evaluated", tuple(_evaluated(*e) for e in at))] if at else []),
+        *(section for finding in findings for section in _further(finding)),
     ]
     return Document("Maximum-likelihood estimation", tuple(sections))
 
@@ -55,16 +56,17 @@ def _certainty(derivation: Derivation) -> tuple[Remark, ...]:
     return ()
 
 
-def _has_prior(derivation: Derivation) -> bool:
-    return any(part.role == "prior" for part in derivation.loglik.parts)
-
-
-def _evaluated(point: Mapping[Any, float], loglik: float) -> Section:
-    values = [sp.Float(value) for value in point.values()]
-    place = ", ".join(to_text(chain(sp.Symbol(str(k)), "=", v)) for k, v in zip(point, values, strict=True))
+def _evaluated(point: Mapping[Any, float], loglik: float) -> Line:
+    place = listed([chain(sp.Symbol(str(name)), "=", value) for name, value in point.items()], last=", ")
     height = sp.Float(mpmath.exp(loglik))  # a float would underflow
-    sides = chain(named(LIKELIHOOD, *values), "=", height), chain(named(LOGLIK, *values), "=", loglik)
-    return Section(f"At {place}", (say("{} and {}", *sides),))
+    return say(
+        "At {}: {} and {}", place, chain(named(LIKELIHOOD), "=", height), chain(named(LOGLIK), "=", loglik)
+    )
+
+
+def _further(finding: Finding) -> list[Section]:
+    """Return a finding's steps, which follow its first without a gap."""
+    return [Section(step.title, step.lines, "step" if k else "plain") for k, step in enumerate(finding.steps)]
 
 
 def to_dict(
@@ -72,6 +74,7 @@ def to_dict(
     fit: Fit | None = None,
     at: Sequence[Evaluation] = (),
     findings: Sequence[Finding] = (),
+    no_maximum: str | None = None,
 ) -> dict[str, Any]:
     further = [step for finding in findings for step in finding.steps]
     steps = (*derivation.steps, Step("Answer", derivation.answer), *further)
@@ -86,6 +89,8 @@ def to_dict(
     }
     if fit:
         result["fit"] = fits.to_dict(fit)
+    if no_maximum:
+        result |= {"fit": None, "no_maximum": no_maximum}
     if at:
         result["at"] = [{"params": p, "likelihood": float(mpmath.exp(v)), "loglik": v} for p, v in at]
     for finding in findings:

@@ -37,7 +37,10 @@ def number(value: float | None) -> Run:
 
 def section(fit: Fit) -> Section:
     maximum = fit.maximum
-    rows = tuple(((p,), number(value), number(fit.se[p.name])) for p, value in maximum.point.items())
+    rows = tuple(
+        ((p,), number(value), ("fixed",) if p in fit.fixed else number(fit.se[p.name]))
+        for p, value in maximum.point.items()
+    )
     figures = [
         chain(sp.Symbol("n"), "=", fit.n),
         chain(named(LOGLIK), "=", fit.loglik),
@@ -52,7 +55,7 @@ def section(fit: Fit) -> Section:
     for p, (low, high) in maximum.intervals.items():
         ends = chain(low, "<=", p, "<=", high)
         blocks.append(say("Every {} does equally well; the estimate is the midpoint.", ends))
-    if lacking := [p for p in maximum.point if fit.se[p.name] is None]:
+    if lacking := [p for p in maximum.point if fit.se[p.name] is None and p not in fit.fixed]:
         blocks.append(
             Remark(say("No standard error for {}: the usual theory does not hold.", listed(lacking)))
         )
@@ -70,7 +73,8 @@ def to_dict(fit: Fit) -> dict[str, Any]:
             "status": fit.status,
             "aic": fit.aic,
             "bic": fit.bic,
-            "maximisers": fit.maximum.intervals,
+            "fixed": list(fit.fixed),
+            "maximisers": fit.maximisers,
             "notes": fit.maximum.notes,
             "model": models.to_dict(fit.likelihood.model),
         }

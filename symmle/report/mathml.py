@@ -13,7 +13,7 @@ from symmle.notation.prose import Chain
 
 _TOKENS = {  # what latex2mathml writes, and what a browser needs for it
     ("mo", "max"): ("mi", "max"), ("mo", "min"): ("mi", "min"), ("mi", ";"): ("mo", ";"),
-    ("mi", "~"): ("mo", "∼"), ("mo", "^"): ("mo", "ˆ"), ("mo", "…"): ("mi", "…"),
+    ("mi", "~"): ("mo", "∼"), ("mo", "^"): ("mo", "ˆ"), ("mo", "…"): ("mi", "…"), ("mo", "∞"): ("mi", "∞"),
 }  # fmt: skip
 _SCRIPTED = ("msub", "msup", "msubsup", "munderover")
 _OPENERS = frozenset("([{⌊⌈,;=<>≤≥≠≈∝→⇒⇔∼")

@@ -11,7 +11,7 @@ from symmle.notation.labels import Conditional, named
 from symmle.notation.print_source import to_source
 from symmle.notation.prose import Line, chain, listed, say
 from symmle.report.as_json import jsonable
-from symmle.report.document import Block, Remark, Section
+from symmle.report.document import Block, Remark, Run, Section, Styled
 
 _INFERABLE = {
     "var": "the variable",
@@ -23,14 +23,15 @@ _INFERABLE = {
 }
 
 
-def section(model: Model) -> Section:
+def section(model: Model, name_flags: bool = True) -> Section:
+    """Return the model, and what was inferred. `name_flags` adds the flags that would set it."""
     blocks: list[Block] = []
     for law in model.laws:
         head = Conditional(named("f", *law.variables), *model.params)
         blocks.append((chain(head, "=" if law.proper else "∝", law.density),))
         blocks.append(say("for {}", _support(law)))
     blocks[-1] = say("for {}; {}", _support(model.laws[-1]), _roles(model))
-    blocks += map(Remark, (*_inferred(model), *model.notes))
+    blocks += map(Remark, (*_inferred(model, name_flags), *model.notes))
     return Section("Model", tuple(blocks), "model")
 
 
@@ -74,7 +75,7 @@ def _roles(model: Model) -> Line:
     return line
 
 
-def _inferred(model: Model) -> list[Line]:
+def _inferred(model: Model, name_flags: bool) -> list[Run]:
     """Name the options that were inferred and where there was a choice to make."""
     evident = {
         "var": model.law.var.name in ("x", "y"),
@@ -85,8 +86,9 @@ def _inferred(model: Model) -> list[Line]:
     options = [name for name in _INFERABLE if name in model.inferred and not evident.get(name)]
     if not options:
         return []
-    things, flags = listed([_INFERABLE[o] for o in options]), listed([f"--{o}" for o in options])
-    return [say("Inferred: {}. Set {} with {}.", things, "them" if options[1:] else "this", flags)]
+    sentence = say("Inferred: {}.", listed([_INFERABLE[option] for option in options]))
+    flags = [piece for option in options for piece in (", ", Styled(f"--{option}", "typed"))][1:]
+    return [(*sentence, " Override with ", *flags, ".") if name_flags else sentence]
 
 
 def to_dict(model: Model) -> dict[str, Any]:

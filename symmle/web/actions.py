@@ -20,7 +20,7 @@ _TEXT_OPTIONS = ("var", "params", "known", "covariates", "support", "assume", "t
 
 
 def read(form: Form) -> Reply:
-    return _reply(Document("Model", (models.section(_model(form)),)))
+    return _reply(Document("Model", (models.section(_model(form), name_flags=False),)))
 
 
 def derive(form: Form) -> Reply:

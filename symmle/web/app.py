@@ -49,7 +49,10 @@ def create_app(workers: Workers) -> Flask:
 
     @app.post(f"/api/<any({', '.join(ACTIONS)}):action>")
     def act(action: str) -> dict[str, Any]:
-        form = request.get_json()
+        try:
+            form = request.get_json()
+        except RecursionError:
+            form = None
         if not isinstance(form, dict) or not all(isinstance(value, str) for value in form.values()):
             abort(400, "the request must be a JSON object of texts.")
         return workers.run(ACTIONS[action], form)
@@ -68,7 +71,7 @@ def _with_headers(response: Response) -> Response:
 
 
 def _explained(error: SymmleError) -> tuple[dict[str, str], int]:
-    lead = "No maximum" if isinstance(error, NoMaximum) else "Error"
+    lead = "No estimate" if isinstance(error, NoMaximum) else "Error"
     return {"error": f"{lead}: {error}"}, 503 if isinstance(error, Unavailable) else 422
 
 
