@@ -44,8 +44,9 @@ def labels_of(data: Any) -> list[Any] | None:
         return list(data.dtype.names) if data.dtype.names else None
     if isinstance(data, Mapping):
         return list(data)
-    labels = getattr(data, "column_names", None) if type(data).__module__.startswith("pyarrow") else None
-    labels = getattr(data, "columns", None) if labels is None else labels
+    if getattr(data, "ndim", 2) != 2:
+        return None
+    labels = getattr(data, "column_names" if hasattr(type(data), "column_names") else "columns", None)
     return None if labels is None else list(labels)
 
 

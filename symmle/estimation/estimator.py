@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar
 
+import numpy as np
 import sympy as sp
 
 from symmle.errors import SymmleError
+from symmle.estimation.chunks import ChunkReader
 from symmle.estimation.custody import Custody, custody_of
 from symmle.estimation.fit import Fit
 from symmle.estimation.intake import NO_MARKS, Key, Marks, Split, split
+from symmle.estimation.partitions import is_partitioned, read_partitions
 from symmle.estimation.points import point_of
 from symmle.estimation.route import Route, likelihood_of
 from symmle.kernels.data import Array, Sample
@@ -63,6 +66,10 @@ class Estimator:
             if weights is None and censored is None and upper is None
             else Marks(weights, censored, upper)
         )
+        if type(data) is not np.ndarray and is_partitioned(data):
+            parts = read_partitions(ChunkReader(self.model, self.route, marks), data)
+            route, sample = self._routed(parts)
+            return self._fitted(route, Custody(sample, whole=False), start, fixed)
         parts = split(self.model, data, marks)
         route, sample = self._routed(parts)
         outcome, totals = (None, route.validate(sample, parts)) if fixed else route.first_pass(sample, parts)
@@ -70,6 +77,27 @@ class Estimator:
         if fixed is None and start is None:
             return self.fit_type(self, route, custody, route.maximum(sample, outcome))
         return self._fitted(route, custody, start, fixed)
+
+    def stream(
+        self,
+        chunks: Iterable[Any],
+        weights: Any = None,
+        censored: Any = None,
+        upper: Any = None,
+        start: Values = None,
+        fixed: Values = None,
+    ) -> Fit:
+        """Fit one sample that comes in chunks, reading each once. The marks are names of their columns.
+
+        Where the likelihood reduces to statistics, memory does not grow with the data. Otherwise the rows
+        are gathered.
+        """
+        reader = ChunkReader(self.model, self.route, Marks(weights, censored, upper))
+        parts = reader.stream(chunks)
+        route, sample = self._routed(parts)
+        return self._fitted(
+            route, Custody(sample, whole=not any(map(reader.condenses, parts.rows))), start, fixed
+        )
 
     def refit(self, fit: Fit, fixed: Values, start: Values = None) -> Fit:
         """Fit the same data with further parameters held, starting from the fit unless told otherwise."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 import sympy as sp
@@ -43,6 +43,11 @@ class Split(NamedTuple):
 
 
 NO_MARKS = Marks()
+
+
+def place_of(key: Key) -> tuple[int, int]:
+    """Return a part's place in the order that `split` gives."""
+    return key[0], get_args(Role).index(key[1])
 
 
 def split(model: Model, data: Any, marks: Marks = NO_MARKS, ndim: int = 1) -> Split:

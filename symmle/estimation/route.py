@@ -12,6 +12,7 @@ import sympy as sp
 
 from symmle.estimation.checks import Checks
 from symmle.estimation.closed import ClosedForm, Outcome
+from symmle.estimation.condense import Condenser
 from symmle.estimation.intake import Key, Split
 from symmle.kernels.data import Array, Rows, Sample
 from symmle.kernels.subsets import pick
@@ -62,6 +63,11 @@ class Route:
     def checks(self) -> Checks:
         model = self.loglik.model
         return Checks(model, [(part, model.laws[index]) for (index, _), part in self.parts.items()])
+
+    @cached_property
+    def condenser(self) -> Condenser | None:
+        """For a route with one part: what shrinks its rows, if the likelihood allows that."""
+        return Condenser.of(self.loglik)
 
     @cached_property
     def maximiser(self) -> Maximiser:

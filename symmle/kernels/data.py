@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Protocol, TypeVar
@@ -23,6 +23,9 @@ class Partitions(Protocol):
 
     @property
     def size(self) -> float: ...
+
+    @property
+    def weighted(self) -> bool: ...
 
     def map(self, job: Callable[[Rows], T]) -> list[T]:
         """Return the result of a picklable job on each piece that has rows."""
@@ -61,6 +64,16 @@ class Rows:
         """Return the rows in memory with every column, and the weights, changed alike."""
         columns = {name: change(column) for name, column in self.columns.items()}
         return Rows(columns, None if self.weights is None else change(self.weights))
+
+    @classmethod
+    def joined(cls, pieces: Sequence[Rows]) -> Rows:
+        """Return the rows of all the pieces, each of which is one sample in memory."""
+        columns = {name: np.concatenate([p.columns[name] for p in pieces]) for name in pieces[0].columns}
+        if all(p.weights is None for p in pieces):
+            return Rows(columns)
+        return Rows(
+            columns, np.concatenate([np.ones(p.length) if p.weights is None else p.weights for p in pieces])
+        )
 
     def take(self, index: Any) -> Rows:
         """Return some of the rows in memory."""

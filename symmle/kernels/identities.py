@@ -61,3 +61,23 @@ def complement(expr: Any) -> Any:
             if isinstance(part, tail) and factor * u * sp.gamma(part.args[0]) == -constant * part:
                 return constant * other(*part.args, evaluate=False) / sp.gamma(part.args[0])
     return expr
+
+
+def outside_parts(body: sp.Expr, variable: sp.Symbol) -> list[sp.Basic]:
+    """Return the symbols and statistics that an integrand takes from outside."""
+    statistics = body.atoms(Statistic)
+    rest = body.xreplace({s: sp.Dummy() for s in statistics}).free_symbols & body.free_symbols
+    return sorted((rest - {variable}) | statistics, key=sp.default_sort_key)
+
+
+def kinks(body: sp.Expr, variable: sp.Symbol) -> list[sp.Expr]:
+    """Return where an integrand may have a corner or a jump, as far as linear equations say."""
+    switches = [node.args[0] for node in body.atoms(sp.Abs, sp.sign, sp.Heaviside)]
+    switches += [node.args[0] - node.args[1] for node in body.atoms(sp.Rel, sp.Min, sp.Max)]
+    bound = {v for inner in body.atoms(sp.Integral, sp.Sum) for v in inner.variables} - {variable}
+    found = set()
+    for switch in switches:
+        slope = switch.diff(variable)
+        if slope != 0 and not slope.has(variable) and not switch.has(*bound):
+            found.add(-switch.xreplace({variable: sp.S.Zero}) / slope)
+    return sorted(found, key=sp.default_sort_key)

@@ -19,9 +19,9 @@ from symmle.kernels.graph import Node
 from symmle.kernels.identities import complement, exponential_gap, is_nonnegative
 from symmle.kernels.lowering import Lowering
 from symmle.kernels.program import Program
+from symmle.kernels.quadrature import LOWEST
 from symmle.notation.sample import Indicator, Mean, Product, Total
 
-_LOWEST = -1e308  # stands in for an exponent of −∞, from which nothing can be subtracted
 _MODEST_POWER = 4
 
 
@@ -175,9 +175,7 @@ class LogSpace(Lowering):
             return Scaled(*self._row_product(expr))
         if isinstance(expr, Total | Mean):
             mantissa, exponent = self.scaled(expr.row)
-            shift = g.apply(
-                "maximum", g.apply("largest", exponent) if exponent.rowwise else exponent, _LOWEST
-            )
+            shift = g.apply("maximum", g.apply("largest", exponent) if exponent.rowwise else exponent, LOWEST)
             total = self._total(self._collapse(Scaled(mantissa, g.sum([exponent], [shift]))), expr.size)
             return Scaled(g.product([total], [self.value(expr.size)] * isinstance(expr, Mean)), shift)
         return Scaled(*self._quadrature(expr))
@@ -230,7 +228,7 @@ class LogSpace(Lowering):
         sizes = [self._log_size(t) for t in terms]
         if is_nonnegative(expr):
             return Scaled(g.one, g.fold("logaddexp", sizes))
-        shift = g.fold("maximum", [g.constant(_LOWEST), *sizes])
+        shift = g.fold("maximum", [g.constant(LOWEST), *sizes])
         shares = [Scaled(self._sign(t), g.sum([size], [shift])) for t, size in zip(terms, sizes, strict=True)]
         return Scaled(g.sum(map(self._collapse, shares)), shift)
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Hashable, Sequence
+from itertools import combinations, pairwise
 from typing import Any, NamedTuple
 
 import sympy as sp
@@ -15,7 +16,7 @@ import sympy as sp
 from symmle.errors import SymmleError
 from symmle.kernels.functions import LOG_SIZES, SILENT, VALUES
 from symmle.kernels.graph import Graph, Node
-from symmle.kernels.identities import complement, exponential_gap, is_nonnegative
+from symmle.kernels.identities import complement, exponential_gap, is_nonnegative, kinks, outside_parts
 from symmle.notation.sample import (
     Column,
     Count,
@@ -239,12 +240,24 @@ class Lowering:
         if len(ends) != 2:
             raise SymmleError("an integral without limits has no value. Give both of its limits.")
         body = expr.func(expr.function, *inner) if inner else expr.function
-        others = sorted(body.free_symbols - {variable}, key=sp.default_sort_key)
+        others = outside_parts(body, variable)
         g, op = self.graph, "integral" if isinstance(expr, sp.Integral) else "series"
-        pair = g.apply(
-            op, g.constant(scaled_program(body, [variable, *others])), *map(self.value, ends + others)
-        )
-        return g.apply("getitem", pair, g.constant(0)), g.apply("getitem", pair, g.constant(1))
+        program = g.constant(scaled_program(body, [variable, *others]))
+        low, high = map(self.value, ends)
+        cuts = self._sorted([self.value(x) for x in kinks(body, variable)] if op == "integral" else [])
+        stops = [low, *(g.apply("maximum", low, g.apply("minimum", cut, high)) for cut in cuts), high]
+        pairs = [g.apply(op, program, a, b, *map(self.value, others)) for a, b in pairwise(stops)]
+        mantissas, exponents = ([g.apply("getitem", pair, g.constant(i)) for pair in pairs] for i in (0, 1))
+        if len(pairs) == 1:
+            return mantissas[0], exponents[0]
+        shift = g.fold("maximum", exponents)
+        shares = (g.apply("exp", g.sum([e], [shift])) for e in exponents)
+        return g.sum(g.product(pair) for pair in zip(mantissas, shares, strict=True)), shift
+
+    def _sorted(self, nodes: list[Node]) -> list[Node]:
+        for i, j in combinations(range(len(nodes)), 2):
+            nodes[i], nodes[j] = (self.graph.apply(op, nodes[i], nodes[j]) for op in ("minimum", "maximum"))
+        return nodes
 
 
 def _number(atom: sp.Basic) -> float | bool:

@@ -102,10 +102,11 @@ def _layout(sample: Sample) -> _Layout:
         for array in rows.columns.values():
             if array.ndim > 1:
                 shape = array.shape[:-1]
-        if rows.weights is not None:
-            weighted += (name,)
-            shape = rows.weights.shape[:-1] or shape
-        length = max(length, rows.length if rows.partitions is None else math.inf)
+            length = max(length, array.shape[-1])
+        if rows.partitions is not None:
+            weighted, length = weighted + (name,) * rows.partitions.weighted, math.inf
+        elif rows.weights is not None:
+            weighted, shape = (*weighted, name), rows.weights.shape[:-1] or shape
     return _Layout(weighted, shape, length)
 
 

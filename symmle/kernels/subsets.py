@@ -11,6 +11,7 @@ import numpy as np
 from symmle.kernels.data import Array, Rows, Sample
 
 _WORTH_COLLAPSING = 2000  # rows; below this a pass costs little more than its calls
+_GLIMPSE, _AT_ONCE = 256, 1 << 17
 
 
 def row_count(sample: Sample) -> int:
@@ -20,12 +21,12 @@ def row_count(sample: Sample) -> int:
 
 def thinned(sample: Sample, rows: int) -> Sample:
     """Return at most `rows` rows of each group, spread over it and weighted to keep its size."""
-    return _each_group(sample, lambda group: _thinned(group, rows))
+    return _each_group(sample, lambda group: thinned_rows(group, rows))
 
 
 def collapsed(sample: Sample) -> Sample:
     """Return the same sample with repeated values as weights, where that saves most of the rows."""
-    return _each_group(sample, _collapsed)
+    return _each_group(sample, collapsed_rows)
 
 
 def pick(sample: Sample, index: Any) -> Sample:
@@ -49,22 +50,37 @@ def _offsets(count: int) -> Array:
     return (np.arange(count) + np.random.default_rng(0).random(count)) / count
 
 
-def _thinned(group: Rows, rows: int) -> Rows:
+def thinned_rows(group: Rows, rows: int) -> Rows:
+    """Return `thinned` for one group."""
     if group.length <= rows and group.partitions is None:
         return group
     rows = min(rows, group.length)
     index = (_offsets(rows) * group.length).astype(np.intp)
-    few = group.map(lambda array: np.asarray(array[..., index], dtype=float))
+    few = group.take(index).map(lambda array: np.asarray(array, dtype=float))
     weights = np.ones(rows) if few.weights is None else few.weights
     return Rows(few.columns, weights * np.asarray(group.size / few.size)[..., None])
 
 
-def _collapsed(group: Rows) -> Rows:
+def collapsed_rows(group: Rows) -> Rows:
+    """Return `collapsed` for one group. A glimpse decides whether to try, and memory stays bounded."""
     (name, column), *others = group.columns.items()
     if others or group.partitions or column.ndim > 1 or group.length < _WORTH_COLLAPSING:
         return group
-    glimpse = _thinned(group, _WORTH_COLLAPSING // 4).columns[name]
-    if len(np.unique(glimpse)) > len(glimpse) // 2:
+    glimpse = np.sort(column[(_offsets(_GLIMPSE) * len(column)).astype(np.intp)])
+    if np.count_nonzero(glimpse[1:] != glimpse[:-1]) > _GLIMPSE // 2:
         return group
-    values, where = np.unique(column, return_inverse=True)
-    return Rows({name: values.astype(float)}, np.bincount(where, group.weights).astype(float))
+    result = _counted(group.take(slice(_AT_ONCE)), name)
+    for start in range(_AT_ONCE, group.length, _AT_ONCE):
+        if result.length > _AT_ONCE // 2:
+            return group
+        result = _counted(Rows.joined([result, _counted(group.take(slice(start, start + _AT_ONCE)), name)]), name)
+    return result
+
+
+def _counted(rows: Rows, name: str) -> Rows:
+    if rows.weights is None:
+        values, weights = np.unique(rows.columns[name], return_counts=True)
+    else:
+        values, where = np.unique(rows.columns[name], return_inverse=True)
+        weights = np.bincount(where, rows.weights)
+    return Rows({name: values.astype(float)}, weights.astype(float))

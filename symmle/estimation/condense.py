@@ -1,0 +1,123 @@
+"""Many rows as a few weighted ones that have the same likelihood.
+
+Where the data enter a likelihood through k sums, some k + 1 of the rows can be weighted to give the same
+sums (Carathéodory's theorem). With the extreme rows beside them, they are an ordinary sample, so that
+everything else works on them unchanged, and the samples of separate chunks merge by being joined.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from itertools import product
+
+import numpy as np
+import sympy as sp
+
+from symmle.kernels.blocks import BLOCK
+from symmle.kernels.data import Array, Rows
+from symmle.kernels.kernel import Kernel
+from symmle.kernels.subsets import collapsed_rows
+from symmle.likelihood.facts import outer_statistics
+from symmle.likelihood.loglik import LogLikelihood, Part
+from symmle.model.spans import span_of
+from symmle.notation.sample import Count, Indicator, Total, columns_of
+
+_MOST_SUMS = 200
+_GROUPS_FOR_A_SUM = 16
+_LEFT_ALONE = 512  # rows
+
+
+class Condenser:
+    """Each sum is a product of powers of atoms, such as y or log y.
+
+    The atoms are centred before they are multiplied, so that a variance at a large offset keeps its digits.
+    That needs every lower power too.
+    """
+
+    def __init__(self, loglik: LogLikelihood, part: Part, sums: Sequence[dict[sp.Expr, int]]) -> None:
+        atoms = sorted({atom for factors in sums for atom in factors}, key=sp.default_sort_key)
+        self._sources = list(part.sources.values())
+        self._atoms = Kernel(atoms, [*part.columns, *loglik.model.known])
+        lower = (product(*(range(factors.get(a, 0) + 1) for a in atoms)) for factors in sums)
+        self._powers = sorted({(0,) * len(atoms)}.union(*lower))
+
+    @classmethod
+    def of(cls, loglik: LogLikelihood) -> Condenser | None:
+        """Return the condenser for a likelihood's first part, or None if it needs every row."""
+        part, statistics = loglik.parts[0], outer_statistics(loglik.reduced)
+        if loglik.remainder or not all(map(_depends_on_extremes, loglik.moving_support)):
+            return None
+        if not all(isinstance(s, Total | Count) for s in statistics):
+            return None
+        rows = [Indicator(s.row) if isinstance(s, Count) else s.row for s in statistics]
+        condenser = cls(loglik, part, [_factors(row) for row in rows])
+        return condenser if len(condenser._powers) <= _MOST_SUMS else None
+
+    def __call__(self, rows: Rows, constants: Sequence[float]) -> Rows:
+        """Return few rows in place of valid ones, whose columns are named as in the model."""
+        if rows.length <= _LEFT_ALONE:
+            return rows.map(lambda array: np.array(array, dtype=float))
+        if rows.length > 8 * BLOCK:
+            blocks = (rows.take(slice(i, i + 8 * BLOCK)) for i in range(0, rows.length, 8 * BLOCK))
+            return self(Rows.joined([self(block, constants) for block in blocks]), constants)
+        rows = collapsed_rows(rows)  # whole counts stay exact
+        return rows if rows.length <= _LEFT_ALONE else self._recombined(rows, constants)
+
+    def _recombined(self, rows: Rows, constants: Sequence[float]) -> Rows:
+        columns = [rows.columns[name] for name in self._sources]
+        weights = np.ones(rows.length) if rows.weights is None else rows.weights.astype(float)
+        extremes = np.unique([find(column) for column in columns for find in (np.argmin, np.argmax)])
+        extreme_weights, weights[extremes] = weights[extremes], 0.0
+        features = self._features(self._atoms(*columns, *constants))
+        chosen, weights = _caratheodory(features, weights, _GROUPS_FOR_A_SUM * len(features))
+        kept = rows.take(np.r_[extremes, chosen]).map(lambda array: array.astype(float))
+        return Rows(kept.columns, np.r_[extreme_weights, weights])
+
+    def _features(self, atoms: Sequence[Array]) -> list[Array | float]:
+        """Return what is summed. An atom that is infinite on some rows, as log 0 is, marks those instead."""
+        centred, marks = [], []
+        for atom in atoms:
+            if not (finite := np.isfinite(atom)).all():
+                atom = np.where(finite, atom, 0.0)
+                marks.append(1.0 - finite)
+            atom = atom - atom.mean()
+            centred.append(atom / (np.abs(atom).max() or 1.0))
+        monomials = ([a**k for a, k in zip(centred, powers, strict=True) if k] for powers in self._powers)
+        return [*(math.prod(factors, start=1.0) for factors in monomials), *marks]
+
+
+def _depends_on_extremes(condition: sp.Basic) -> bool:
+    """Does a condition hold on all rows if it holds on the lowest and the highest?"""
+    columns = columns_of(condition)
+    return not columns or (len(columns) == 1 and span_of(condition, *columns) is not None)
+
+
+def _factors(row: sp.Expr) -> dict[sp.Expr, int]:
+    factors: dict[sp.Expr, int] = {}
+    for factor in sp.Mul.make_args(row):
+        base, power = factor.as_base_exp()
+        base, power = (base, int(power)) if power.is_Integer and power > 0 else (factor, 1)
+        factors[base] = factors.get(base, 0) + power
+    return factors
+
+
+def _caratheodory(features: Sequence[Array | float], weights: Array, groups: int) -> tuple[Array, Array]:
+    """Return which rows to keep, and weights for them that keep the sum of each feature.
+
+    The rows are dealt into groups, of which a few are kept and reweighted; then the same is done to those.
+    """
+    from scipy.optimize import nnls
+
+    terms = np.stack([weights * feature for feature in features])
+    kept, scale = np.arange(len(weights)), np.ones(len(weights))
+    while len(kept) > len(features):
+        starts = np.unique(np.linspace(0, len(kept), groups, endpoint=False).astype(np.intp))
+        sums = np.add.reduceat(terms, starts, axis=1)
+        basis = np.linalg.qr(sums.T)[0].T  # orthonormal, so that nearly parallel features do no harm
+        factors = np.repeat(nnls(basis, basis.sum(axis=1))[0], np.diff(starts, append=len(kept)))
+        stays = np.flatnonzero(factors * weights[kept])
+        if len(stays) == len(kept):
+            break
+        kept, scale, terms = kept[stays], scale[stays] * factors[stays], terms[:, stays] * factors[stays]
+    return kept, weights[kept] * scale

@@ -1,0 +1,71 @@
+"""Integrals and series against their closed forms, in awkward units and far tails."""
+
+import numpy as np
+import pytest
+import sympy as sp
+from scipy import special, stats
+from sympy import Integral, Sum, exp, log, oo
+
+from symmle.kernels.kernel import Kernel
+
+t, c, a, s = sp.symbols("t c a s", real=True)
+k = sp.Symbol("k", integer=True)
+BELL = exp(-(((t - a) / s) ** 2) / 2) / (s * sp.sqrt(2 * sp.pi))
+Z = np.array([-1e4, -30, -2, 0, 0.7, 5, 300])
+
+
+def value(expr, *at):
+    return Kernel([expr], [c, a, s])(*at)[0]
+
+
+@pytest.mark.parametrize(("centre", "scale"), [(0, 1), (1e6, 3), (-4e-9, 1e-10), (2e15, 7e14)])
+def test_normal_tails_in_any_unit(centre, scale):
+    at = (centre + scale * Z, centre, scale)
+    assert value(log(Integral(BELL, (t, c, oo))), *at) == pytest.approx(
+        stats.norm.logsf(Z), abs=1e-8, rel=1e-9
+    )
+    assert value(log(Integral(BELL, (t, -oo, c))), *at) == pytest.approx(
+        stats.norm.logcdf(Z), abs=1e-8, rel=1e-9
+    )
+    assert value(Integral(BELL, (t, -oo, oo)), *at) == pytest.approx(1, abs=1e-9)
+
+
+def test_derivative_under_the_integral_changes_sign():
+    found = value(Integral(BELL.diff(a), (t, c, oo)), 5 + 2 * Z[2:6], 5, 2)
+    assert found == pytest.approx(stats.norm.pdf(Z[2:6]) / 2, rel=1e-10)
+
+
+def test_singular_edges_and_heavy_tails():
+    shapes = np.array([0.1, 0.5, 3, 400])
+    gamma = value(log(Integral(t ** (a - 1) * exp(-t / s), (t, 0, oo))), 0, shapes, 1e-5)
+    assert gamma == pytest.approx(special.gammaln(shapes) + shapes * np.log(1e-5), rel=1e-11)
+    beta = value(Integral(t ** (a - 1) * (1 - t) ** (s - 1), (t, 0, 1)), 0, shapes, 0.7)
+    assert beta == pytest.approx(special.beta(shapes, 0.7), rel=1e-8)
+    assert value(Integral(t ** (-a - 1), (t, c, oo)), 1.5, shapes, 1) == pytest.approx(1.5**-shapes / shapes)
+
+
+def test_kinks_and_two_peaks():
+    assert value(Integral(abs(t - a) * exp(-abs(t - a) / s), (t, -oo, oo)), 0, 7, 2) == pytest.approx(
+        8, rel=1e-11
+    )
+    two = Integral(BELL + BELL.subs(a, -a), (t, -oo, oo))
+    assert value(two, 0, 6, 1) == pytest.approx(2, rel=1e-10)
+
+
+def test_empty_reversed_and_divergent():
+    assert value(Integral(t, (t, c, a)), [1, 3], 1, 1) == pytest.approx([0, -4])
+    assert np.isnan(value(Integral(t**-a, (t, 1, oo)), 0, 0.9, 1))
+
+
+@pytest.mark.parametrize("rate", [0.2, 30, 1e4, 1e7])
+def test_poisson_tails(rate):
+    mass = exp(-a) * a**k / sp.factorial(k)
+    limits = np.floor(rate + np.sqrt(rate) * np.array([-0.4, 0, 3, 4]))
+    above, below = (value(Sum(mass, (k, *ends)), limits, rate, 1) for ends in ((c + 1, oo), (0, c)))
+    assert above == pytest.approx(stats.poisson.sf(limits, rate), rel=1e-7)
+    assert below == pytest.approx(stats.poisson.cdf(limits, rate), rel=1e-7)
+
+
+def test_slow_series():
+    powers = np.array([1.2, 2, 5])
+    assert value(Sum(k**-a, (k, 1, oo)), 0, powers, 1) == pytest.approx(special.zeta(powers), rel=1e-10)
