@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 import sympy as sp
 
@@ -81,13 +81,14 @@ class Derivation(Shown):
     def estimator(self) -> Estimator:
         from symmle.api.fits import Estimator
 
-        return Estimator(self.model)
+        uncensored = all(part.role == "observed" for part in self.core.loglik.parts)
+        return Estimator(self.model, derivation=self.core if uncensored else None)
 
     def document(self) -> Document:
-        return derivations.document(self.core, self.fit, self.at, self.findings)
+        return derivations.document(self.core, self.fit, self.at, self.findings, self.no_maximum)
 
     def to_dict(self) -> dict[str, Any]:
-        return derivations.to_dict(self.core, self.fit, self.at, self.findings)
+        return derivations.to_dict(self.core, self.fit, self.at, self.findings, self.no_maximum)
 
 
 def derive(
@@ -115,14 +116,15 @@ def derive(
     points = [_point(model, point) for point in ([at] if isinstance(at, Mapping) else at)]
     tau, show = _several(tau), _several(show)
     rows = {"weights": weights, "censored": censored, "upper": upper}
-    roles, sample = roles_for(_several(censoring)), None
     if data is not None:
-        from symmle.estimation.intake import sample_of
+        from symmle.estimation.estimator import Estimator
 
-        roles, sample = sample_of(model, data, **rows)
+        loglik, sample = Estimator(model).read(data, **rows)
     elif points and not (tau or show):
         raise SymmleError("the likelihood at a point needs data. Give values or a file as well.")
-    core = symbolic.derive(log_likelihood(model, roles))
+    else:
+        loglik, sample = log_likelihood(model, roles_for(_several(censoring))), None
+    core = symbolic.derive(loglik)
     result = Derivation(core) if sample is None else _on_data(core, sample, points, data, rows)
     found: list[Finding] = []
     if tau or show:
@@ -154,10 +156,9 @@ def _on_data(
     at = tuple((point, maximiser.loglik(sample, point)) for point in points)
     result = Derivation(with_numbers(core, sample), at=at)
     try:
-        return replace(result, fit=result.estimator(data, **rows))
+        return replace(result, fit=cast("Fit", result.estimator(data, **rows)))
     except NoMaximum as error:
-        answer = (*core.answer, say("For these data, {}", str(error)))
-        return replace(result, core=replace(result.core, answer=answer), no_maximum=str(error))
+        return replace(result, no_maximum=str(error))
 
 
 def _posterior_mode(

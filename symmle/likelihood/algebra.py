@@ -35,6 +35,8 @@ def derivative(expr: sp.Expr, x: sp.Expr) -> sp.Expr:
         base, power = expr.args
         through_base = power * base ** (power - 1) * derivative(base, x)
         return through_base + expr * sp.log(base) * derivative(power, x) if power.has(x) else through_base
+    if isinstance(expr, sp.log) and isinstance(size := expr.args[0], sp.Abs):
+        return derivative(size.args[0], x) / size.args[0]
     if isinstance(expr, sp.exp | sp.log):
         return expr.fdiff() * derivative(expr.args[0], x)
     if isinstance(expr, Total):

@@ -71,7 +71,8 @@ def _censored(model: Model, law: Law, role: Role, taken: set[str]) -> Part:
     low, high = bounds(law) or (-sp.oo, sp.oo)
     copies = {x: Column(_fresh(x.name + letters[0], taken), size, **x.assumptions0) for x in law.covariates}
     sign = {"nonnegative": True} if law.var.is_nonnegative and not low.has(*model.params) else {"real": True}
-    limits = [Column(_fresh(letter, taken), size, **sign) for letter in letters]
+    whole = {"integer": True} if law.discrete else {}
+    limits = [Column(_fresh(letter, taken), size, **sign, **whole) for letter in letters]
 
     def held(limit: sp.Expr) -> sp.Expr:  # a limit may lie beyond an end that moves
         limit = sp.Max(limit, low) if role != "left" and low.has(*model.params) else limit

@@ -35,6 +35,7 @@ ANY, ZERO, POSITIVE, NEGATIVE = frozenset({-1, 0, 1}), frozenset({0}), frozenset
 NONNEGATIVE, NONPOSITIVE = POSITIVE | ZERO, NEGATIVE | ZERO
 
 _EFFORT = 3  # how many bounds, factorings and case splits one proof may chain
+_FUEL = 250  # bounds the work of one proof, counted in squared numbers of terms
 _MAX_CASES = 12
 _MAX_TERMS = 24
 _ORDER_STATISTICS = (Smallest, Largest, Median, Order)
@@ -94,6 +95,7 @@ class Facts:
         self._gaps = tuple(gaps)
         self._loosened = loosened  # atoms that a proof is moving, whose own assumptions no longer count
         self._parent = parent
+        self._busy, self._fuel = False, _FUEL
         self._signs: dict[tuple[sp.Expr, int], Signs] = {}
         self._ends: dict[sp.Expr, list[tuple[int, sp.Expr, Gap]]] = {}
 
@@ -110,6 +112,8 @@ class Facts:
 
     def in_row(self, condition: sp.Basic) -> Facts:
         """Assume a condition of the one observation at hand, which says nothing of the others."""
+        if isinstance(condition, sp.Ne) and (side := self.direction(condition.lhs - condition.rhs)):
+            condition = sp.Gt(side * (condition.lhs - condition.rhs), 0, evaluate=False)
         return self.given(replace(gap, every_row=False) for gap in gaps_of(condition))
 
     def interior(self) -> Facts:
@@ -155,11 +159,20 @@ class Facts:
 
     def sign(self, expr: sp.Expr, effort: int = _EFFORT) -> Signs:
         """Return the signs that `expr` can take."""
-        key = (expr, effort)
-        if key not in self._signs:
-            self._signs[key] = ANY  # a proof may not lean on itself
-            self._signs[key] = self._prove(expr, effort)
-        return self._signs[key]
+        key, root = (expr, effort), self._root
+        if key in self._signs:
+            return self._signs[key]
+        outermost, root._busy = not root._busy, True
+        if outermost:
+            root._fuel = _FUEL
+        self._signs[key] = ANY  # a proof may not lean on itself
+        try:
+            signs = self._signs[key] = self._prove(expr, effort)
+        finally:
+            root._busy = not outermost
+        if root._fuel <= 0 and not outermost:  # with fresh fuel it may be proved
+            del self._signs[key]
+        return signs
 
     def _prove(self, expr: sp.Expr, effort: int) -> Signs:
         if expr.is_number:
@@ -174,8 +187,9 @@ class Facts:
         if len(signs) > 1 and (expr.is_Symbol or isinstance(expr, Smallest | Largest)):
             signs &= self._by_bounds(expr, max(effort, 1))
         if expr.is_Add and effort and len(signs) > 1 and len(expr.args) <= _MAX_TERMS:
-            if len(self._seen(expr)) > 1:
-                return ANY
+            if len(self._seen(expr)) > 1 or self._root._fuel <= 0:
+                return signs
+            self._root._fuel -= len(expr.args) ** 2
             for method in (self._by_rows, self._by_cases, self._by_bounds, self._by_factoring):
                 if signs == ANY or (len(signs) > 1 and method == self._by_bounds):
                     signs &= method(expr, effort)
@@ -186,7 +200,7 @@ class Facts:
         return self._parent._witnesses if self._parent else Witnesses([gap.expr for gap in self._gaps])
 
     @cached_property
-    def _possible(self) -> np.ndarray:
+    def _possible(self) -> np.ndarray | np.bool_:
         """Which witnesses meet all the facts."""
         inherited = set(self._parent._gaps) if self._parent else set()
         possible = self._parent._possible if self._parent else np.True_
@@ -224,6 +238,12 @@ class Facts:
         def of(part: sp.Expr) -> Signs:
             return self.sign(part, effort)
 
+        if (
+            expr.is_Mul
+            and (switch := next((f for f in expr.args if isinstance(f, Indicator)), None)) is not None
+        ):
+            rest = sp.Mul(*(f for f in expr.args if f != switch))
+            return self.in_row(switch.condition).sign(rest, effort) | ZERO
         if expr.is_Mul:
             return reduce(_times, map(of, expr.args))
         if expr.is_Add:
@@ -319,20 +339,22 @@ class Facts:
         return _plus(signs, signs)
 
     def _by_cases(self, expr: sp.Expr, effort: int) -> Signs:
-        conditions = [
-            i.condition for i in put(expr, dict.fromkeys(expr.atoms(Statistic), 1)).atoms(Indicator)
-        ]
-        if not conditions:
+        """Try each value of a column that has few, or each side of an indicator."""
+        for x in sorted(columns_of(expr), key=str):
+            if values := self.values(x):
+                return frozenset().union(
+                    *(self.sign(put(expr, {x: sp.Integer(v)}), effort - 1) for v in values)
+                )
+        indicators = put(expr, dict.fromkeys(expr.atoms(Statistic), sp.Dummy())).atoms(Indicator)
+        if not indicators:
             return ANY
-        condition = min(conditions, key=sp.default_sort_key)
-        for x in condition.free_symbols:
-            if isinstance(x, Column) and (values := self.values(x)):
-                cases = (self.sign(put(expr, {x: sp.Integer(v)}), effort - 1) for v in values)
-                return frozenset().union(*cases)
-        yes, no = Indicator(condition), Indicator(sp.Not(condition))
-        when = self.in_row(condition).sign(put(expr, {yes: sp.S.One, no: sp.S.Zero}), effort - 1)
-        unless = self.in_row(sp.Not(condition))
-        return when | unless.sign(put(expr, {yes: sp.S.Zero, no: sp.S.One}), effort - 1)
+        signs, first = frozenset[int](), min((i.condition for i in indicators), key=sp.default_sort_key)
+        for case in (first, sp.Not(first)):
+            decided = put(expr, {Indicator(case): sp.S.One, Indicator(sp.Not(case)): sp.S.Zero})
+            if isinstance(case, sp.Eq) and isinstance(case.lhs, Column):
+                decided = put(decided, {case.lhs: case.rhs})
+            signs |= self.in_row(case).sign(decided, effort - 1)
+        return signs
 
     def _by_factoring(self, expr: sp.Expr, effort: int) -> Signs:
         other = factored(expr)

@@ -41,7 +41,9 @@ def log_of(expr: sp.Expr, facts: Facts, params: tuple[sp.Symbol, ...]) -> sp.Exp
     if expr.is_Pow:
         base, power = expr.args
         size = _log_of_size if power.is_integer and not power.is_odd else log_of
-        return _with_indicators(power, facts) * size(base, facts, params)
+        times, log = _with_indicators(power, facts), size(base, facts, params)
+        both_vary = columns_of(times) and columns_of(log)
+        return sp.Add(*(times * term for term in sp.Add.make_args(log))) if both_vary else times * log
     if isinstance(expr, sp.Piecewise) and all(value != 0 for value, _ in expr.args):
         return _log_of_cases(cases(expr, facts), facts, params)
     if isinstance(expr, sp.Abs) and (expr.args[0].is_Mul or expr.args[0].is_Pow):

@@ -17,7 +17,7 @@ import sympy as sp
 from symmle.likelihood.algebra import linear
 from symmle.notation.sample import Column, Count, Indicator, Largest, Smallest, Statistic, Total, size_symbol
 
-_POINTS, _ROWS = 160, 3
+_POINTS, _ROWS = 400, 3
 _ROUNDING = 1e-7
 
 _FUNCTIONS: dict[Any, Callable[..., Any]] = {
@@ -33,7 +33,7 @@ _FUNCTIONS: dict[Any, Callable[..., Any]] = {
     **{sp.Eq: operator.eq, sp.Ne: operator.ne, sp.And: lambda *parts: reduce(operator.mul, parts)},
     Indicator: lambda holds: 1.0 * holds,
 }
-_OVER_ROWS = {Total: np.sum, Count: np.sum, Smallest: np.min, Largest: np.max}
+_OVER_ROWS: dict[Any, Callable[..., Any]] = {Total: np.sum, Count: np.sum, Smallest: np.min, Largest: np.max}
 
 
 class Witnesses:
@@ -81,6 +81,8 @@ class Witnesses:
         if name == size_symbol(name.name) and not any(gap.has(name) for gap in self._gaps):
             return np.float64(_ROWS)
         shape = (_POINTS, _ROWS if isinstance(name, Column) else 1)
+        low: Any
+        high: Any
         low, high = (0.0 if name.is_nonnegative else -np.inf), (0.0 if name.is_nonpositive else np.inf)
         for gap in self._gaps:
             ready = name in gap.free_symbols and all(s in self._values for s in gap.free_symbols - {name})
@@ -88,8 +90,8 @@ class Witnesses:
                 slope, rest = map(self._value, line)
                 low = np.where(slope > 0, np.maximum(low, -rest / slope), low)
                 high = np.where(slope < 0, np.minimum(high, -rest / slope), high)
-        far = np.exp(self._rng.uniform(-2, 2, shape))
+        far = np.exp(self._rng.normal(0, 1.5, shape))
         free = far * self._rng.choice([-1, 1], shape)
         one_sided = np.where(np.isfinite(low), low + far, np.where(np.isfinite(high), high - far, free))
         value = np.where(np.isfinite(high - low), low + (high - low) * self._rng.random(shape), one_sided)
-        return np.round(value).clip(min=1 if name.is_positive else None) if name.is_integer else value
+        return np.round(value).clip(min=1 if name.is_positive else -np.inf) if name.is_integer else value

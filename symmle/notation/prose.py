@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import sympy as sp
 
@@ -16,7 +17,7 @@ class Chain:
     relations: tuple[str, ...]
 
 
-Piece = str | sp.Basic | Chain
+Piece: TypeAlias = str | sp.Basic | Chain
 """A `str` is always plain text, never markup."""
 
 Line = tuple[Piece, ...]

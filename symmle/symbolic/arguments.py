@@ -36,8 +36,8 @@ def exponential_family(loglik: LogLikelihood) -> Line | None:
     if 0 in Facts.of(loglik.model).interior().sign(factored(jacobian.det("laplace"))):
         return None
     return say(
-        "The model is an exponential family with natural parameter{} {}. Its log-likelihood is concave in {}, "
-        "so a solution of the score equation{} is the global maximum.",
+        "The model is an exponential family with natural parameter{} {}. Its log-likelihood is concave in "
+        "{}, so a solution of the score equation{} is the global maximum.",
         *(
             "s" * (len(params) > 1),
             listed(natural),
@@ -109,6 +109,6 @@ def ridge(loglik: LogLikelihood, trials: Trials) -> Line | None:
         ):
             return None
     return say(
-        "The parameters are not identifiable: their scores are linearly dependent (checked numerically), so many "
-        "values give the same likelihood. Fix one of them."
+        "The parameters are not identifiable: their scores are linearly dependent (checked numerically), so "
+        "many values give the same likelihood. Fix one of them."
     )

@@ -26,8 +26,12 @@ def survives(loglik: LogLikelihood, formulas: Values, trials: Trials, proved: bo
         fixed = {p: trial.truth[p] for p in held}
         values = map(float, evaluate(trial.sample, *fixed.values()))
         point = fixed | dict(zip(formulas, values, strict=True))
-        if all(map(math.isfinite, point.values())) and math.isfinite(maximiser.loglik(trial.sample, point)):
-            if maximiser.beats(trial.sample, point, fixed=held):
+        height = (
+            maximiser.loglik(trial.sample, point) if all(map(math.isfinite, point.values())) else math.nan
+        )
+        if math.isfinite(height):
+            rival = maximiser.beats(trial.sample, point, fixed=held)
+            if rival and maximiser.loglik(trial.sample, rival) > height:
                 return False
             compared += 1
         elif not _degenerate(maximiser, trial, fixed):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import TypeVar
 
 import sympy as sp
 
@@ -21,18 +23,21 @@ from symmle.symbolic.setup import first_problem, score_of, squared_names
 from symmle.symbolic.tidy import tidy
 from symmle.symbolic.unbounded import unbounded
 
+T = TypeVar("T")
+
 _SEARCH_S, _ASIDE_S = 8.0, 3.0
+_SYMPY_FAILURES = (TypeError, ValueError, NotImplementedError, sp.polys.polyerrors.BasePolynomialError)
 
 
 def derive(loglik: LogLikelihood) -> Derivation:
     """Maximise as far as formulas go. What is left, or loses the cross-check, is left to a root finder."""
     squares = squared_names(loglik)
     problem = first_problem(loglik, squares)
-    if path := within(_ASIDE_S, lambda: unbounded(loglik, first_problem(loglik, {}).limits)):
+    if path := _attempt(_ASIDE_S, lambda: unbounded(loglik, first_problem(loglik, {}).limits)):
         steps = (*opening_steps(loglik, problem, ()), path)
         result = Derivation(loglik, "none", steps, NO_MLE)
     else:
-        route = within(_SEARCH_S, lambda: search(problem)) or Route((), problem)
+        route = _attempt(_SEARCH_S, lambda: search(problem)) or Route((), problem)
         result = _told(loglik, problem, route, squares)
         if result.formulas and not survives(
             loglik, result.formulas, problem.trials, result.certainty == "proved"
@@ -47,6 +52,14 @@ def derive(loglik: LogLikelihood) -> Derivation:
     )
 
 
+def _attempt(seconds: float, call: Callable[[], T]) -> T | None:
+    """Return None where SymPy runs out of time or meets a value it cannot handle, such as max(0, 1/0)."""
+    try:
+        return within(seconds, call)
+    except _SYMPY_FAILURES:
+        return None
+
+
 def _told(
     loglik: LogLikelihood, problem: Problem, route: Route, squares: dict[sp.Symbol, sp.Symbol]
 ) -> Derivation:
@@ -55,8 +68,8 @@ def _told(
     opening = tuple(opening_steps(loglik, problem, rootless))
     if route.endless:
         return Derivation(loglik, "none", (*opening, *route_steps(route, None, None)), NO_MLE[:1])
-    caveat = within(_ASIDE_S, lambda: ridge(loglik, problem.trials)) if route.rest.unknowns else None
-    argument = None if caveat else within(_ASIDE_S, lambda: _global_argument(loglik, route))
+    caveat = _attempt(_ASIDE_S, lambda: ridge(loglik, problem.trials)) if route.rest.unknowns else None
+    argument = None if caveat else _attempt(_ASIDE_S, lambda: _global_argument(loglik, route))
     back = {square: param**2 for param, square in squares.items()}
     roots = {square: param for param, square in squares.items()}
     values = {p: tidy(v) for p, v in route.values.items()}
@@ -79,13 +92,14 @@ def _told(
 def _global_argument(loglik: LogLikelihood, route: Route) -> Line | None:
     """Find a reason for a global maximum in what the moves have not proved."""
     if not route.rest.unknowns:
-        return exponential_family(loglik) if any(move.interior for _, move in route.moves) else None
+        open_case = next((problem for problem, move in route.moves if move.interior), None)
+        return (exponential_family(loglik) or concavity(open_case)) if open_case else None
     profiled = all(move.proved for _, move in route.moves) and route.rest.loglik is not sp.nan
     return exponential_family(loglik) or (concavity(route.rest) if profiled else None)
 
 
 def _intervals(route: Route) -> dict[sp.Symbol, tuple[sp.Expr, sp.Expr]]:
-    """Return the stretches of maximisers that have not shrunk to a point, and that no other value leans on."""
+    """Return the stretches of maximisers that have not shrunk to a point, and that nothing leans on."""
     values = resolved(route.values)
     leaned_on = {s for _, move in route.moves for v in move.values.values() for s in v.free_symbols}
     intervals = {}

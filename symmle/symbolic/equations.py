@@ -160,7 +160,8 @@ def _lambert(expr: sp.Expr, x: sp.Symbol, facts: Facts) -> list[sp.Expr] | None:
         return None
     shift = factored(c / d)
     argument = factored(-a * k / d) * sp.exp(k * shift)
-    return [sp.LambertW(argument, branch) / k - shift for branch in (0, -1)]
+    branches = (0,) if facts.nonnegative(argument) else (0, -1)
+    return [sp.LambertW(argument, branch) / k - shift for branch in branches]
 
 
 def solutions(

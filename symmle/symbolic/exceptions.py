@@ -33,7 +33,7 @@ def when_zero(expr: sp.Expr, facts: Facts) -> Line:
             zeros = [
                 sp.Integer(v) for v in facts.values(column) or () if put(row, {column: sp.Integer(v)}) == 0
             ]
-            if zeros := zeros or (roots(row, column, facts) if facts.smooth(row, column) else None):
+            if zeros := zeros or (facts.smooth(row, column) and roots(row, column, facts)) or []:
                 return say("every {} is {}", column, listed(zeros, " or "))
         elif factored(_on_equal_rows(expr)) == 0:
             return say("all the {} are equal", column)
@@ -55,7 +55,7 @@ def runs_off(when: Line, param: sp.Symbol, end: End) -> Line:
 
 
 def at_end(problem: Problem, param: sp.Symbol, end: End, room: sp.Expr) -> tuple[Line, ...]:
-    """Say what happens on the samples where `room` is zero, which push `param` to an end that it cannot take."""
+    """Say what happens on the samples where `room` is zero, which push `param` to an open end."""
     weak = may_vanish(room, problem.facts) if end.strict else None
     if weak is None or weak.has(*problem.unknowns):
         return ()

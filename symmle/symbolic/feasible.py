@@ -116,7 +116,7 @@ def _whole(end: End) -> End:
 
 
 def extreme(row: sp.Expr, side: int, facts: Facts) -> sp.Expr:
-    """Return the largest (`ABOVE`) or smallest value of `row`, as a function of an order statistic if it is one."""
+    """Return the largest (`ABOVE`) or smallest value of `row`, through an order statistic if possible."""
     columns = columns_of(row)
     if len(columns) == 1 and (way := direction(facts.slope(row, column := columns.pop()))):
         return put(row, {column: (Largest if way == side else Smallest)(column)})

@@ -18,7 +18,7 @@ NO_MLE = (
     say("No maximum-likelihood estimator exists: the likelihood has no highest point."),
     say("It may still have a local maximum, which a fit to data looks for and labels as local."),
 )
-_SHORT = 40  # nodes in a formula that is better written out than referred to by other estimates
+_SHORT = 12  # nodes in a formula that is better written out than referred to by other estimates
 
 
 def route_steps(route: Route, argument: Line | None, caveat: Line | None) -> Iterator[Step]:
@@ -68,17 +68,9 @@ def _verdict(route: Route, argument: Line | None) -> list[Line]:
     if argument:
         return [argument]
     if not all(move.proved for _, move in route.moves):
-        return [
-            say(
-                "No proof of a global maximum was found. This answer was checked numerically, on test samples."
-            )
-        ]
+        return [say("No proof of a global maximum was found. The answer was checked numerically instead.")]
     if len(route.moves) > 1:
-        return [
-            say(
-                "Each step found the best value whatever the remaining parameters are, so this is the global maximum."
-            )
-        ]
+        return [say("Each value is best whatever the later parameters are, so this is the global maximum.")]
     return []
 
 

@@ -10,13 +10,13 @@ import sympy as sp
 from symmle.kernels.data import Sample
 from symmle.kernels.statistics import Formulas
 from symmle.likelihood.facts import outer_statistics
-from symmle.notation.labels import Label
+from symmle.notation.labels import Hat, Label
 from symmle.notation.prose import Chain, Line, Step, chain, listed
 from symmle.notation.sample import Product, Statistic, Total, columns_of
 from symmle.symbolic.derivation import Derivation
 
 _WRITTEN_OUT = 4  # rows up to which a product, or a sum that holds a parameter, is shown term by term
-_EXACT = 2.0**53
+_EXACT = 1e12  # below this, a product of whole numbers computed through logs still rounds to itself
 
 
 def with_numbers(derivation: Derivation, sample: Sample) -> Derivation:
@@ -36,13 +36,31 @@ def with_numbers(derivation: Derivation, sample: Sample) -> Derivation:
             numbers[statistic] = whole
 
     def filled(lines: tuple[Line, ...]) -> tuple[Line, ...]:
-        return tuple((_continued(shown, numbers),) if (shown := _displayed(line)) else line for line in lines)
+        return tuple((_continued(c, numbers),) if (c := _displayed(line)) else line for line in lines)
 
     steps = (
         Step("Data", (listed(summary, ", "),)),
         *(Step(s.title, filled(s.lines)) for s in derivation.steps),
     )
-    return replace(derivation, steps=steps, answer=filled(derivation.answer))
+    estimates = _estimates(derivation, sample)
+    answer = tuple(_concluded(line, estimates) for line in filled(derivation.answer))
+    return replace(derivation, steps=steps, answer=answer)
+
+
+def _estimates(derivation: Derivation, sample: Sample) -> dict[sp.Symbol, sp.Expr]:
+    if derivation.kind not in ("closed", "order"):
+        return {}
+    values = map(_number, Formulas(list(derivation.formulas.values()))(sample))
+    return {p: value for p, value in zip(derivation.formulas, values, strict=True) if value is not None}
+
+
+def _concluded(line: Line, estimates: dict[sp.Symbol, sp.Expr]) -> Line:
+    """End an estimator's line with its value, where it refers to other estimates and so has none yet."""
+    shown = _displayed(line)
+    if shown is None or not isinstance(shown.terms[0], Hat) or not shown.terms[-1].has(Label):
+        return line
+    value = shown.terms[0].args[0].xreplace(estimates)
+    return (Chain((*shown.terms, value), (*shown.relations, "=")),) if value.is_Number else line
 
 
 def _displayed(line: Line) -> Chain | None:
@@ -53,7 +71,8 @@ def _number(value: float) -> sp.Expr | None:
     value = float(value)
     if not math.isfinite(value):
         return None
-    return sp.Integer(int(value)) if value.is_integer() and abs(value) < _EXACT else sp.Float(value)
+    whole = abs(value) < _EXACT and math.isclose(value, round(value), rel_tol=1e-14)
+    return sp.Integer(round(value)) if whole else sp.Float(value)
 
 
 def _written_out(statistic: Statistic, sample: Sample, has_value: bool) -> sp.Expr | None:
@@ -78,7 +97,9 @@ def _continued(shown: Chain, numbers: dict[sp.Expr, sp.Expr]) -> Chain:
     if not last or shown.relations[last - 1] != "=":
         return shown
     term = shown.terms[last]
-    value = term.xreplace({s: s for s in outer_statistics(term)} | numbers)
+    powers = {p: p.xreplace(numbers) for p in term.atoms(sp.Pow) if p.base.is_number and p.exp.has(*numbers)}
+    decimals = {p: v.evalf(15) for p, v in powers.items() if v.is_number and not v.is_Rational}
+    value = term.xreplace({s: s for s in outer_statistics(term)} | numbers | decimals)
     if value.has(sp.nan, sp.zoo) or value == term:
         return shown
     parts: list = [shown.terms[0]]

@@ -41,7 +41,7 @@ class Move:
     """The likelihood has no other peak in these parameters."""
 
     interior: bool = False
-    """The values solve the score equations, and an argument that makes such a point global would prove them."""
+    """The values solve the score equations, so an argument from concavity would prove them."""
 
     rootless: bool = False
     """The score has no root to offer."""

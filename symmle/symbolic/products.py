@@ -20,14 +20,19 @@ def exponential(loglik: sp.Expr) -> sp.Expr:
     )
 
 
+def _only_log(row: sp.Expr) -> sp.log | None:
+    logs = [f for f in sp.Mul.make_args(row) if f.has(sp.log)]
+    return logs[0] if len(logs) == 1 and isinstance(logs[0], sp.log) else None
+
+
 def _powers(expr: sp.Expr, times: sp.Expr) -> Iterator[tuple[sp.Expr, sp.Expr]]:
     if expr.is_Add:
         for term in expr.args:
             yield from _powers(term, times)
     elif isinstance(expr, sp.log):
         yield expr.args[0], times
-    elif isinstance(expr, Total) and isinstance(expr.row, sp.log):
-        yield Product(expr.row.args[0]), times
+    elif isinstance(expr, Total) and (log := _only_log(expr.row)):
+        yield Product(log.args[0] ** (expr.row / log)), times
     elif expr.is_Mul and (
         logs := [f for f in expr.args if any(base != sp.E for base, _ in _powers(f, times))]
     ):

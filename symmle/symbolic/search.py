@@ -19,7 +19,7 @@ from symmle.symbolic.rules.circular import circular
 from symmle.symbolic.rules.compare import finite
 from symmle.symbolic.rules.edge import monotone
 from symmle.symbolic.rules.quantile import quantile
-from symmle.symbolic.rules.squares import least_squares
+from symmle.symbolic.rules.squares import least_squares, paraboloid
 from symmle.symbolic.rules.stationary import stationary
 from symmle.symbolic.tidy import length, tidy
 
@@ -63,8 +63,8 @@ def search(problem: Problem) -> Route:
             best = route
         if not _depends(problem, move):
             return best
-    move = candidates(problem, _solved)
-    return Route(((problem, move),), problem.without(move, {}, PROFILE)) if move else best
+    last = candidates(problem, _solved)
+    return Route(((problem, last),), problem.without(last, {}, PROFILE)) if last else best
 
 
 def _solved(problem: Problem) -> Values | None:
@@ -74,7 +74,7 @@ def _solved(problem: Problem) -> Values | None:
 
 def _moves(problem: Problem) -> Iterator[Move]:
     """Yield one move that is free of the other unknowns if there is one, or else the simplest few."""
-    if move := least_squares(problem):
+    if move := least_squares(problem) or paraboloid(problem):
         yield move
         return
     dependent = []

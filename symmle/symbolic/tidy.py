@@ -15,11 +15,11 @@ _LONGEST = 120  # a longer formula is left as it is
 
 
 def length(expr: sp.Basic) -> float:
-    """Count the operations in a formula. A statistic is one atom, though a bar over more than a letter costs."""
+    """Count the operations. A statistic is one atom, though a bar over more than a letter costs."""
     if isinstance(expr, Statistic):
         return 2.2 if isinstance(expr, Mean) and not expr.row.is_Symbol else 0
     if expr.is_Pow and expr.exp == -1:
-        return length(expr.base)
+        return 0.3 + length(expr.base)
     if expr.is_Mul and expr.args[0] == -1:
         return 0.4 + length(-expr)
     return max(len(expr.args) - 1, bool(expr.args)) + sum(map(length, expr.args))

@@ -20,6 +20,7 @@ from symmle.notation.prose import Step, chain, listed, say
 from symmle.notation.sample import Largest, Observation, Smallest, columns_of
 from symmle.symbolic.equations import roots
 from symmle.symbolic.feasible import ABOVE, BELOW, Feasible, feasible, on_statistics
+from symmle.symbolic.tidy import tidy
 
 EPSILON = sp.Dummy("epsilon", positive=True)
 _T = sp.Dummy("t", positive=True)
@@ -61,10 +62,11 @@ def _to_an_edge(loglik: LogLikelihood, limits: tuple[Gap, ...]) -> Iterator[Path
             if values is None or (space := _space(loglik, limits, mover, values)) is None:
                 continue
             for side in (BELOW, ABOVE):
-                seen, far = space.edge(side).atoms(Observation), space.on(-side)
-                room = not others or all(loglik.facts.nonnegative(e.room(space.edge(side))) for e in far)
-                if len(space.on(side)) == 1 and len(seen) == 1 and room and not mover.is_integer:
-                    yield Path(values | {mover: space.edge(side) - side * EPSILON}, seen.pop())
+                edge, far = tidy(space.edge(side)), space.on(-side)
+                room = not others or all(loglik.facts.nonnegative(end.room(edge)) for end in far)
+                single = len(edge.atoms(Observation)) == 1 and not edge.has(sp.Max, sp.Min)
+                if single and room and not mover.is_integer:
+                    yield Path(values | {mover: edge - side * EPSILON}, edge.atoms(Observation).pop())
 
 
 def _to_a_spike(loglik: LogLikelihood, limits: tuple[Gap, ...]) -> Iterator[Path]:
@@ -124,9 +126,10 @@ def _rate(loglik: LogLikelihood, path: Path) -> sp.Expr | None:
     """Return c, if the special term grows like c·t and the others stay above any multiple of −t."""
     (column,), term = loglik.parts[0].columns, loglik.parts[0].term.xreplace(path.values)
     inward = 1 if isinstance(path.special, Smallest) else -1
-    if path.special.row != column:
+    mirrored = path.special.row == sp.Abs(column) and put(term, {column: -column}) == term
+    if path.special.row != column and not mirrored:
         return None
-    own = sp.Dummy(**column.assumptions0)
+    own = sp.Dummy(positive=True) if mirrored else sp.Dummy(**column.assumptions0)
     apart, beyond = sp.Dummy(positive=True), sp.Dummy(nonnegative=True)
     opposite = (Largest if inward == 1 else Smallest)(column)
     term = term.xreplace({path.special: own, opposite: own + inward * (apart + beyond)})
@@ -168,7 +171,7 @@ def _step(loglik: LogLikelihood, path: Path, rate: sp.Expr) -> Step:
         (
             say("Take {}, and let {}.", listed(settings), chain(small, "→", 0)),
             say(
-                "The log of the density at {} then grows like {}, and no other observation's term falls as fast. So",
+                "The log-density at {} then grows like {}, and no other observation's falls as fast. So",
                 path.special,
                 -rate * sp.log(small),
             ),

@@ -14,6 +14,7 @@ from symmle.likelihood.facts import Gap, outer_statistics
 from symmle.likelihood.sums import reduced
 from symmle.notation.labels import Hat
 from symmle.notation.prose import Line, Step, chain, say
+from symmle.notation.sample import Statistic
 from symmle.symbolic.equations import solutions
 from symmle.symbolic.feasible import feasible
 from symmle.symbolic.problem import Move, Problem, Values, resolved
@@ -59,6 +60,8 @@ def candidates(problem: Problem, solve: Callable[[Problem], Values | None]) -> M
     peaks = []
     for index, root in enumerate(roots):
         peak, verdict = _judged(problem, root, edges)
+        if not verdict:  # it was never real here, and there is no telling what it is where it is real
+            return None
         peaks += [peak] if peak else []
         which = "The solution" if len(roots) == 1 else "Another solution" if index else "One solution"
         lines += [
@@ -121,15 +124,23 @@ def _judged(problem: Problem, root: Values, edges: Collection[Gap]) -> tuple[Can
     """Keep a stationary point if it is a feasible local maximum on any test sample, and say why."""
     point = resolved(root)
     _, peaks, gaps = _heights(problem, point)
-    inside = np.all(gaps >= 0, axis=1)
+    if np.isnan(gaps).all() and gaps.size:
+        return None, ""
+    inside = np.all(gaps[:, [not gap.has(Statistic) for gap in problem.gaps]] >= 0, axis=1)
     if not np.any(peaks & inside):
         return None, "which is no maximum" if inside.any() else "which lies outside the space"
     conditions = [
         gap.expr
         for gap, broken in zip(problem.limits, np.any(gaps < -1e-9, axis=0), strict=True)
-        if broken or (gap in edges and not problem.facts.nonnegative(gap.expr.xreplace(point)))
+        if broken or (gap in edges and not _proved(problem, gap.expr.xreplace(point)))
     ]
     return Candidate(root, tuple(conditions)), "which is a peak"
+
+
+def _proved(problem: Problem, gap: sp.Expr) -> bool:
+    """Is the gap proved not to be negative, in a formula that is real on every sample?"""
+    radicands = (p.base for p in gap.atoms(sp.Pow) if not p.exp.is_integer)
+    return all(map(problem.facts.nonnegative, (gap, *radicands)))
 
 
 def _beats(problem: Problem, rival: Candidate, peak: Candidate) -> bool:
@@ -139,7 +150,7 @@ def _beats(problem: Problem, rival: Candidate, peak: Candidate) -> bool:
 
 
 def _edges(problem: Problem, solve: Callable[[Problem], Values | None]) -> dict[Gap, Candidate] | None:
-    """Return the best point of each edge on which the likelihood is positive, or None if one has no formula."""
+    """Return the best point of each edge with a positive likelihood, or None if one has no formula."""
     found, seen = {}, set()
     for param in problem.unknowns:
         for gap in problem.limits:
@@ -172,9 +183,14 @@ def _choice(problem: Problem, peaks: list[Candidate], edges: list[Candidate], st
         condition = sp.And(*(inequality(gap.xreplace(hats)) for gap in peaks[0].conditions))
         answer += [*peaks[0].shown(Hat), say("if this gives {}, and otherwise", condition)]
     if len(compared) > 1:
-        answer.append(say("whichever of these is allowed and has the higher likelihood:"))
+        answer.append(
+            say(f"{'w' if answer else 'W'}hichever of these is allowed and has the higher likelihood:")
+        )
     for index, candidate in enumerate(compared):
         answer += [say("or")] * bool(index) + candidate.shown(Hat)
     allowed = [c.allowed for c in everyone]
-    values = {p: best_of([tidy(c.point[p]) for c in everyone], heights, allowed) for p in problem.unknowns}
+    values = {
+        p: best_of([tidy(c.point[p]) for c in everyone], heights, allowed, problem.facts)
+        for p in problem.unknowns
+    }
     return Move(values, (step,), proved=False, unimodal=False, interior=interior, answer=tuple(answer))

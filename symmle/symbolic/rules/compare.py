@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import sympy as sp
 
+from symmle.likelihood.facts import NONNEGATIVE, Facts
 from symmle.notation.labels import Hat, named
 from symmle.notation.prose import Step, chain, say
 from symmle.notation.sample import Count, columns_of
@@ -14,15 +15,18 @@ from symmle.symbolic.problem import Move, Problem
 _MAX_CHOICES = 8
 
 
-def best_of(values: Sequence[sp.Expr], heights: Sequence[sp.Expr], allowed: Sequence[sp.Basic]) -> sp.Expr:
+def best_of(
+    values: Sequence[sp.Expr], heights: Sequence[sp.Expr], allowed: Sequence[sp.Basic], facts: Facts
+) -> sp.Expr:
     """Return the first allowed value that no later one beats."""
     branches = []
     for i, value in enumerate(values[:-1]):
-        later = zip(heights[i + 1 :], allowed[i + 1 :], strict=True)
-        wins = (
-            sp.Or(sp.Ge(heights[i], h, evaluate=False), sp.Not(ok)) for h, ok in later if heights[i] != sp.oo
-        )
-        branches.append((value, sp.And(allowed[i], *wins)))
+        wins = [allowed[i]]
+        for height, ok in zip(heights[i + 1 :], allowed[i + 1 :], strict=True):
+            if heights[i] != sp.oo and not facts.sign(heights[i] - height, effort=0) <= NONNEGATIVE:
+                beaten = sp.And(ok, sp.Lt(heights[i], height, evaluate=False))
+                wins.append(sp.Not(beaten))
+        branches.append((value, sp.And(*wins)))
     return sp.Piecewise(*branches, (values[-1], True), evaluate=False) if branches else values[0]
 
 
@@ -45,10 +49,10 @@ def finite(problem: Problem, param: sp.Symbol) -> Move | None:
             else say("{} if {}; otherwise the likelihood is 0.", shown, possible)
         )
     labels = [named(problem.word, value) for value in values]
-    answer = (chain(Hat(param), "=", best_of(values, labels, [sp.true] * len(values))),)
+    answer = (chain(Hat(param), "=", best_of(values, labels, [sp.true] * len(values), problem.facts)),)
     opening = say("There is nothing to differentiate, since {} takes only a few values. Compare them:", param)
     return Move(
-        {param: best_of(values, heights, allowed)},
+        {param: best_of(values, heights, allowed, problem.facts)},
         (Step("Compare", (opening, *lines, answer)),),
         remarks=(say("Values that tie are all maximisers."),),
         answer=(answer,),

@@ -28,9 +28,7 @@ def monotone(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | None
     relation = (">" if side == ABOVE else "<") + ("=" if 0 in signs else "")
     shown = problem.upright(min(score, factored(score), key=length))
     lines: list[Line] = [
-        say(
-            "Setting the score to zero finds no maximum, since it keeps one sign wherever the likelihood is positive:"
-        ),
+        say("Setting the score to zero fails: it keeps one sign wherever the likelihood is positive."),
         (chain(problem.slope(param), "=", shown, relation, 0),),
     ]
     trend = say("So the likelihood {} as {} grows", "rises" if side == ABOVE else "falls", param)
@@ -86,11 +84,13 @@ def _level(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | None:
             "not identifiable. Fix one of them, or estimate only the combination that the density holds.",
             param,
         )
-        return Move({param: param}, (Step("Not identifiable", (flat, reason)),), answer=(reason,))
+        return Move(
+            {param: param}, (Step("Not identifiable", (flat, reason)),), rootless=True, answer=(reason,)
+        )
     if low.is_infinite or high.is_infinite:
         return None
     inside = chain(tidy(low), "<=", param, "<=", tidy(high))
-    lines = (
+    lines: tuple[Line, ...] = (
         flat,
         say("The likelihood is the same for every {} at which it is positive, that is, for", param),
         (inside,),

@@ -23,7 +23,7 @@ def confined(problem: Problem, param: sp.Symbol, move: Move, space: Feasible, bi
         test = sp.Ge(named(problem.word, below), named(problem.word, above), evaluate=False)
         shown = (chain(Hat(param), "=", sp.Piecewise((below, test), (above, True), evaluate=False)),)
         reason = say(
-            "The likelihood falls on both sides of its peak, so the best whole {} is a neighbour of the peak:",
+            "The likelihood falls on both sides of its peak, so the best whole {} lies next to it:",
             param,
         )
         step = Step("Whole number", (reason, shown))

@@ -109,8 +109,8 @@ def _argument(problem: Problem, param: sp.Symbol, scale: sp.Expr, form: Polynomi
     return (
         (chain(problem.slope(param), "=", product),),
         say(
-            "This is positive for {} below the root and negative above it. So the likelihood rises to the root "
-            "and then falls, and the root is its highest point.",
+            "This is positive for {} below the root and negative above it. So the likelihood rises to the "
+            "root and then falls, and the root is its highest point.",
             param,
         ),
     )
@@ -120,7 +120,7 @@ def _exceptions(
     problem: Problem, param: sp.Symbol, form: Polynomial, rooms: dict[End, sp.Expr], restricted: bool
 ) -> list[Line]:
     """Name the samples on which the root lies on an open edge, at infinity, or nowhere."""
-    facts, lines = problem.facts, []
+    facts, lines = problem.facts, list[Line]()
     for end, room in rooms.items():
         if facts.nonnegative(room):
             lines += at_end(problem, param, end, room) if not end.value.is_infinite else ()
