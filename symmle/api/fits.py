@@ -7,6 +7,7 @@ from typing import Any, Unpack
 
 import sympy as sp
 
+from symmle.api.plots import FitPlots
 from symmle.api.shown import Shown
 from symmle.estimation import estimator as estimators
 from symmle.estimation import fit as plain
@@ -18,7 +19,7 @@ from symmle.report.document import Document
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(Shown, plain.Fit):
+class Fit(FitPlots, Shown, plain.Fit):
     def document(self) -> Document:
         return fits.document(self)
 

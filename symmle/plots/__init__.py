@@ -1,0 +1,1 @@
+"""Fits and simulations, drawn on matplotlib axes."""

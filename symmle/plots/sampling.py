@@ -1,0 +1,59 @@
+"""The sampling distributions of estimators, from a simulation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import cycle
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from symmle.kernels.data import Array
+from symmle.notation.print_latex import to_latex
+from symmle.plots.observed import MOST_BARS, Observed
+from symmle.plots.panels import Draws
+from symmle.plots.style import SERIES, finish, number, plain, typeset
+
+
+def common_range(results: Sequence[Draws]) -> tuple[float, float]:
+    """Return a range that holds the true value and all but the most extreme estimates."""
+    ends = [draws.truth for draws in results]
+    for values in (_finite(v) for draws in results for v in draws.estimates.values()):
+        if len(values):
+            ends += np.clip(np.quantile(values, [0.001, 0.999]), *Observed.of(values).bulk()).tolist()
+    return min(ends), max(ends)
+
+
+def sampling_distribution(ax: Axes, draws: Draws, limits: tuple[float, float]) -> Axes:
+    for (name, estimates), (colour, dash) in zip(draws.estimates.items(), cycle(SERIES)):
+        values = _finite(estimates)
+        failed = len(estimates) - len(values)
+        label = plain(name).lstrip("_") + (f" ({failed:,} failed)" if failed else "")
+        if not len(values):
+            ax.plot([], [], color=colour, linestyle=dash, label=label)
+            continue
+        data = Observed.of(values)
+        edges = _bins(data, limits)
+        ax.stairs(data.histogram(edges), edges, color=colour, alpha=0.15, fill=True)
+        ax.stairs(data.histogram(edges), edges, color=colour, linestyle=dash, linewidth=1.6, label=label)
+    width = limits[1] - limits[0] or 1.0
+    truth = f"true ${to_latex(draws.param)} = {number(draws.truth, width)}$"
+    ax.axvline(draws.truth, color="black", linewidth=1, label=truth)
+    ax.set_xlim(limits[0] - 0.05 * width, limits[1] + 0.05 * width)
+    return finish(ax, f"estimate of {typeset(draws.param)} from {draws.n:,} observations", "density")
+
+
+def _finite(values: Array) -> Array:
+    return values[np.isfinite(values)]
+
+
+def _bins(data: Observed, limits: tuple[float, float]) -> Array:
+    """Return bins that, where the estimates lie on a lattice as a mean of counts does, hold equally many."""
+    low, high = np.clip(data.values[[0, -1]], *limits)
+    distinct = np.unique(data.values[(data.values >= low) & (data.values <= high)])
+    distinct = distinct[np.diff(distinct, prepend=-np.inf) > 1e-9 * (high - low)]
+    if not 1 < len(distinct) < len(data.values) / 5:
+        return data.bins(low, high, whole=False)
+    between = (distinct[1:] + distinct[:-1]) / 2
+    edges = np.array([2 * distinct[0] - between[0], *between, 2 * distinct[-1] - between[-1]])
+    return np.union1d(edges[:: 1 + 2 * len(edges) // MOST_BARS], edges[-1:])
