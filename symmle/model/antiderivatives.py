@@ -111,10 +111,20 @@ def _log_slope(expr: sp.Expr, var: sp.Symbol) -> sp.Expr:
 
 def _constant(expr: sp.Expr, var: sp.Symbol) -> sp.Expr | None:
     """Return `expr` without the variable, if that cancels."""
+    if _plainly_varies(expr, var):
+        return None
     for step in (lambda e: sp.powsimp(e, combine="exp"), _merged_powers, lambda e: sp.factor(sp.cancel(e))):
         if not (expr := step(expr)).has(var):
             return expr
     return None
+
+
+def _plainly_varies(expr: sp.Expr, var: sp.Symbol) -> bool:
+    """Compare two values, which is far quicker than an attempt to cancel."""
+    others = {name: sp.Float(0.3 + 0.07 * i) for i, name in enumerate(sorted(expr.free_symbols, key=str))}
+    one, other = (expr.xreplace(others | {var: sp.Float(at)}).evalf() for at in (0.83, 0.91))
+    gap, size = abs(one - other), abs(one)
+    return bool(gap.is_Float and size.is_Float and gap > 1e-9 * (size + 1e-3))
 
 
 def _merged_powers(expr: sp.Expr) -> sp.Expr:

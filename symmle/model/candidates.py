@@ -83,7 +83,7 @@ def other_spans(model: Model) -> list[Span]:
 
 
 def _flat_spans(model: Model, discrete: bool) -> list[Span]:
-    """Return the textbook support of 1/θ or 1/(b − a). Mass cannot place a density that lacks the variable."""
+    """Return the textbook support of 1/θ or 1/(b − a). Mass cannot place a density without the variable."""
     width = 1 / model.law.density
     if width.is_Symbol:
         return [Span(ONE if discrete else ZERO, width, False, False)]

@@ -77,7 +77,8 @@ def no_density(model: Model, points: Points, masses: Masses) -> SymmleError:
             f"{_at(points, row)}, and no values that were tried mend that. Check its signs, its support "
             f"({region(law)}) and the assumptions."
         )
-    size = "0" if (masses.logs == -np.inf).all() else "infinite"
+    size = "infinite" if (masses.logs == np.inf).any() else "too hard to compute"
+    size = "0" if (masses.logs == -np.inf).all() else size
     return SymmleError(
         f"the expression is not a density: its total mass on {region(law)} is {size}. Check the support, or "
         "pass --kernel if you left out factors that are free of the parameters."

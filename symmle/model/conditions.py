@@ -163,7 +163,10 @@ def _implied(
             floor = constraint.lts.xreplace(symbols)
             if floor.is_nonnegative:
                 is_open = bool(floor.is_positive) or isinstance(constraint, sp.Lt | sp.Gt)
-                return replace(allowed, low=sp.S.Zero, low_open=is_open)
+                raised = replace(allowed, low=sp.S.Zero, low_open=is_open)
+                return (
+                    replace(raised, low=sp.S.One, low_open=False) if is_open and allowed.integer else raised
+                )
     return allowed
 
 

@@ -12,7 +12,7 @@ from sympy.core.relational import Relational
 from symmle.model.model import Model, Range
 from symmle.model.roles import binomial_sizes
 from symmle.model.spans import Span, crossings, enclosing_span
-from symmle.model.substitution import substitute
+from symmle.model.substitution import greater, positivity, substitute
 
 _SIGN_MATTERS = (sp.Add, sp.Mul, sp.Tuple, sp.Piecewise, sp.log, sp.gamma, sp.factorial, sp.beta, sp.zeta)
 _MOST = 12
@@ -35,7 +35,11 @@ def signed_parts(model: Model) -> list[sp.Expr]:
     for part in _parts(sp.Tuple(law.density, *law.support)):
         at_ends = (substitute(part, {law.var: end}) for end in ends)
         parts += [p for p in at_ends if not p.has(sp.sin, sp.cos)] if part.has(law.var) else [part]
-    usable = (p for p in dict.fromkeys(parts) if not p.has(*law.variables, sp.nan, sp.zoo, sp.oo, -sp.oo))
+    usable = (
+        p
+        for p in dict.fromkeys(parts)
+        if not p.has(*law.variables, sp.Piecewise, sp.nan, sp.zoo, sp.oo, -sp.oo)
+    )
     return sorted(usable, key=lambda part: len(part.free_symbols))
 
 
@@ -48,7 +52,7 @@ def _parts(expr: sp.Basic) -> Iterator[sp.Expr]:
         if not (expr.exp.is_even and expr.exp.is_positive):
             yield from _parts(expr.base)
     elif isinstance(expr, _SIGN_MATTERS):
-        if expr.is_Add and not expr.has(sp.Piecewise):
+        if expr.is_Add:
             yield expr
         for arg in expr.args:
             yield from _parts(arg)
@@ -65,33 +69,38 @@ def criticals(name: sp.Symbol, parts: list[sp.Expr], model: Model) -> list[Criti
     return [Critical(root, part) for root, part in found.items()]
 
 
-def convention(name: sp.Symbol, model: Model) -> tuple[float, float]:
-    """Return the ends within which people keep a name, although it might give a density beyond them."""
+def conventional_floor(name: sp.Symbol, model: Model) -> float:
+    """Return the value above which people keep a name, although it might give a density below it too."""
     law, allowed = model.law, model.ranges[name]
     if allowed.low != -sp.oo:
-        return -np.inf, np.inf
-    if any(_is_weight(name, total) for total in law.density.atoms(sp.Add) if total.has(name)):
-        return 0.0, 1.0
+        return -np.inf
     if law.discrete and name in binomial_sizes(law.density, law.variables):
-        return 0.5, np.inf
+        return 0.5
     whole = sp.Tuple(law.density, *law.support)
     raised = any(power.base == name and not power.exp.is_Integer for power in law.density.atoms(sp.Pow))
     squared = name not in law.covariates and substitute(whole, {name: -name}) == whole
-    return (0.0 if raised or squared else -np.inf), np.inf
+    return 0.0 if raised or squared else -np.inf
 
 
-def _is_weight(name: sp.Symbol, total: sp.Add) -> bool:
-    """Say whether one term of the sum has the factor p, and another the factor 1 − p."""
-    terms = (term.args[0].expr if isinstance(term, sp.Piecewise) else term for term in total.args)
-    factors = {factor.as_content_primitive()[1] for term in terms for factor in sp.Mul.make_args(term)}
-    return {name, 1 - name} <= factors
+def mixture_weights(model: Model) -> Iterator[sp.Basic]:
+    """Yield the ranges of weights: names p, q, ... that are factors in a sum along with 1 − p − q − ..."""
+    for total in _parts(model.law.density):
+        terms = (t.args[0].expr if isinstance(t, sp.Piecewise) else t for t in sp.Add.make_args(total))
+        factors = {f.as_content_primitive()[1] for term in terms for f in sp.Mul.make_args(term)}
+        for rest in factors:
+            weights = [name for name in model.ranges if name in rest.free_symbols]
+            unstated = all(model.ranges[weight] == Range() for weight in weights)
+            if unstated and rest == 1 - sp.Add(*weights) and factors & set(weights):
+                yield from (greater(weight, sp.S.Zero, strict=False) for weight in weights)
+                yield positivity(rest, strict=False)
 
 
 def one_turn(model: Model) -> Iterator[sp.Basic]:
     """Yield conditions that keep each parameter which is an angle to one turn, from 0 if the support is."""
     law = model.law
     start = sp.S.Zero if enclosing_span(law.support, law.var).high == 2 * sp.pi else -sp.pi
-    for name in model.params if law.density.has(sp.sin, sp.cos) else ():
+    circular = any(wave.has(law.var) for wave in law.density.atoms(sp.sin, sp.cos))
+    for name in model.params if circular else ():
         turned = law.density.xreplace({name: name + 2 * sp.pi})
         if model.ranges[name] == Range() and law.density.has(name) and turned == law.density:
             yield from Span(start, start + 2 * sp.pi, start != 0, start == 0).conditions(name)

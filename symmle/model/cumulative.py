@@ -68,7 +68,7 @@ def ends(law: Law) -> tuple[sp.Expr, sp.Expr]:
 
 
 def unevaluated_mass(law: Law, low: sp.Expr, high: sp.Expr) -> sp.Expr:
-    """Return the sum or the integral of the density. An integral is cut at a centre, which helps quadrature."""
+    """Return the sum or the integral of the density. An integral is cut at a centre, to help quadrature."""
     taken = {symbol.name for symbol in sp.Tuple(law.density, low, high, law.var).free_symbols}
     name = next(name for name in (*"tuvjs", *(f"t{k}" for k in range(len(taken) + 1))) if name not in taken)
     t = sp.Symbol(name, integer=True) if law.discrete else sp.Symbol(name, real=True)

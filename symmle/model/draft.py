@@ -27,8 +27,8 @@ def draft(version: Version, variables: tuple[str, ...], request: Request) -> Mod
         MOST_COUNTS if request.discrete or reading.expr.has(sp.factorial) else MOST_VARIABLES
     ):
         raise SymmleError(
-            f"a joint density can have at most {MOST_VARIABLES} continuous or {MOST_COUNTS} discrete variables. "
-            "Model one of them given the others, which are then --covariates."
+            f"a joint density can have at most {MOST_VARIABLES} continuous or {MOST_COUNTS} discrete "
+            "variables. Model one of them given the others, which are then --covariates."
         )
     stated = [c for c in conjuncts(reading.conditions) if c.has(*plain)]
     roles = assign_roles(version, [reading.expr, *stated], variables, request)
@@ -45,6 +45,10 @@ def draft(version: Version, variables: tuple[str, ...], request: Request) -> Mod
     model = restrict(model, (checked_substitute(condition, meanings) for condition in reading.conditions))
     law = model.law if version.given == "density" else differenced(model.law, version.given)
     density, marked = split_support(law.density, law.var)
+    if density == 0:
+        raise SymmleError(
+            "the density is 0 everywhere. Check the expression and the values of its constants."
+        )
     model = restrict(replace(model, laws=(replace(law, density=density),)), marked)
     if request.discrete is False and model.law.discrete:
         raise SymmleError(f"{variables[0]} takes whole values only, so the model cannot be continuous.")

@@ -19,8 +19,8 @@ from symmle.kernels.data import Array
 from symmle.kernels.kernel import Kernel
 from symmle.model.complaints import is_negative, mass_varies
 from symmle.model.conditions import restrict
-from symmle.model.criticals import Critical, convention, criticals, signed_parts
-from symmle.model.masses import Mask, Masses, joined, select, weigh
+from symmle.model.criticals import Critical, conventional_floor, criticals, signed_parts
+from symmle.model.masses import Mask, Masses, is_rounding, joined, select, weigh
 from symmle.model.model import Model, Range
 from symmle.model.probes import Points, evaluate, hold, stated_conditions
 from symmle.model.substitution import greater, less, positivity
@@ -61,7 +61,7 @@ class Space:
         ]
         parts = signed_parts(model)
         self.criticals = {name: criticals(name, parts, model) for name in self.names}
-        self.conventions = {name: convention(name, model) for name in self.names}
+        self.floors = {name: conventional_floor(name, model) for name in self.names}
 
     def narrowed(self, valid: Points) -> Model:
         """Return the model with the ends that are found from the first two of these points."""
@@ -90,12 +90,10 @@ class Space:
 
     def _bases(self, valid: Points) -> list[Points]:
         """Return one or two points, from within the conventional ranges if there are any."""
-        usual = np.logical_and.reduce(
-            [(a < valid[n]) & (valid[n] < b) for n, (a, b) in self.conventions.items()]
-        )
+        usual = np.logical_and.reduce([valid[name] > floor for name, floor in self.floors.items()])
         valid = select(valid, usual) if usual.any() else valid
         if not usual.any():
-            self.conventions = dict.fromkeys(self.names, (-np.inf, np.inf))
+            self.floors = dict.fromkeys(self.names, -np.inf)
         open_names = sum(self.model.ranges[name] == Range() for name in self.names)
         count = 2 if 1 < len(self.names) <= 8 and open_names > 1 and not self.tabulator.inner else 1
         return [select(valid, slice(row, row + 1)) for row in range(min(count, len(valid[self.names[0]])))]
@@ -131,8 +129,7 @@ class Space:
     def _end(self, walk: Walk, masses: Masses, stated: Mask, step: int) -> End | None:
         """Return the end that is met on walking in one direction, or None if there is no new one."""
         grid, marks, integer = walk.grid, walk.marks, self.model.ranges[walk.name].integer
-        low, high = self.conventions[walk.name]
-        barred = (grid < low) | (grid > high)
+        barred = grid < self.floors[walk.name]
         fails = self._fails(masses) | barred
         start = int(np.searchsorted(grid, walk.base[walk.name].item()))
         if (
@@ -145,13 +142,23 @@ class Space:
                 return None
             if not fails[here] or (grid[here] in marks and not integer):
                 continue
-            overflowed = np.isinf(masses.logs[here]) and not (masses.flawed[here] or barred[here])
             if grid[here] in marks:
                 return End(marks[grid[here]], attained=False)
-            if grid[before] in marks and not (overflowed and masses.errors[before] == np.inf):
+            if not (barred[here] or masses.flawed[here]) and self._is_numerical(walk, masses, here, step):
+                continue
+            if grid[before] in marks:
                 return End(marks[grid[before]], attained=bool(not fails[before] and masses.clear[before]))
             return self._unexplained(walk, masses, before, here)
         return None
+
+    def _is_numerical(self, walk: Walk, masses: Masses, here: int, step: int) -> bool:
+        """Say whether a mass is wrong only because the numbers have grown too extreme for floating point."""
+        if np.isfinite(masses.logs[here]):
+            return is_rounding(self.model.law, self.tabulator, walk.points(walk.grid[here : here + 1]))
+        if masses.logs[here] == -np.inf:
+            return not any(condition.has(walk.name) for condition in self.model.law.support)
+        passed = [row for row in (here - step, here - 2 * step) if 0 <= row < len(walk.grid)]
+        return bool((masses.errors[passed] == np.inf).any())
 
     def _unexplained(self, walk: Walk, masses: Masses, good: int, bad: int) -> End | None:
         """Return the end for a failure away from every critical value, or None if it is mere overflow."""

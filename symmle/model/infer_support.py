@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 import sympy as sp
@@ -39,7 +39,7 @@ class Trial:
     def conditions(self) -> tuple[sp.Basic, ...]:
         return tuple(c for var in self.model.law.variables for c in self.span.conditions(var))
 
-    @property
+    @cached_property
     def votes(self) -> int:
         level = self.masses.level()
         return int(self.masses.equal(level if level is not None and abs(level) < _ROUNDED else 0.0).sum())
@@ -70,42 +70,47 @@ def infer_support(options: list[Model], request: Request) -> Model:
 
     For a kernel or an expression to normalise, a support on which the mass is finite will do instead.
     """
+    if any(case.has(*options[0].law.variables) for case in options[0].law.density.atoms(*INEQUALITIES)):
+        options = options[:1]  # any two cases would sum to 1 over some two integers
+    tabulator = cache(lambda index: Tabulator(options[index].law))
     trials: list[Trial] = []
-    by_cases = any(
-        case.has(*options[0].law.variables) for case in options[0].law.density.atoms(*INEQUALITIES)
-    )
-    options = options[:1] if by_cases else options  # any two cases would sum to 1 over some two integers
-    for group in _trials(options):
-        trials += group
-        best = max(trials, key=lambda trial: trial.votes, default=None)
-        if best and best.undisputed:
-            return _announced(best)
-    best = max(trials, key=lambda trial: trial.votes, default=None)
-    if best and best.votes >= 3 and 3 * best.votes >= best.masses.clear.sum():
-        return _announced(best)
+    for points_of, finders in ((usual_points, (usual_spans, other_spans)), (unusual_points, (usual_spans,))):
+        for group in _trials(options, tabulator, points_of(options[0]), finders):
+            trials += group
+            if undisputed := [trial for trial in group if trial.undisputed]:
+                return _announced(max(undisputed, key=lambda trial: trial.votes))
+        likely = [t for t in trials if t.model == options[0] and t.votes >= max(3, t.masses.clear.sum() / 3)]
+        if likely and points_of is usual_points:
+            return _announced(max(likely, key=lambda trial: trial.votes))
+    return _fallback(options[0], trials, request)
+
+
+def _fallback(model: Model, trials: list[Trial], request: Request) -> Model:
     candidates = [trial for trial in trials if trial.masses.clear.sum() >= 3]
     constant = [trial for trial in candidates if not request.normalize and trial.masses.level() is not None]
     finite = next(iter(constant or candidates), None)
-    if finite and (request.normalize or request.kernel):
-        note = say("No support was given, so the first usual one with a finite mass is assumed. Check it.")
-        return replace(model := finite.adopted(), notes=(*model.notes, note))
-    raise _not_found(options[0], finite)
+    if finite is None or not (request.normalize or request.kernel):
+        raise _not_found(model, finite)
+    model = finite.adopted()
+    note = say("No support was given, so the first usual one with a finite mass is assumed. Check it.")
+    return replace(model, notes=(*model.notes, note))
 
 
-def _trials(options: list[Model]) -> Iterator[list[Trial]]:
-    """Yield groups of trials, the most conventional first."""
-    tabulator = cache(lambda index: Tabulator(options[index].law))
-    for points_of in (usual_points, unusual_points):
-        points = points_of(options[0])
-        finders = (usual_spans, other_spans) if points_of is usual_points else (usual_spans,)
-        steps = [(index, spans_of) for spans_of in finders for index in range(len(options))]
-        for index, spans_of in sorted(steps, key=lambda step: step[0] > 0 and not in_exponent(options[0])):
-            model = options[index]
-            spans = spans_of(model)
-            if len(model.law.variables) > 1:
-                yield from ([_joint_trial(model, span, points)] for span in spans)
-            elif spans:
-                yield _try(model, tabulator(index), spans, points)
+def _trials(
+    options: list[Model],
+    tabulator: Callable[[int], Tabulator],
+    points: Points,
+    finders: Sequence[Callable[[Model], list[Span]]],
+) -> Iterator[list[Trial]]:
+    """Yield groups of trials, the most conventional first. The less likely kind may wait until the end."""
+    steps = [(index, spans_of) for spans_of in finders for index in range(len(options))]
+    for index, spans_of in sorted(steps, key=lambda step: step[0] > 0 and not in_exponent(options[0])):
+        model = options[index]
+        spans = spans_of(model)
+        if len(model.law.variables) > 1:
+            yield from ([_joint_trial(model, span, points)] for span in spans)
+        elif spans:
+            yield _try(model, tabulator(index), spans, points)
 
 
 def _try(model: Model, tabulator: Tabulator, spans: list[Span], points: Points) -> list[Trial]:

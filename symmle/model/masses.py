@@ -5,12 +5,15 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+import sympy as sp
 from numpy.typing import ArrayLike, NDArray
 
+from symmle.deadline import within
 from symmle.kernels.data import Array
-from symmle.model.model import Model
+from symmle.model.model import Law, Model
 from symmle.model.probes import Points, scatter
 from symmle.model.quadrature import Accuracy
+from symmle.model.substitution import substitute
 from symmle.model.tabulator import ROUGH, Tabulator
 
 Mask = NDArray[np.bool_]
@@ -18,8 +21,9 @@ Mask = NDArray[np.bool_]
 _TOLERANCE = 2e-5
 _UNCLEAR = 0.03  # a mass with a larger relative error shows nothing
 _JOINT = Accuracy(relative=3e-3, floor=1.0)
+_OVERFLOW = 1e12  # a log-mass so large was still growing when it overflowed
 _BLOCK = 256
-_WIDE = ((1e-3, 0.03), (0.1, 3.0), (3.0, 30.0), (0.02, 1.0), (10.0, 1e3), (0.01, 100.0))
+_WIDE = ((1e-3, 0.03), (0.1, 3.0), (3.0, 30.0), (0.02, 1.0), (10.0, 1e3), (0.01, 100.0), (1e3, 1e7))
 
 
 @dataclass(frozen=True)
@@ -63,7 +67,23 @@ def weigh(tabulator: Tabulator, points: Points, low: ArrayLike = -np.inf, high: 
     accuracy = _JOINT if tabulator.inner else ROUGH
     blocks = (slice(first, first + _BLOCK) for first in range(0, len(lows), _BLOCK))
     tables = (tabulator.table(arguments[:, rows], accuracy, lows[rows], highs[rows]) for rows in blocks)
-    return Masses(*np.concatenate([(t.log_mass, t.error, t.flaw) for t in tables], axis=1))
+    logs, errors, flaws = np.concatenate([(t.log_mass, t.error, t.flaw) for t in tables], axis=1)
+    return Masses(np.where(logs > _OVERFLOW, np.inf, logs), errors, flaws)
+
+
+def is_rounding(law: Law, tabulator: Tabulator, point: Points) -> bool:
+    """Say whether the expression loses its digits in floating point here, as erf(9) − erf(8) does."""
+    if tabulator.inner:
+        return False
+    arguments = tabulator.arguments(point)
+    with np.errstate(all="ignore"):
+        median = tabulator.table(arguments, ROUGH).quantiles(np.array([0.5]), np.zeros(1, dtype=np.intp))
+        rounded = tabulator.log_density(median, arguments).item()
+    values = {name: sp.Float(value.item(), 60) for name, value in (point | {law.var: median}).items()}
+    exact = within(1.0, lambda: sp.log(substitute(law.density, values)).evalf(15))
+    return exact is not None and not (
+        exact.is_Number and exact.is_finite and abs(exact - rounded) < _TOLERANCE
+    )
 
 
 def usual_points(model: Model) -> Points:

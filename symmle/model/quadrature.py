@@ -26,7 +26,7 @@ TO_SERIES = np.linalg.inv(chebyshev.chebvander(NODES, len(NODES) - 1)).T
 TO_ANTIDERIVATIVE = chebyshev.chebint(TO_SERIES, lbnd=-1, axis=1)
 WEIGHTS = TO_ANTIDERIVATIVE.sum(axis=1)
 
-_EXTREME = 1e4
+_EXTREME = 1e5
 _CUTS = np.array([-_EXTREME, -40, -12, -4, 0, 4, 12, 40, _EXTREME])
 _PARTS, _ROUNDS = 4, 24
 _MOST_PANELS = 64  # on one arm in one round; more than these chase rounding noise
@@ -85,19 +85,26 @@ class _Integrand:
         self.far = np.maximum(reach, 1e3 * np.abs(arms.anchor))
         self.far = np.where(np.isfinite(arms.length), 2 * arms.length, self.far)
         outer = np.minimum(self.far, arms.length)
-        probes = np.stack([self.near, 4 * self.near, outer / 4, outer], axis=1)
+        probes = np.stack([self.near, 2 * self.near, 4 * self.near, outer / 4, outer / 2, outer], axis=1)
         logs, reached = self._at(probes, np.arange(len(arms.row)))
-        slopes = (np.diff(logs) / np.diff(reached))[:, ::2]
+        slopes = np.diff(logs) / np.diff(reached)
         self.inward = np.nan_to_num(slopes[:, 0], nan=0, posinf=0, neginf=0).clip(-1e3, 1e3)
-        self.outward = np.nan_to_num(slopes[:, 1], nan=-1e3).clip(-1e3, 1e3)
+        self.outward = np.nan_to_num(slopes[:, -1], nan=-1e3).clip(-1e3, 1e3)
+        bend = np.abs(slopes[:, [0, -1]] - slopes[:, [1, -2]])
+        bend[:, 0] += (
+            2e-3 * (arms.anchor != 0) * np.abs(self.inward * (1 + self.inward) ** 2)
+        )  # a rounded edge
+        self.doubt = np.fmin(10 * bend / np.minimum((1 + slopes[:, [0, -1]]) ** 2, 1), 1)
 
     def _at(self, distance: Array, arm: Index) -> tuple[Array, Array]:
         anchor = self.arms.anchor[arm, None]
         points = anchor + self.arms.direction[arm, None] * distance
         return self.log_density(points, self.arms.row[arm]), np.log(np.abs(points - anchor))
 
-    def extrapolated(self, s: Array, arm: Index) -> NDArray[np.bool_]:
-        return (s < np.log(self.near[arm, None])) | (s > np.log(self.far[arm, None]))
+    def uncertainty(self, s: Array, arm: Index) -> Array:
+        """Return the relative error of the values: how far from a power law f was when last seen."""
+        near, far = s < np.log(self.near[arm, None]), s > np.log(self.far[arm, None])
+        return near * self.doubt[arm, :1] + far * self.doubt[arm, 1:]
 
     def __call__(self, s: Array, arm: Index) -> Array:
         logs, reached = self._at(np.exp(s).clip(self.near[arm, None], self.far[arm, None]), arm)
@@ -167,9 +174,13 @@ def integrate(log_density: LogDensity, arms: Arms, rows: int, accuracy: Accuracy
         arm = np.repeat(arm[split], _PARTS)
     arm, start, width, logs = (np.concatenate(part) for part in zip(*done, strict=True))
     values = np.fmax(np.exp(logs - search.scale[arms.row[arm], None]), 0)
-    guessed = integrand.extrapolated(start[:, None] + width[:, None] * (NODES + 1) / 2, arm)
-    error = np.bincount(arms.row[arm], _errors(values, width) + (values * guessed) @ WEIGHTS * width, rows)
+    guessed = integrand.uncertainty(start[:, None] + width[:, None] * (NODES + 1) / 2, arm)
+    error = row_sums(arms.row[arm], _errors(values, width) + (values * guessed) @ WEIGHTS * width, rows)
     return Panels(arm, start, width, values * width[:, None] / 2, search.scale, error, search.flaw)
+
+
+def row_sums(row: Index, values: Array, rows: int) -> Array:
+    return np.bincount(row, values, rows).astype(float)
 
 
 def _errors(values: Array, width: Array) -> Array:

@@ -13,6 +13,7 @@ from symmle.errors import SymmleError
 from symmle.kernels.data import Array, Rows, Sample
 from symmle.model.model import Law, Model
 from symmle.model.probes import covariate_values, hold
+from symmle.model.quadrature import Index
 from symmle.model.table import Table
 from symmle.model.tabulator import ROUGH, Tabulator, Values
 
@@ -107,7 +108,7 @@ def _draw_one(tabulator: Tabulator, values: Values, shares: Array) -> Array:
     return _interpolated(tabulator, arguments, distinct[0], row, shares.ravel()).reshape(shares.shape)
 
 
-def _interpolated(tabulator: Tabulator, arguments: Array, given: Array, row: Array, shares: Array) -> Array:
+def _interpolated(tabulator: Tabulator, arguments: Array, given: Array, row: Index, shares: Array) -> Array:
     """Return quantiles that are linear in the one given column between knots, which crowd at its ends."""
     knots = np.unique(
         np.round((len(given) - 1) * np.sin(np.linspace(0, np.pi / 2, _KNOTS)) ** 2).astype(np.intp)
@@ -118,7 +119,7 @@ def _interpolated(tabulator: Tabulator, arguments: Array, given: Array, row: Arr
     return both[: len(row)] + along * (both[len(row) :] - both[: len(row)])
 
 
-def _quantiles(tabulator: Tabulator, arguments: Array, row: Array, shares: Array) -> Array:
+def _quantiles(tabulator: Tabulator, arguments: Array, row: Index, shares: Array) -> Array:
     points = np.empty(len(shares))
     for first in range(0, arguments.shape[1], _BLOCK):
         block = arguments[:, first : first + _BLOCK]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -11,7 +12,7 @@ import sympy as sp
 from symmle.errors import SymmleError
 from symmle.model.complaints import no_density
 from symmle.model.conditions import restrict
-from symmle.model.criticals import one_turn
+from symmle.model.criticals import mixture_weights, one_turn
 from symmle.model.infer_space import Space, Standard
 from symmle.model.infer_support import infer_support, kinds
 from symmle.model.masses import Mask, Masses, select, unusual_points, usual_points, weigh
@@ -44,6 +45,7 @@ def settle(draft: Model, request: Request, stated: Stated) -> Model:
 
     If its law is not `proper`, its mass is free of the parameters, or the request allows it not to be.
     """
+    draft = _inferring(draft, mixture_weights(draft))
     options = [_with_whole_sizes(kind) for kind in kinds(draft, request.discrete)]
     if stated != "exactly" and not draft.law.support:
         options = [infer_support(options, request)]
@@ -98,20 +100,27 @@ def _with_whole_sizes(model: Model) -> Model:
     choices = sorted(law.density.atoms(sp.binomial), key=sp.default_sort_key)
     enough = [less(c.args[1], c.args[0], strict=False) for c in choices if not c.has(*law.variables)]
     enough += [positivity(size, strict=False) for size in sizes if len(size.free_symbols) > 1]
-    return restrict(_as_integers(model, [name for size in sizes for name in size.free_symbols]), enough)
+    return _inferring(_as_integers(model, [name for size in sizes for name in size.free_symbols]), enough)
 
 
 def _with_whole_ends(model: Model) -> Model:
-    span = enclosing_span(model.law.support, model.law.var)
-    ends = sp.Tuple(span.low, span.high)
-    plain = model.law.discrete and not ends.has(sp.floor, sp.ceiling)
-    return _as_integers(model, list(ends.free_symbols) if plain else [])
+    """Return the model with integers for the names in ends such as N or θ + 1, if it is discrete."""
+    span = enclosing_span(model.law.support if model.law.discrete else (), model.law.var)
+    ends = (*sp.Max.make_args(span.low), *sp.Min.make_args(span.high))
+    whole = {name: sp.Dummy(integer=True) for name in model.ranges}
+    plain = (end for end in ends if end.is_polynomial() and end.xreplace(whole).is_integer)
+    return _as_integers(model, [name for end in plain for name in end.free_symbols])
 
 
 def _as_integers(model: Model, names: list[sp.Symbol]) -> Model:
-    fresh = [name for name in model.ranges if name in names and not model.ranges[name].integer]
-    model = restrict(model, [sp.Contains(name, sp.S.Integers, evaluate=False) for name in fresh])
-    return replace(model, inferred=model.inferred | {"assume"}) if fresh else model
+    roomy = (n for n, r in model.ranges.items() if n in names and not (r.high - r.low - 2).is_nonpositive)
+    return _inferring(model, (sp.Contains(name, sp.S.Integers, evaluate=False) for name in roomy))
+
+
+def _inferring(model: Model, conditions: Iterable[sp.Basic]) -> Model:
+    """Return the model with conditions that the user did not state."""
+    narrower = restrict(model, conditions)
+    return model if narrower == model else replace(narrower, inferred=model.inferred | {"assume"})
 
 
 def _improper(weighings: list[Weighing], request: Request) -> Model:
@@ -164,7 +173,11 @@ def _narrowed(weighing: Weighing, standard: Standard, valid: Mask, request: Requ
         return model
     cut = [name for name, stated in before.ranges.items() if _was_cut(stated, model.ranges[name])]
     notes = [
-        say("The expression is a density only for {}, so {} is kept to that.", listed(model.conditions(n)), n)
+        say(
+            "The expression is a density only for {}, so {} is kept to that.",
+            listed(model.ranges[n].conditions(n)),
+            n,
+        )
         for n in cut
     ]
     guessed = model != before or all(allowed == Range() for allowed in before.ranges.values())

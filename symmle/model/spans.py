@@ -39,8 +39,10 @@ class Span:
 
     def conditions(self, name: sp.Expr) -> tuple[sp.Basic, ...]:
         """Return the finite ends as conditions, in the order and direction that people write them."""
-        lows = [end for end in sp.Max.make_args(self.low) if end != -sp.oo]
-        above = [less(name, end, self.high_open) for end in sp.Min.make_args(self.high) if end != sp.oo]
+        lows = [end for end in sp.ordered(sp.Max.make_args(self.low)) if end != -sp.oo]
+        above = [
+            less(name, end, self.high_open) for end in sp.ordered(sp.Min.make_args(self.high)) if end != sp.oo
+        ]
         if not above:
             return tuple(greater(name, end, self.low_open) for end in lows)
         return (*(less(end, name, self.low_open) for end in lows), *above)

@@ -9,7 +9,16 @@ import numpy as np
 from numpy.polynomial import chebyshev
 
 from symmle.kernels.data import Array
-from symmle.model.quadrature import NODES, TO_ANTIDERIVATIVE, TO_SERIES, WEIGHTS, Arms, Index, Panels
+from symmle.model.quadrature import (
+    NODES,
+    TO_ANTIDERIVATIVE,
+    TO_SERIES,
+    WEIGHTS,
+    Arms,
+    Index,
+    Panels,
+    row_sums,
+)
 
 _BLOCK = 8192  # points inverted at a time, so that they stay in the cache
 _TO_RUNNING = TO_ANTIDERIVATIVE @ chebyshev.chebvander(NODES, len(NODES)).T
@@ -42,7 +51,7 @@ class Table:
         shrink = np.nan_to_num(np.exp(panels.scale - scale), nan=1.0)
         spread = (panels.values @ WEIGHTS) * shrink[arms.row[panels.arm]]
         mass = np.concatenate([spread, np.nan_to_num(np.exp(logs - scale[atoms.row]))])
-        total = np.bincount(self.row, mass, self.rows)
+        total = row_sums(self.row, mass, self.rows)
         self.log_mass = np.where(scale == np.inf, np.inf, scale + np.log(total))
         self.error = np.nan_to_num(panels.error * shrink / total)
         """An estimate of the relative error of each row's mass."""
@@ -52,7 +61,7 @@ class Table:
     def spread(self) -> Array:
         """The share of each row's mass that is in panels."""
         count = len(self.panels.arm)
-        return np.bincount(self.row[:count], self.share[:count], self.rows)
+        return row_sums(self.row[:count], self.share[:count], self.rows)
 
     @cached_property
     def _order(self) -> Index:

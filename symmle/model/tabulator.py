@@ -26,6 +26,7 @@ Values = Mapping[sp.Symbol, ArrayLike]
 
 _REACH, _DISCRETE_REACH = 1e100, 1e11  # further out, differences of log-gammas are mere rounding
 _WINDOWS = (48, 48, 384, 3072, 24576)  # integers summed on each side of the mode
+_AT_ENDS = 48
 _MOST_ATOMS = 2**19
 _MOST_LANDMARKS = 24
 _INNER_ROWS = 512
@@ -86,7 +87,8 @@ class Tabulator:
         logs = np.empty(matrix.shape[1])
         for first in range(0, len(logs), _INNER_ROWS):
             table = inner.table(matrix[:, first : first + _INNER_ROWS], accuracy)
-            logs[first : first + _INNER_ROWS] = np.where(np.isnan(table.flaw), table.log_mass, np.nan)
+            sound = np.isnan(table.flaw) & (table.log_mass < np.inf)
+            logs[first : first + _INNER_ROWS] = np.where(sound, table.log_mass, np.nan)
         return logs.reshape(given[self.var].shape)
 
     def edges(self, arguments: Array, low: ArrayLike = -np.inf, high: ArrayLike = np.inf) -> Array:
@@ -137,17 +139,26 @@ def _summed(log_density: LogDensity, low: Array, high: Array, accuracy: Accuracy
 def _window(
     log_density: LogDensity, low: Array, high: Array, centre: Array, width: int, accuracy: Accuracy
 ) -> Table:
+    """Sum around the centre and next to each finite end, and integrate over the gaps between."""
     first, last = np.maximum(low, centre - width), np.minimum(high, centre + width)
-    rows = np.arange(len(low))
-    points = first[:, None] + np.arange(np.nan_to_num(last - first).max().clip(0, 2 * width) + 1)
-    kept = points <= last[:, None]
-    atoms = Atoms(np.nonzero(kept)[0], points[kept], log_density(points, rows)[kept])
-    left, right = np.concatenate([low - 0.5, last + 0.5]), np.concatenate([first - 0.5, high + 0.5])
-    tail = right > left
-    arms = arms_between(np.tile(rows, 2)[tail], left[tail], right[tail])
+    head, foot = np.minimum(low + _AT_ENDS, first) - 1, np.maximum(high - _AT_ENDS, last) + 1
+    runs = [_run(log_density, *ends) for ends in ((low, head), (first, last), (foot, high))]
+    atoms = Atoms(*(np.concatenate(part) for part in zip(*runs, strict=True)))
+    left, right = np.concatenate([head, last]) + 0.5, np.concatenate([first, foot]) - 0.5
+    gap = right > left
+    arms = arms_between(np.tile(np.arange(len(low)), 2)[gap], left[gap], right[gap])
 
     def between_integers(x: Array, row: Index) -> Array:
-        return np.fmax(log_density(x.clip(low[row, None], high[row, None]), row), -np.inf)
+        return np.fmax(log_density(x, row), -np.inf)
 
     rough = Accuracy(max(accuracy.relative, 1e-8), floor=1.0)
     return Table(arms, integrate(between_integers, arms, len(low), rough, _DISCRETE_REACH), atoms)
+
+
+def _run(log_density: LogDensity, first: Array, last: Array) -> tuple[Index, Array, Array]:
+    """Return the rows, the integers from `first` to `last` in each, and the log-density there."""
+    lengths = np.where(np.isfinite(first), last - first + 1, 0)
+    points = first[:, None] + np.arange(np.nan_to_num(lengths).max().clip(0, 2 * _WINDOWS[-1] + 1))
+    kept = (points <= last[:, None]) & np.isfinite(points)
+    logs = log_density(points, np.arange(len(first))) if points.size else points
+    return np.nonzero(kept)[0], points[kept], logs[kept]
