@@ -60,6 +60,12 @@ class FitPlots:
 
 
 def _moment_estimate(fit: Fit) -> Mapping[str, Point]:
+    """Return the method of moments' estimate, where the model has one and the data suit it."""
+    from symmle.properties.moments import moment_estimator
+
+    if not fit.fixed and all(part.role in ("observed", "prior") for part in fit.likelihood.parts):
+        with suppress(SymmleError):
+            return {"method of moments": moment_estimator(fit.model)(fit.sample)}
     return {}
 
 

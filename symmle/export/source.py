@@ -45,6 +45,7 @@ def export(derivation: Derivation, language: str = "python") -> str:
         "searched": [model.params.index(p) for p in plan.searched],
         "moving": [model.params.index(p) for p in plan.moving],
         "smooth": plan.smooth,
+        "unbounded": derivation.kind == "none",
         "climbs": 1 if derivation.concave else _CLIMBS,
         "stated": [harmless(to_source(check.stated)) for check in plan.data_checks],
         **_programs(derivation, plan, names, target),
@@ -104,6 +105,8 @@ def _description(derivation: Derivation, plan: Plan) -> Iterator[str]:
 def _remarks(derivation: Derivation, plan: Plan) -> Iterator[str]:
     for param, (low, high) in derivation.intervals.items():
         yield f"Any {param} from {to_source(low)} to {to_source(high)} is as likely; fit gives the midpoint."
+    if derivation.kind == "none":
+        yield "The likelihood has no maximum. At best it has a local peak, which fit returns with a warning."
     if plan.searched:
         found = "the maximum" if derivation.concave else "the highest peak that it finds from several starts"
         yield (

@@ -8,31 +8,37 @@ import numpy as np
 import sympy as sp
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from scipy.interpolate import RectBivariateSpline
 
 from symmle.estimation.fit import Fit
+from symmle.kernels.data import Array
 from symmle.plots.heights import FALL, Heights, window
 from symmle.plots.style import VERMILION, estimate_label, finish, height_label, method_of, typeset
+
+_SIDE = 200
 
 
 @np.errstate(all="ignore")
 def contours(ax: Axes, fit: Fit, params: list[sp.Symbol], log: bool = True) -> Axes:
-    """The axes stay blank where the likelihood is zero."""
+    """Where the log-likelihood is -inf, the axes stay blank."""
     heights, point = Heights(fit, params), [fit.maximum.point[p] for p in params]
-    side = max(15, isqrt(heights.affordable(200**2, 25**2)))
-    x, y = (np.union1d(np.linspace(*window(fit, p), side), at) for p, at in zip(params, point, strict=True))
-    z = np.ma.masked_invalid(heights(x[None, :], y[:, None]))
+    x, y, z = _surface(heights, point)
     if log:
-        levels = MaxNLocator(10, steps=[1, 2, 5, 10]).tick_values(heights.top - 2 * FALL, heights.top)
-        levels = np.append(levels[levels < heights.top], max(levels[-1], heights.top + 1e-6))
-        filled = ax.contourf(
-            x, y, z, levels, cmap="viridis", extend="both" if z.max() > levels[-1] else "min"
+        levels, extend = (
+            heights.top + np.linspace(-2 * FALL, 1e-6, 11),
+            "both" if fit.status == "local" else "min",
         )
+        filled = ax.contourf(x, y, np.ma.masked_invalid(z), levels, cmap="viridis", extend=extend)
     else:
-        shares = np.ma.minimum(np.ma.exp(z - heights.top), 1.0)
+        shares = np.ma.masked_invalid(np.exp(z - heights.top).clip(0, 1))
         filled = ax.contourf(x, y, shares, np.linspace(0, 1, 11), cmap="viridis")
     filled.set_edgecolor("face")  # PDF and SVG viewers would show seams between the bands
     filled.set_linewidth(0.3)
     scale = ax.figure.colorbar(filled, ax=ax, label=height_label(fit, params, log, relative=not log))
+    low, high = filled.levels[0], filled.levels[-1]
+    scale.set_ticks(
+        [t for t in MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high) if low <= t <= high]
+    )
     scale.outline.set_visible(False)  # type: ignore[operator]
     values = (
         estimate_label(p, at, float(np.ptp(axis))) for p, at, axis in zip(params, point, (x, y), strict=True)
@@ -40,3 +46,17 @@ def contours(ax: Axes, fit: Fit, params: list[sp.Symbol], log: bool = True) -> A
     label = f"{method_of(fit)}: {', '.join(values)}"
     ax.plot(*point, "o", color=VERMILION, markeredgecolor="white", markersize=8, clip_on=False, label=label)
     return finish(ax, *map(typeset, params))
+
+
+def _surface(heights: Heights, point: list[float]) -> tuple[Array, Array, Array]:
+    """Return a grid through the estimate. A coarse one with no gaps is refined by a spline."""
+    side = max(15, isqrt(heights.affordable(_SIDE**2, 21**2)))
+    grids = [np.linspace(*window(heights.fit, p), side) for p in heights.params]
+    for grid, at in zip(grids, point, strict=True):
+        grid[np.abs(grid - at).argmin()] = at
+    x, y = grids
+    z = heights(x[None, :], y[:, None])
+    if side == _SIDE or not (np.isfinite(z).all() and np.ptp(z) < 1e3):
+        return x, y, z
+    fine_x, fine_y = (np.linspace(grid[0], grid[-1], _SIDE) for grid in grids)
+    return fine_x, fine_y, RectBivariateSpline(y, x, z)(fine_y, fine_x).clip(max=z.max())

@@ -1,8 +1,8 @@
-"""The likelihood or its profile against one parameter: a curve that breaks at its jumps, or separate points."""
+"""The likelihood or its profile against one parameter: a curve broken at its jumps, or separate points."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
@@ -15,10 +15,10 @@ from symmle.numeric.surface import is_whole
 from symmle.plots.heights import FALL, Heights, allowed_values, window
 from symmle.plots.style import BLUE, GREY, VERMILION, estimate_label, finish, height_label, method_of, typeset
 
-EXTREME = 200
-"""Past this log-likelihood, L is shown relative to its maximum, since it may leave the range of a float."""
-
+_EXTREME = 200  # past this log-likelihood L is shown relative to its maximum, as it may not fit a float
+_DEPTH = 1.6 * FALL
 _MOST_POINTS = 120
+_MOST_MARKED = 20
 
 
 class Jump(NamedTuple):
@@ -29,60 +29,64 @@ class Jump(NamedTuple):
 
 @np.errstate(all="ignore")
 def curve(ax: Axes, fit: Fit, param: sp.Symbol, log: bool = True) -> Axes:
-    heights = Heights(fit, [param])
-    relative = not log and abs(heights.top) > EXTREME
+    heights, estimate = Heights(fit, [param]), fit.maximum.point[param]
+    relative = not log and abs(heights.top) > _EXTREME
 
-    def shown(values: Array | float) -> Array:
+    def scale(values: Any) -> Array:
         return np.asarray(values) if log else np.exp(np.subtract(values, heights.top * relative))
 
-    if is_whole(fit.likelihood, param):
-        x = _separate_values(fit, param)
-        y = heights(x)
-        floor = min(y[np.isfinite(y)]) - 0.5
-        ax.vlines(x, floor if log else 0, shown(y), color=BLUE, alpha=0.3, linewidth=1)
-        ax.plot(x, shown(y), "o", color=BLUE, markersize=5 if len(x) < 50 else 3)
-        ax.xaxis.set_major_locator(MaxNLocator(integer=bool((x % 1 == 0).all()), steps=[1, 2, 5, 10]))
+    whole = is_whole(fit.likelihood, param)
+    x, y, jumps = (_separate if whole else _traced)(heights, fit, param)
+    lowest = y[np.isfinite(y)].min() - 0.3
+    floor = (lowest if whole else max(lowest, heights.top - _DEPTH)) if log else 0.0
+    peak = float(scale(heights.top))
+    ax.set_ylim(floor - 0.03 * peak * (not log), peak + 0.07 * (peak - floor))
+    if whole:
+        _draw_points(ax, x, scale(y), floor)
     else:
-        x, y, jumps = _traced(heights, fit, param)
-        floor = max(min(y[np.isfinite(y)]) - 0.3, heights.top - 1.6 * FALL)
-        ax.plot(x, shown(y), color=BLUE, linewidth=2)
-        ax.set_xlim(x[0], x[-1])
-        for jump in jumps:
-            lower, upper = shown(np.sort([jump.before, jump.after]))
-            ax.plot(
-                [jump.at] * 2, [floor if lower == -np.inf else lower, upper], ":", color=BLUE, linewidth=1
-            )
-            ax.plot(jump.at, lower, "o", color=BLUE, markerfacecolor="none", markersize=6)
-            ax.plot(jump.at, upper, "o", color=BLUE, markersize=4)
-        if log and (zero := y == -np.inf).sum() > 2:
-            across = ax.get_xaxis_transform()
-            ax.fill_between(
-                x, 0, 1, where=zero, transform=across, color=GREY, alpha=0.15, lw=0, label="$L = 0$"
-            )
-    peak = float(shown(heights.top))
-    ax.set_ylim((floor, peak + 0.07 * (peak - floor)) if log else (-0.03 * peak, 1.07 * peak))
-    _mark_estimate(ax, fit, param, peak, float(x[-1] - x[0]))
+        _draw_line(ax, x, scale(y), [Jump(jump.at, *scale(jump[1:])) for jump in jumps])
+    width = float(x[-1] - x[0])
+    if not any(abs(jump.at - estimate) < 1e-3 * width for jump in jumps):
+        ax.plot([estimate] * 2, [ax.get_ylim()[0], peak], "--", color=VERMILION, linewidth=1.2, zorder=1.5)
+    label = f"{method_of(fit)}: {estimate_label(param, estimate, width)}"
+    ax.plot(estimate, peak, "o", color=VERMILION, markersize=7, clip_on=False, zorder=4, label=label)
+    if ends := fit.maximum.intervals.get(param):
+        ax.plot(ends, [peak] * 2, color=VERMILION, linewidth=3, zorder=3, label="all equally likely")
     return finish(ax, typeset(param), height_label(fit, [param], log, relative))
 
 
-def _mark_estimate(ax: Axes, fit: Fit, param: sp.Symbol, peak: float, width: float) -> None:
-    value = fit.maximum.point[param]
-    label = f"{method_of(fit)}: {estimate_label(param, value, width)}"
-    ax.plot([value] * 2, [ax.get_ylim()[0], peak], "--", color=VERMILION, linewidth=1.2, zorder=1.5)
-    ax.plot(value, peak, "o", color=VERMILION, markersize=7, clip_on=False, zorder=4, label=label)
-    if ends := fit.maximum.intervals.get(param):
-        ax.plot(ends, [peak] * 2, color=VERMILION, linewidth=3, zorder=3, label="all equally likely")
+def _draw_points(ax: Axes, x: Array, y: Array, floor: float) -> None:
+    ax.vlines(x, floor, np.maximum(y, floor), color=BLUE, alpha=0.3, linewidth=1)
+    ax.plot(x, y, "o", color=BLUE, markersize=5 if len(x) < 50 else 3)
+    if len(x) <= 10:
+        ax.set_xticks(x)
+    else:
+        ax.xaxis.set_major_locator(MaxNLocator(integer=bool((x % 1 == 0).all()), steps=[1, 2, 5, 10]))
 
 
-def _separate_values(fit: Fit, param: sp.Symbol) -> Array:
-    choices = allowed_values(fit, param)[2]
-    if len(choices):
-        return choices
-    (left, right), estimate = window(fit, param), fit.maximum.point[param]
-    stride = np.ceil((right - left + 1) / _MOST_POINTS)
-    return estimate + stride * np.arange(
-        np.ceil((left - estimate) / stride), (right - estimate) // stride + 1
-    )
+def _draw_line(ax: Axes, x: Array, y: Array, jumps: list[Jump]) -> None:
+    """At a jump the upper end is solid, since the likelihood is maximised over the closure of the support."""
+    ax.plot(x, y, color=BLUE, linewidth=2)
+    ax.set_xlim(x[0], x[-1])
+    for jump in jumps:
+        lower, upper = sorted(jump[1:])
+        ax.plot([jump.at] * 2, [max(lower, ax.get_ylim()[0]), upper], ":", color=BLUE, linewidth=1.2)
+        if len(jumps) <= _MOST_MARKED:
+            ax.plot(jump.at, lower, "o", color=BLUE, markerfacecolor="none", markersize=7)
+            ax.plot(jump.at, upper, "o", color=BLUE, markersize=5)
+    if (zero := y == -np.inf).sum() > 2:
+        across = ax.get_xaxis_transform()
+        ax.fill_between(x, 0, 1, where=zero, transform=across, color=GREY, alpha=0.15, lw=0, label="$L = 0$")
+
+
+def _separate(heights: Heights, fit: Fit, param: sp.Symbol) -> tuple[Array, Array, list[Jump]]:
+    """Return the listed values of a parameter, or the likely integers, evenly thinned if they are many."""
+    x, estimate = allowed_values(fit, param)[2], fit.maximum.point[param]
+    if not len(x):
+        left, right = np.subtract(window(fit, param), estimate)
+        stride = np.ceil((right - left + 1) / _MOST_POINTS)
+        x = estimate + stride * np.arange(np.ceil(left / stride), right // stride + 1)
+    return x, heights(x), []
 
 
 def _traced(heights: Heights, fit: Fit, param: sp.Symbol) -> tuple[Array, Array, list[Jump]]:
@@ -93,7 +97,7 @@ def _traced(heights: Heights, fit: Fit, param: sp.Symbol) -> tuple[Array, Array,
     sides, levels = _steepest(heights, x, y)
     x, y, jumps = np.append(x, sides), np.append(y, levels), []
     for (left, right), (before, after) in zip(sides.T, levels.T, strict=True):
-        is_seen = max(before, after) > heights.top - 1.6 * FALL
+        is_seen = max(before, after) > heights.top - _DEPTH
         if is_seen and abs(before - after) > 0.01:
             jumps.append(Jump((left + right) / 2, before, after))
     order = np.argsort(x, kind="stable")
@@ -116,7 +120,7 @@ def _steepest(heights: Heights, x: Array, y: Array) -> tuple[Array, Array]:
     for _ in range(24 if len(steps) else 0):
         middle = sides.mean(axis=0)
         level = heights(middle)
-        gaps = np.abs(np.exp(levels - heights.top) - np.exp(level - heights.top))
+        gaps = np.nan_to_num(np.abs(levels - level), posinf=np.inf)  # two values of -inf are no gap apart
         replaced = (gaps[1] < gaps[0]).astype(int)
         sides[replaced, each], levels[replaced, each] = middle, level
     return sides, levels

@@ -58,7 +58,7 @@ def density(ax: Axes, fit: Fit, law: Law, rivals: Mapping[str, Point]) -> Axes:
 
 @np.errstate(all="ignore")
 def quantiles(ax: Axes, fit: Fit, law: Law) -> Axes:
-    """Draw the data against the fitted quantiles. With covariates, each row goes through its own cdf first."""
+    """Draw the data against the fitted quantiles. With covariates, each row goes through its own cdf."""
     data, point = observed(fit, law), fit.maximum.point
     if law.covariates:
         rows = data.spread_rows(min(_MOST_DOTS, round(fit.n) or 1, 4 * len(data.values)))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symmle.errors import NoMaximum, SymmleError
+from symmle.errors import SymmleError
 from symmle.estimation.fit import Fit
 from symmle.kernels.data import Array
 from symmle.kernels.statistics import Formulas
@@ -50,10 +50,8 @@ class Heights:
         held = dict(zip(self.params, values, strict=True))
         try:
             return float(self._at(self.fit.estimator.refit(self.fit, held).maximum.point))
-        except NoMaximum:
-            return np.nan
         except SymmleError:
-            return -np.inf
+            return -np.inf if self._at({**self.fit.maximum.point, **held}) == -np.inf else np.nan
 
 
 def allowed_values(fit: Fit, param: sp.Symbol) -> tuple[float, float, Array]:
@@ -73,7 +71,8 @@ def window(fit: Fit, param: sp.Symbol) -> tuple[float, float]:
     def is_likely(value: float) -> bool:
         return low <= value <= high and bool(heights(round(value) if whole else value) > heights.top - FALL)
 
-    likely = [estimate, *fit.maximum.intervals.get(param, ())]
+    best = [estimate, *fit.maximum.intervals.get(param, ())]
+    likely = list(best)
     if not heights.is_profile:  # other peaks lie among the data
         places = _places(fit)
         likely += places[heights(places.round() if whole else places) > heights.top - FALL].tolist()
@@ -81,9 +80,13 @@ def window(fit: Fit, param: sp.Symbol) -> tuple[float, float]:
     left = min(likely) - _reach(lambda step: is_likely(min(likely) - step), unit)
     right = max(likely) + _reach(lambda step: is_likely(max(likely) + step), unit)
     width = right - left or unit
-    left -= width * (0.25 if left > estimate - 1e-3 * width else 0.05) + 2 * whole
-    right += width * (0.25 if right < estimate + 1e-3 * width else 0.05) + 2 * whole
-    return (low if left < low + 0.15 * width else left), (high if right > high - 0.15 * width else right)
+    ends = []
+    for end, limit, outward in (left, low, -1), (right, high, 1):
+        is_edge = min(abs(end - value) for value in best) < 1e-3 * width
+        moved = end + outward * (width * (0.25 if is_edge else 0.05) + 2 * whole)
+        is_near = outward * (limit - moved) < (0.4 if is_edge else 0.1) * width
+        ends.append(limit if is_near else moved)
+    return ends[0], ends[1]
 
 
 def _places(fit: Fit) -> Array:
