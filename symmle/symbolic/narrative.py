@@ -12,13 +12,13 @@ from symmle.notation.prose import Line, Step, chain, listed, mapped, say
 from symmle.symbolic.opening import score_line
 from symmle.symbolic.problem import Move, Problem, Values
 from symmle.symbolic.search import Route
-from symmle.symbolic.tidy import length, termwise, tidy
+from symmle.symbolic.tidy import nodes, termwise, tidy
 
 NO_MLE = (
     say("No maximum-likelihood estimator exists: the likelihood has no highest point."),
     say("It may still have a local maximum, which a fit to data looks for and labels as local."),
 )
-_SHORT = 12  # nodes in a formula that is better written out than referred to by other estimates
+_SHORT = 10  # nodes in a formula that is better written out than referred to by other estimates
 
 
 def route_steps(route: Route, argument: Line | None, caveat: Line | None) -> Iterator[Step]:
@@ -132,7 +132,7 @@ def answer_lines(
         else:
             local = tidy(move.values[param])
             full = values[param]
-            shown = (full if _nodes(full) <= max(_SHORT, _nodes(local)) else local).xreplace(hats)
+            shown = (full if nodes(full) <= max(_SHORT, nodes(local)) else local).xreplace(hats)
             lines.append((chain(Hat(param), "=", shown),))
             if param in roots:
                 lines.append((chain(Hat(roots[param]), "=", sp.sqrt(shown, evaluate=False)),))
@@ -145,7 +145,3 @@ def answer_lines(
             )
         )
     return tuple(lines)
-
-
-def _nodes(expr: sp.Expr) -> float:
-    return sum(1 for _ in sp.preorder_traversal(expr)) + length(expr)

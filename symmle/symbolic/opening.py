@@ -8,12 +8,14 @@ import sympy as sp
 
 from symmle.likelihood.facts import gaps_of
 from symmle.likelihood.loglik import LogLikelihood, Part
-from symmle.notation.labels import LIKELIHOOD, POSTERIOR, PRIOR, Conditional, named
-from symmle.notation.prose import Line, Step, chain, say
+from symmle.model.support import bounds
+from symmle.notation.labels import LIKELIHOOD, POSTERIOR, PRIOR, PROFILE, Conditional, named
+from symmle.notation.prose import Line, Step, chain, listed, say
 from symmle.notation.sample import Indicator, Product, columns_of
 from symmle.symbolic.feasible import over_all_rows
 from symmle.symbolic.problem import Problem
 from symmle.symbolic.products import exponential
+from symmle.symbolic.tidy import termwise
 
 _ROLES = {
     "right": "Each of the {} right-censored rows, known only to exceed {}, adds the chance S of that.",
@@ -46,12 +48,15 @@ def opening_steps(loglik: LogLikelihood, problem: Problem, rootless: Collection[
     )
     smooth = [p for p in problem.unknowns if p not in problem.choices and not problem.cornered(p)]
     if lines := [score_line(problem, p, solved=p not in rootless) for p in smooth]:
-        relaxed = [say("Treat {} as continuous for the moment.", p) for p in smooth if p.is_integer]
+        whole = [p for p in smooth if p.is_integer]
+        relaxed = [say("Treat {} as continuous for the moment.", listed(whole))] if whole else []
         yield Step("Score", (*relaxed, *lines))
 
 
 def score_line(problem: Problem, param: sp.Symbol, solved: bool = True) -> Line:
-    return (chain(problem.slope(param), "=", problem.shown_score(param), *(("=", 0) if solved else ())),)
+    score = problem.shown_score(param)
+    score = termwise(score) if problem.word == PROFILE and score.is_Add else score
+    return (chain(problem.slope(param), "=", score, *(("=", 0) if solved else ())),)
 
 
 def _factor(loglik: LogLikelihood, part: Part, params: tuple[sp.Symbol, ...]) -> sp.Expr:
@@ -81,8 +86,21 @@ def _support(loglik: LogLikelihood, moving: list[sp.Basic], label: sp.Expr, prod
         if found is None:
             factors.append(Product(Indicator(condition)))
             continue
-        bounds = [end.condition(statistic) for statistic, end in found]
-        both = sp.And(*bounds, evaluate=False) if len(bounds) > 1 else bounds[0]
+        limits = [end.condition(statistic) for statistic, end in found]
+        both = sp.And(*limits, evaluate=False) if len(limits) > 1 else limits[0]
         lines.append(say("{} holds for every observation exactly when {}.", condition, both))
-        factors += map(Indicator, bounds)
-    return Step("Support", (*lines, (chain(label, "=", product * sp.Mul(*factors)),)))
+        factors += map(Indicator, limits)
+    return Step(
+        "Support", (*lines, (chain(label, "=", product * sp.Mul(*factors)),), *_vanishing_ends(loglik))
+    )
+
+
+def _vanishing_ends(loglik: LogLikelihood) -> Iterator[Line]:
+    for law in loglik.model.laws:
+        for end in (bounds(law) or ()) if len(law.variables) == 1 else ():
+            if end.has(*loglik.params) and law.density.xreplace({law.var: end}) == 0:
+                yield say(
+                    "The density is 0 at {}. So the likelihood is 0 when this end touches an observation, "
+                    "and its maximum is not at that order statistic.",
+                    chain(law.var, "=", end),
+                )

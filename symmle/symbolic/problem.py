@@ -15,7 +15,7 @@ from symmle.likelihood.sums import map_totals, reduced, total
 from symmle.notation.labels import Slope, named
 from symmle.notation.prose import Line, Step
 from symmle.notation.sample import Column, Indicator, Mean, Statistic, Total
-from symmle.symbolic.tidy import tidy
+from symmle.symbolic.tidy import condensed, nodes, tidy
 from symmle.symbolic.trials import Trials
 
 Values = Mapping[sp.Symbol, sp.Expr]
@@ -104,7 +104,7 @@ class Problem:
 
     def shown_score(self, param: sp.Symbol) -> sp.Expr:
         """Return the score in the shorter of its two forms."""
-        score = min(summed(derivative(self.loglik, param)), self.score(param), key=_length)
+        score = min(summed(derivative(self.loglik, param)), condensed(self.score(param)), key=nodes)
         return self.upright(score)
 
     def upright(self, expr: sp.Expr) -> sp.Expr:
@@ -142,7 +142,8 @@ class Problem:
         """Return the log-likelihood with values put in, in the shorter of its two forms."""
         short = {p: tidy(value) for p, value in values.items()}
         forms = dict.fromkeys((self.loglik, *(self.reduced(p) for p in values if len(values) == 1)))
-        return min((self.normal(form.xreplace(short)) for form in forms), key=_length)
+        defined = [e for e in (self.normal(form.xreplace(short)) for form in forms) if e is not sp.nan]
+        return condensed(min(defined, key=nodes)) if defined else sp.nan
 
     def normal(self, expr: sp.Expr) -> sp.Expr:
         """Split the logs and sums that a substitution has left whole."""
@@ -182,8 +183,3 @@ def summed(expr: sp.Expr) -> sp.Expr:
     """Take constant factors outside each sum, and write the outer means as sums so that they cancel."""
     expr = map_totals(expr, lambda whole: total(whole.row, whole.size))
     return put(expr, {m: total(m.row, m.size) / m.size for m in expr.atoms(Mean)})
-
-
-def _length(expr: sp.Expr) -> int:
-    nodes = sum(1 for _ in sp.preorder_traversal(expr))
-    return 10**6 if expr is sp.nan else nodes

@@ -19,6 +19,7 @@ from symmle.symbolic.rules.circular import circular
 from symmle.symbolic.rules.compare import finite
 from symmle.symbolic.rules.edge import monotone
 from symmle.symbolic.rules.quantile import quantile
+from symmle.symbolic.rules.shares import shares
 from symmle.symbolic.rules.squares import least_squares, paraboloid
 from symmle.symbolic.rules.stationary import stationary
 from symmle.symbolic.tidy import length, tidy
@@ -74,7 +75,7 @@ def _solved(problem: Problem) -> Values | None:
 
 def _moves(problem: Problem) -> Iterator[Move]:
     """Yield one move that is free of the other unknowns if there is one, or else the simplest few."""
-    if move := least_squares(problem) or paraboloid(problem):
+    if move := least_squares(problem) or paraboloid(problem) or shares(problem):
         yield move
         return
     dependent = []

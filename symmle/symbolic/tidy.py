@@ -115,3 +115,24 @@ def fewest_counts(expr: sp.Expr, partitions: Sequence[Sequence[Statistic]]) -> s
             rest = counts[0].size - sp.Add(*counts)
             expr = min(expr, *(expanded(put(expr, {c: rest + c})) for c in counts), key=length)
     return expr
+
+
+def nodes(expr: sp.Basic) -> int:
+    """Count all that is printed, the insides of statistics included."""
+    return 1 + sum(map(nodes, expr.args))
+
+
+def condensed(expr: sp.Expr) -> sp.Expr:
+    """Multiply a sum out and join its terms over shared denominators, if much then cancels."""
+    if not expr.is_Add or length(expr) > _LONGEST:
+        return expr
+    groups: dict[frozenset[sp.Expr], sp.Expr] = {}
+    for term in sp.Add.make_args(expanded(expr)):
+        below = (f.base for f in sp.Mul.make_args(term) if f.is_Pow and f.exp.is_negative and f.base.is_Add)
+        key = frozenset(sp.Mul.make_args(factored(sp.Mul(*below))))
+        key = frozenset(base for base, _ in (f.as_base_exp() for f in key) if base.is_Add)
+        groups[key] = groups.get(key, sp.S.Zero) + term
+    short = sp.Add(
+        *(min(group, factored(group), key=nodes) if key else group for key, group in groups.items())
+    )
+    return short if nodes(short) < 0.8 * nodes(expr) else expr

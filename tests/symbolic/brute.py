@@ -40,6 +40,10 @@ def best_height(loglik, model, around, rng):
     points += rng.normal(0, 1, points.shape) * (rng.random(3000) < 0.3)
     whole = [p.is_integer or bool(model.ranges[p].choices) for p in model.params]
     points[whole] = points[whole].round()
+    for row, p in zip(points, model.params, strict=True):
+        row[:] = (
+            rng.choice(np.array(model.ranges[p].choices, float), 3000) if model.ranges[p].choices else row
+        )
     heights = loglik(points)
     if any(whole):
         return heights.max()

@@ -30,6 +30,8 @@ PROVED = {
         {"assume": ["p>0", "q>0", "p+q<1"]},
         "closed",
     ),
+    "many cells": ("0: a, 1: b, 2: c, 3: 2*d, 4: 1-a-b-c-2*d", {}, "closed"),
+    "a value that rules out data": ("exp(-t)*t**y/y!", {"assume": ["t in {0, 1, 2}"]}, "closed"),
     "median": ("exp(-abs(log(y)-m))/(2*y)", on("y > 0"), "closed"),
     "quantile": ("3/16*Piecewise((exp(-(y-m)/4), y >= m), (exp(3*(y-m)/4), y < m))", {}, "closed"),
     "circular mean": ("exp(2*cos(y-m))/(2*pi*besseli(0,2))", on("0 <= y <= 2*pi", "0 <= m < 2*pi"), "closed"),
@@ -105,7 +107,9 @@ def test_every_end_of_a_level_stretch_is_given():
     ],
 )
 def test_vanishing_edge_is_not_the_order_statistic(density, support):
-    assert symmle.derive(density, support=support).kind == "numeric"
+    derivation = symmle.derive(density, support=support)
+    assert derivation.kind == "numeric"
+    assert "not at that order statistic" in " ".join(str(derivation).split())
 
 
 @pytest.mark.parametrize(
@@ -193,11 +197,18 @@ def test_a_prior_with_a_support_restricts_the_mode():
     [
         ("exp(-l)*l**y/factorial(y)", "If every yᵢ is 0, the likelihood is highest at the edge l = 0."),
         (normal("mu", "s**2"), "If all the yᵢ are equal, the likelihood grows without bound"),
+        ("1/(b-a)", "If all the yᵢ are equal, the likelihood grows without bound"),
         (normal("b*x", "1"), "If every xᵢ is 0, the formula for b divides by zero"),
     ],
 )
 def test_samples_on_which_the_formula_fails_are_named(density, remark):
     assert remark in " ".join(str(symmle.derive(density)).split())
+
+
+def test_a_quadratic_score_that_vanishes_at_an_end_is_not_said_to_peak_there():
+    derivation = symmle.derive("1: (2+t)/4, 2: (1-t)/2, 3: t/4", assume=["0 < t < 1"])
+    assert evaluate(derivation.mle.values(), y=[1, 1, 1, 1, 2]) == pytest.approx([2 / 5])
+    assert "edge t = 0" not in " ".join(str(derivation).split())
 
 
 def test_a_formula_that_loses_the_cross_check_is_not_shown(monkeypatch):

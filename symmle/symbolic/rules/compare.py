@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import sympy as sp
 
 from symmle.likelihood.facts import NONNEGATIVE, Facts
+from symmle.likelihood.sums import separate
 from symmle.notation.labels import Hat, named
 from symmle.notation.prose import Step, chain, say
 from symmle.notation.sample import Count, columns_of
@@ -23,7 +24,7 @@ def best_of(
     for i, value in enumerate(values[:-1]):
         wins = [allowed[i]]
         for height, ok in zip(heights[i + 1 :], allowed[i + 1 :], strict=True):
-            if heights[i] != sp.oo and not facts.sign(heights[i] - height, effort=0) <= NONNEGATIVE:
+            if heights[i] != sp.oo and not facts.sign(heights[i] - height, effort=1) <= NONNEGATIVE:
                 beaten = sp.And(ok, sp.Lt(heights[i], height, evaluate=False))
                 wins.append(sp.Not(beaten))
         branches.append((value, sp.And(*wins)))
@@ -64,12 +65,12 @@ def _at(problem: Problem, param: sp.Symbol, value: sp.Expr) -> tuple[sp.Expr, sp
     """Return the log-likelihood at one value, and the condition for the likelihood to be positive there."""
     gaps = [gap.expr.xreplace({param: value}) for gap in problem.limits if gap.expr.has(param)]
     conditions = [inequality(gap) for gap in gaps]
-    loglik = problem.loglik
-    for count in loglik.atoms(Count):  # a cell of probability 0 must be empty
-        terms = [t for t in sp.Add.make_args(loglik) if t.has(count)]
-        if any(t.xreplace({param: value}).has(sp.zoo) for t in terms):
-            loglik = loglik.xreplace({count: sp.S.Zero})
-            conditions.append(sp.Eq(count, 0, evaluate=False))
+    loglik = problem.reduced(param)
+    for function, weight in (separate(loglik, [param], problem.facts) or {}).items():
+        vanishes = isinstance(function, sp.log) and function.args[0].xreplace({param: value}) == 0
+        if vanishes and problem.facts.nonnegative(weight):  # what has probability 0 must not be observed
+            loglik = loglik.xreplace({function: sp.S.Zero})
+            conditions.append(sp.Eq(weight, 0, evaluate=False))
     height = loglik.xreplace({param: value})
     decided = {c: c.size if c.row == sp.true else sp.S.Zero for c in height.atoms(Count) if c.row.is_Atom}
     return problem.normal(height.xreplace(decided)), sp.And(*conditions)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symmle.likelihood.algebra import factored, put
-from symmle.likelihood.facts import ZERO, direction
+from symmle.likelihood.facts import ZERO, Gap, direction
 from symmle.notation.labels import LIKELIHOOD, LOGLIK, Hat, named
 from symmle.notation.prose import Line, Step, chain, listed, say
 from symmle.notation.sample import Observation, Total
@@ -60,7 +60,10 @@ def monotone(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | None
         remarks=tuple(remarks),
         rootless=True,
         on_edge=any(end.from_data for end in ends),
-        limits=space.limits(),
+        limits=(
+            *space.limits(),
+            *(Gap(end.room(edge), end.strict) for end in space.slack if end.side == side),
+        ),
     )
 
 

@@ -86,7 +86,9 @@ def _solving(
         return (
             say("Clearing the factors that cannot be zero leaves a quadratic:"),
             (chain(cleared, "=", 0),),
-            say("Its root {} lies {} the values that are allowed. The other root is kept:", other, side),
+            say("One root lies {} the inside of the allowed range, and is dropped:", side),
+            (other,),
+            say("The other is kept:"),
             (chain(param, "=", tidy(root)),),
         )
     if form.inner != param:
@@ -121,7 +123,8 @@ def _exceptions(
 ) -> list[Line]:
     """Name the samples on which the root lies on an open edge, at infinity, or nowhere."""
     facts, lines = problem.facts, list[Line]()
-    for end, room in rooms.items():
+    straight = len(form.coefficients) == 2  # a quadratic that is 0 at an end may have its other root there
+    for end, room in rooms.items() if straight else ():
         if facts.nonnegative(room):
             lines += at_end(problem, param, end, room) if not end.value.is_infinite else ()
         elif end.value.is_infinite and not room.has(*problem.unknowns):
@@ -130,8 +133,8 @@ def _exceptions(
     if weak is None or weak.has(*problem.unknowns):
         return lines
     when, push = when_zero(weak, facts), facts.sign(form.coefficients[0])
-    if len(form.coefficients) == 2 and push in (POSITIVE, NEGATIVE):
+    if straight and push in (POSITIVE, NEGATIVE):
         ahead = [end for end in rooms if {end.side} == push and end.value.is_infinite]
         return lines + [runs_off(when, param, end) for end in ahead]
-    outcome = "" if restricted or len(form.coefficients) > 2 else ", and no single value is the best"
+    outcome = "" if restricted or not straight else ", and no single value is the best"
     return [*lines, say("If {}, the formula for {} divides by zero{}.", when, param, outcome)]
