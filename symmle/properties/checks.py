@@ -1,0 +1,82 @@
+"""Numbers that a formula has to match before it is shown: quadrature at seeded points of the model."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import sympy as sp
+
+from symmle.errors import SymmleError
+from symmle.model.distribution import Distribution
+from symmle.model.model import Law, Model
+from symmle.model.probes import evaluate, scatter
+from symmle.model.substitution import greater
+
+Point = Mapping[sp.Symbol, float]
+
+_SEED = 1946
+_POINTS = 5
+_SPREADS = ((0.35, 0.95), (1.2, 4.0), (0.5, 2.0))
+_MARGINS = (sp.Rational(1, 3), sp.S.Zero)  # next to divergence, an integral is hard to take accurately
+_TOLERANCE, _JOINT_TOLERANCE = 2e-6, 1e-3
+
+
+def points(model: Model, needs: Sequence[sp.Expr] = (), count: int = _POINTS) -> list[dict[sp.Symbol, float]]:
+    """Return values of every parameter, constant and covariate at which all the `needs` are positive."""
+    for margin in _MARGINS:
+        narrowed = replace(model, constraints=(*model.constraints, *(greater(g, margin) for g in needs)))
+        try:
+            found = scatter(narrowed, np.random.default_rng(_SEED), count, _SPREADS, signed=True)
+        except SymmleError:
+            continue
+        return [{name: float(values[i]) for name, values in found.items()} for i in range(count)]
+    return []
+
+
+def value_at(expr: sp.Expr, point: Point) -> float:
+    """Return the value of a formula that holds no statistic; NaN if it has none."""
+    try:
+        return float(evaluate(expr, point))
+    except SymmleError:
+        return math.nan
+
+
+class Quadrature:
+    """Expectations under one law, as numbers."""
+
+    def __init__(self, model: Model, law: Law) -> None:
+        self._model, self._law = model, law
+        self._joint = len(law.variables) > 1
+        self._distributions: dict[tuple[sp.Expr, ...], list[Distribution]] = {}
+
+    def distributions(self, needs: tuple[sp.Expr, ...] = ()) -> list[Distribution]:
+        if needs not in self._distributions:
+            places = points(self._model, needs, 2 if self._joint else _POINTS)
+            self._distributions[needs] = [Distribution(self._law, point) for point in places]
+        return self._distributions[needs]
+
+    def numbers(self, expr: sp.Expr, needs: tuple[sp.Expr, ...] = ()) -> Iterator[tuple[Distribution, float]]:
+        for distribution in self.distributions(needs):
+            try:
+                yield distribution, distribution.expect(expr)
+            except SymmleError:  # the model's assumptions let in a point at which it is no distribution
+                continue
+
+    def confirms(self, expr: sp.Expr, formula: sp.Expr, needs: tuple[sp.Expr, ...] = ()) -> bool:
+        """Is `formula` the mean of `expr` at every test point, and at two at least?"""
+        tolerance, agreed = _JOINT_TOLERANCE if self._joint else _TOLERANCE, 0
+        for distribution, number in self.numbers(expr, needs):
+            error = abs(value_at(formula, distribution.values) - number)
+            if not math.isfinite(error):
+                return False
+            if error > tolerance * abs(number) and error > tolerance * distribution.expect(abs(expr)):
+                return False
+            agreed += 1
+        return agreed > 1
+
+    def diverges(self, expr: sp.Expr) -> bool:
+        numbers = [number for _, number in self.numbers(expr)]
+        return bool(numbers) and not any(map(math.isfinite, numbers))

@@ -1,0 +1,108 @@
+"""The mean of a function of one observation, as a formula that quadrature has confirmed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import sympy as sp
+
+from symmle.deadline import within
+from symmle.likelihood.algebra import factored
+from symmle.likelihood.facts import NONPOSITIVE, Facts, Gap
+from symmle.model.model import Law, Model
+from symmle.model.spans import span_of
+from symmle.model.substitution import greater
+from symmle.properties.checks import Quadrature
+from symmle.properties.expected import DIVERGENT, Expected, added
+from symmle.properties.identities import ScoreIdentities
+from symmle.properties.series import by_summation
+from symmle.properties.shorten import shorten
+from symmle.properties.stretches import by_integration
+
+_SECONDS = 4.0
+
+
+class Expectations:
+    """Covariates count as constants."""
+
+    def __init__(self, model: Model, law: Law) -> None:
+        self.model, self.law = model, law
+        self.facts = Facts.of(model).interior() if not law.discrete else Facts.of(model)
+        self.quadrature = Quadrature(model, law)
+        self._identities = ScoreIdentities(model, law, self.facts)
+        self._found: dict[sp.Expr, Expected | None] = {}
+
+    def __call__(self, expr: sp.Expr) -> Expected | None:
+        """Return E(expr), or None if no formula is found."""
+        parts = self.terms(expr)
+        found = added((weight, self._single(function)) for function, weight in parts.items())
+        if len(parts) > 1 and (found is None or not found.exists):
+            found = self._single(expr)  # the terms may only be tractable, or finite, together
+        return found and Expected(shorten(found.value), self.binding(found.needs))
+
+    def terms(self, expr: sp.Expr) -> dict[sp.Expr, sp.Expr]:
+        """Return the functions of the variables that `expr` adds up, each with its coefficient."""
+        coefficient, function = expr.as_independent(*self.law.variables, as_Add=False)
+        if not function.is_Add:
+            return {function: coefficient} if expr != 0 else {}
+        terms: dict[sp.Expr, sp.Expr] = {}
+        for term in function.args:
+            for part, weight in self.terms(term).items():
+                terms[part] = terms.get(part, sp.S.Zero) + coefficient * weight
+        return terms
+
+    def covariance(self, one: sp.Expr, other: sp.Expr) -> Expected | None:
+        means = [self(expr) for expr in (one, other, one * other)]
+        if not (means[0] and means[1] and means[2]):
+            return None
+        needs = self.binding([need for mean in means if mean for need in mean.needs])
+        return Expected(shorten(means[2].value - means[0].value * means[1].value), needs)
+
+    def _single(self, expr: sp.Expr) -> Expected | None:
+        if not expr.has(*self.law.variables):
+            return Expected(expr)
+        if expr not in self._found:
+            self._found[expr] = next(self._confirmed(expr), None)
+        return self._found[expr]
+
+    def _confirmed(self, expr: sp.Expr) -> Iterator[Expected]:
+        direct = by_summation if self.law.discrete else by_integration
+        for rule in (partial(direct, self.law, facts=self.facts), self._identities.expected):
+            found = within(_SECONDS, lambda rule=rule: self._tidied(rule(expr)))
+            if found and found.exists and self.quadrature.confirms(expr, found.value, found.needs):
+                yield found
+            if found and not found.exists and self.quadrature.diverges(expr):
+                yield found
+
+    def _tidied(self, found: Expected | None) -> Expected | None:
+        if found is None:
+            return None
+        if any(self.facts.sign(need) <= NONPOSITIVE for need in found.needs):
+            return DIVERGENT
+        if found.value.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
+            return None
+        return Expected(shorten(found.value), self.binding(found.needs))
+
+    def binding(self, needs: Sequence[sp.Expr]) -> tuple[sp.Expr, ...]:
+        """Return the needs that neither the model nor the other needs imply."""
+        kept = list(dict.fromkeys(self._essence(need) for need in needs if not self.facts.positive(need)))
+        for need in list(kept):
+            if self.facts.given(Gap(other, True) for other in kept if other != need).positive(need):
+                kept.remove(need)
+        return tuple(kept)
+
+    def _essence(self, need: sp.Expr) -> sp.Expr:
+        """Leave out the factors whose sign is known."""
+        factors = sp.Mul.make_args(factored(need))
+        return sp.Mul(*(self.facts.direction(factor) or factor for factor in factors))
+
+
+def conditions(needs: Sequence[sp.Expr]) -> tuple[sp.Basic, ...]:
+    """Return the needs as people write them: θ > 2 for θ − 2."""
+    result: list[sp.Basic] = []
+    for need in needs:
+        plain = greater(need, sp.S.Zero)
+        spans = ((name, span_of(plain, name)) for name in sorted(need.free_symbols, key=str))
+        result += next((span.conditions(name) for name, span in spans if span), (plain,))
+    return tuple(result)

@@ -1,0 +1,75 @@
+"""The one way in: further results about a derivation's estimator."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from symmle.errors import SymmleError
+from symmle.kernels.data import Sample
+from symmle.notation.prose import Step
+from symmle.properties.bias import bias
+from symmle.properties.checks import Point
+from symmle.properties.finding import Finding
+from symmle.properties.fisher import Fisher
+from symmle.properties.information import information
+from symmle.properties.invariance import invariance
+from symmle.properties.moment_steps import moments
+from symmle.properties.question import Question
+from symmle.properties.sufficiency import sufficiency
+from symmle.properties.targets import Target, read_targets
+from symmle.symbolic.derivation import Derivation
+from symmle.symbolic.setup import squared_names
+
+TOPICS = ("information", "sufficient", "bias", "moments")
+
+
+def findings(
+    derivation: Derivation,
+    tau: str | Sequence[str] = (),
+    show: str | Sequence[str] = (),
+    point: Point | None = None,
+    sample: Sample | None = None,
+) -> tuple[Finding, ...]:
+    """Return one finding for all of `tau`, and one for each topic in `show`, which may be "all".
+
+    Results are also given as numbers at `point`, which holds the estimates if there is a `sample`.
+    """
+    topics, question = _topics(show), Question(derivation, point, sample)
+    if any(part.role == "prior" for part in derivation.loglik.parts):
+        line = (
+            "These results describe the MLE. They are not available for a MAP estimate, which is not invariant.",
+        )
+        return (Finding((Step("Properties", (line,)),), {}),)
+    asked = read_targets(question, [tau] if isinstance(tau, str) else tau)
+    targets, fisher = [*_own_targets(question, asked), *asked], Fisher(question)
+    makers = {
+        "information": lambda: information(fisher, targets),
+        "sufficient": lambda: sufficiency(question),
+        "bias": lambda: bias(fisher, targets),
+        "moments": lambda: moments(question),
+    }
+    return (*([invariance(question, asked)] if asked else []), *(makers[topic]() for topic in topics))
+
+
+def _topics(show: str | Sequence[str]) -> list[str]:
+    wanted = {
+        word.strip().lower()
+        for item in ([show] if isinstance(show, str) else show)
+        for word in item.split(",")
+    }
+    if unknown := sorted(wanted - {*TOPICS, "all", ""}):
+        raise SymmleError(f'--show has no topic "{unknown[0]}". Choose from {", ".join(TOPICS)} and all.')
+    return [topic for topic in TOPICS if wanted & {topic, "all"}]
+
+
+def _own_targets(question: Question, asked: Sequence[Target]) -> list[Target]:
+    """Return the parameters, with σ² ahead of a σ that enters only as its square."""
+    squares = set(squared_names(question.loglik)) - {
+        p for p in question.params for t in asked if t.function == p**2
+    }
+    targets = []
+    for param in question.params:
+        if param in squares:
+            targets.append(Target(f"{param.name}**2", param**2, param**2, asked=param**2))
+        targets.append(Target(param.name, param, param))
+    return targets

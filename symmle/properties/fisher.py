@@ -1,0 +1,206 @@
+"""Fisher's information and its inverse, as formulas where they are found and as numbers at a point."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import combinations_with_replacement, product
+
+import numpy as np
+import sympy as sp
+
+from symmle.deadline import within
+from symmle.kernels.data import Array
+from symmle.kernels.statistics import Formulas
+from symmle.likelihood.algebra import derivative, expanded
+from symmle.likelihood.sums import total
+from symmle.notation.prose import Line, say
+from symmle.notation.sample import Total, columns_of
+from symmle.properties.expectation import Expectations
+from symmle.properties.question import Question
+from symmle.properties.regularity import irregularity, kinked
+from symmle.properties.shorten import shorten
+from symmle.symbolic.tidy import length
+from symmle.symbolic.trials import Trials
+
+Index = tuple[int, ...]
+Entries = dict[Index, sp.Expr]
+
+_SECONDS = 4.0
+_LARGEST_BLOCK = 3  # the inverse of a larger matrix is not worth reading
+_SINGULAR = 1e-9
+
+
+class Fisher:
+    def __init__(self, question: Question) -> None:
+        self.question, self.params = question, question.params
+        self.terms = [part.term for part in question.loglik.parts if part.role == "observed"]
+        """The log-density of one row of each sample."""
+        self._needs: list[sp.Expr] = []
+
+    @cached_property
+    def irregularity(self) -> Line | None:
+        if reason := irregularity(self.question):
+            return reason
+        if self.question.unspecified is None and any(self._infinite(*pair) for pair in self._laws):
+            return say("the score has no finite variance")
+        return None
+
+    @cached_property
+    def kinked(self) -> bool:
+        return kinked(self.question)
+
+    @property
+    def available(self) -> bool:
+        return self.irregularity is None and self.question.unspecified is None
+
+    @property
+    def _laws(self) -> list[tuple[Expectations, sp.Expr]]:
+        return list(zip(self.question.expectations, self.terms, strict=True))
+
+    def _infinite(self, expectations: Expectations, term: sp.Expr) -> bool:
+        single = len(expectations.law.variables) == 1
+        return single and expectations.quadrature.diverges(
+            sp.Add(*(derivative(term, p) ** 2 for p in self.params))
+        )
+
+    def slope(self, term: sp.Expr, index: Index) -> sp.Expr:
+        """Differentiate by the parameters at these positions."""
+        for position in index:
+            term = derivative(term, self.params[position])
+        return term
+
+    def integrand(self, term: sp.Expr, index: Index) -> sp.Expr:
+        """Return what an entry is the mean of. At a kink there is no second derivative to use."""
+        return self._scores(term, index) if self.kinked else -self.slope(term, index)
+
+    def _scores(self, term: sp.Expr, index: Index) -> sp.Expr:
+        return sp.Mul(*(self.slope(term, (position,)) for position in index))
+
+    def indices(self, order: int) -> list[Index]:
+        return list(combinations_with_replacement(range(len(self.params)), order))
+
+    @cached_property
+    def each(self) -> list[Entries] | None:
+        """The information in one row of each sample. It has matched the variance of the score too."""
+        found: list[Entries] = []
+        for expectations, term in self._laws:
+            found.append({})
+            for index in self.indices(2):
+                mean = expectations(self.integrand(term, index))
+                if mean is None or not mean.exists:
+                    return None
+                if not expectations.quadrature.confirms(self._scores(term, index), mean.value, mean.needs):
+                    return None
+                found[-1][index] = mean.value
+                self._needs += mean.needs
+        return found
+
+    @property
+    def needs(self) -> tuple[sp.Expr, ...]:
+        return self.question.expectations[0].binding(self._needs) if self.each else ()
+
+    def summed(self, rows: Sequence[sp.Expr]) -> sp.Expr:
+        """Add up one row's share in each sample."""
+        sizes = (law.size for law in self.question.model.laws)
+        return shorten(sp.Add(*(sum_over_rows(row, size) for row, size in zip(rows, sizes, strict=True))))
+
+    def square(self, entry: Callable[[Index], sp.Expr]) -> sp.ImmutableMatrix:
+        return sp.ImmutableMatrix(
+            len(self.params), len(self.params), lambda i, j: entry((min(i, j), max(i, j)))
+        )
+
+    @cached_property
+    def matrix(self) -> sp.ImmutableMatrix | None:
+        """The information in the whole sample."""
+        each = self.each
+        return each and self.square(lambda index: self.summed([entries[index] for entries in each]))
+
+    @cached_property
+    def singular(self) -> bool:
+        if self.matrix is None:
+            return self.at_point is not None and _is_singular(self.at_point)
+        trial = Trials(self.question.loglik).pool(0)
+        values = Formulas(list(self.matrix), self.params)(trial.sample, *trial.truth.values())
+        return _is_singular(np.reshape(values, self.matrix.shape))
+
+    @cached_property
+    def inverse(self) -> sp.ImmutableMatrix | None:
+        matrix = self.matrix
+        if matrix is None or self.singular or max(map(len, matrix.connected_components())) > _LARGEST_BLOCK:
+            return None
+        return within(_SECONDS, lambda: _inverse(matrix))
+
+    @cached_property
+    def at_point(self) -> Array | None:
+        """The information at the point, in the whole sample or, without data, in one row."""
+        if self.matrix is None or self.question.sample is None:
+            return self.tensor(2, self._scores)
+        return self.numbers(self.matrix)
+
+    def tensor(self, order: int, integrand: Callable[[sp.Expr, Index], sp.Expr]) -> Array | None:
+        """Return means at the point by quadrature, added up over the sample if there is one."""
+        question, result = self.question, np.zeros((len(self.params),) * order)
+        if question.has_covariates or (question.sample is None and len(self.terms) > 1):
+            return None
+        for law, term in zip(question.model.laws, self.terms, strict=True):
+            if (distribution := question.distribution(law)) is None:
+                return None
+            rows = question.sample.groups[law.size.name].size if question.sample else 1
+            for index in product(range(len(self.params)), repeat=order):
+                expr = integrand(term, index)
+                result[index] += 0 if expr == 0 else rows * distribution.expect(expr)
+        return result if np.isfinite(result).all() else None
+
+    def gradient(self, function: sp.Expr) -> sp.ImmutableMatrix:
+        return sp.ImmutableMatrix([derivative(function, p) for p in self.params])
+
+    def bound(self, function: sp.Expr) -> sp.Expr | None:
+        """Return the Cramér–Rao bound for a function of the parameters."""
+        inverse, gradient = self.inverse, self.gradient(function)
+        if inverse is None or function.has(sp.Piecewise, sp.Abs, sp.Max, sp.Min, sp.floor, sp.ceiling):
+            return None
+        return within(_SECONDS, lambda: shorten((gradient.T * inverse * gradient)[0]))
+
+    def numbers(self, expressions: sp.MatrixBase) -> Array | None:
+        """Return the entries' values at the point."""
+        values = [entry if entry.is_number else self.question.value(entry) for entry in expressions]
+        if not all(value is not None and value.is_number for value in values):
+            return None
+        return np.array(values, dtype=float).reshape(expressions.shape)
+
+    @cached_property
+    def inverse_at_point(self) -> Array | None:
+        return None if self.at_point is None or _is_singular(self.at_point) else np.linalg.inv(self.at_point)
+
+    def per_sample(self, number: float, power: int) -> sp.Expr:
+        """Put in the power of n that a number for one row lacks."""
+        return sp.Float(number) * (1 if self.question.sample else self.question.sizes[0] ** power)
+
+
+def sum_over_rows(row: sp.Expr, size: sp.Expr) -> sp.Expr:
+    """Return the sum of a function of the covariates, multiplied out if that is shorter."""
+    return min(total(row, size), total(expanded(row), size), key=_cost) if columns_of(row) else size * row
+
+
+def _cost(expr: sp.Expr) -> float:
+    return length(expr) + sum(2 * length(t.row) + 1 for t in expr.atoms(Total))
+
+
+def _is_singular(matrix: Array) -> bool:
+    scale = np.sqrt(np.abs(matrix.diagonal()))
+    if not np.isfinite(matrix).all():
+        return False
+    return not scale.all() or bool(np.linalg.eigvalsh(matrix / np.outer(scale, scale))[0] < _SINGULAR)
+
+
+def _inverse(matrix: sp.ImmutableMatrix) -> sp.ImmutableMatrix:
+    result = sp.zeros(*matrix.shape)
+    for block in matrix.connected_components():
+        part = matrix.extract(block, block)
+        hidden = {entry: sp.Dummy() for entry in part if entry != 0}
+        plain, back = part.applyfunc(lambda e, h=hidden: h.get(e, e)), {d: e for e, d in hidden.items()}
+        determinant = shorten(plain.det("laplace").xreplace(back))
+        for (i, row), (j, column) in product(enumerate(block), repeat=2):
+            result[row, column] = shorten(plain.cofactor(j, i, "laplace").xreplace(back) / determinant)
+    return sp.ImmutableMatrix(result)

@@ -1,0 +1,78 @@
+"""The MLE of a function of the parameters is that function of their MLE."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import sympy as sp
+
+from symmle.model.substitution import substitute
+from symmle.notation.labels import Hat
+from symmle.notation.prose import listed
+from symmle.properties.expectation import conditions
+from symmle.properties.finding import Finding
+from symmle.properties.question import Question
+from symmle.properties.sheet import Sheet, provided
+from symmle.properties.shorten import shorten
+from symmle.properties.targets import Target, by_quadrature
+from symmle.symbolic.tidy import length, tidy
+
+
+def invariance(question: Question, targets: Sequence[Target]) -> Finding:
+    sheet = Sheet(question)
+    sheet.record("tau", None, {})
+    for target in targets:
+        if target.function is None:
+            _as_a_number(sheet, target)
+        elif target.function is sp.nan:
+            sheet.say("{} does not exist: its integral or sum diverges.", question.shown(target.asked))
+        else:
+            _as_a_formula(sheet, target, target.function)
+        sheet.close("Invariance")
+    return sheet.finding()
+
+
+def _label(question: Question, target: Target) -> sp.Expr:
+    """A value is an estimate on data; at a chosen point it is the function's own."""
+    return Hat(target.label) if question.sample else target.label
+
+
+def _as_a_number(sheet: Sheet, target: Target) -> None:
+    question = sheet.question
+    sheet.show(target.label, question.shown(target.asked))
+    value = by_quadrature(question, target)
+    sheet.say(
+        "No closed form was found. By invariance, its MLE is its value at {}.{}",
+        listed([Hat(p) for p in question.params]),
+        (" ", *question.offer()) if value is None else "",
+    )
+    sheet.number("tau", target.name, _label(question, target), value)
+
+
+def _as_a_formula(sheet: Sheet, target: Target, function: sp.Expr) -> None:
+    question, derivation = sheet.question, sheet.question.derivation
+    sheet.show(target.label, question.shown(target.asked), function)
+    sheet.record("tau_function", target.name, function)
+    if target.needs or target.assumed:
+        sheet.say("This holds for {}.", listed([*target.assumed, *conditions(target.needs)]))
+    if derivation.kind == "none":
+        sheet.say("The likelihood has no maximum, so {} has no MLE either.", target.label)
+        return
+    sheet.say("The MLE of a function of the parameters is that function of their MLE:")
+    hatted = substitute(function, {p: Hat(p) for p in question.params})
+    several = derivation.kind == "interval" and any(function.has(p) for p in derivation.intervals)
+    if several or (estimate := question.estimate(function)) is None:
+        sheet.show(Hat(target.label), hatted)
+        sheet.say(
+            "The MLE is not unique: each maximiser gives one. Numbers are taken at the midpoint."
+            if several
+            else "There is no formula in the data alone, since the MLE itself is found numerically."
+        )
+    else:
+        estimate = min(tidy(estimate), tidy(shorten(estimate)), key=length)
+        sheet.show(Hat(target.label), hatted, estimate)
+        sheet.record("tau", target.name, estimate)
+    if question.fails(target.needs):
+        sheet.say("{} it is not finite, since that needs {}.", question.place(), provided(target.needs, ""))
+    elif question.point:
+        sheet.number("tau", target.name, _label(question, target), question.value(function))

@@ -1,0 +1,120 @@
+"""The method of moments, told in steps beside the MLE."""
+
+from __future__ import annotations
+
+import math
+
+import sympy as sp
+
+from symmle.errors import SymmleError
+from symmle.kernels.data import Sample
+from symmle.likelihood.algebra import factored
+from symmle.notation.labels import Hat, Tilde, named
+from symmle.notation.prose import Line, chain, listed, say
+from symmle.numeric.maximiser import Maximiser
+from symmle.properties.finding import Finding
+from symmle.properties.moment_equations import Moment
+from symmle.properties.moments import MomentEstimator, moment_estimator
+from symmle.properties.question import Question
+from symmle.properties.sheet import Sheet, equal, provided
+from symmle.symbolic.problem import summed
+
+_TITLE = "Method of moments"
+
+
+def moments(question: Question) -> Finding:
+    sheet = Sheet(question)
+    sheet.record("moments", None, {})
+    try:
+        if question.censored:
+            raise SymmleError("censored rows have no sample moments, so the method is not available.")
+        estimator = moment_estimator(question.model, question.expectations[0])
+    except SymmleError as error:
+        sheet.close(_TITLE, (_sentence(str(error).removesuffix(" Use maximum likelihood.")),))
+    else:
+        _derivation(sheet, estimator)
+        sheet.close(_TITLE, *(_on_data(sheet, estimator, question.sample) if question.sample else ()))
+    return sheet.finding()
+
+
+def _sentence(text: str) -> str:
+    return text[0].upper() + text[1:].removesuffix(".") + "."
+
+
+def _label(question: Question, moment: Moment) -> sp.Expr:
+    var = question.model.law.var
+    if moment.central and moment.order == 2:
+        return named("Var", question.shown(var))
+    return question.mean_label((var - question.mean_label(var) if moment.central else var) ** moment.order)
+
+
+def _derivation(sheet: Sheet, estimator: MomentEstimator) -> None:
+    question, chosen = sheet.question, estimator.moments
+    for order in sorted(set(range(1, chosen[-1].order)) - {m.order for m in chosen}):
+        label = question.mean_label(question.model.law.var**order)
+        sheet.say("{} adds nothing about {}, so go on to the next moment.", label, listed(question.params))
+    sheet.say(
+        "Equate each moment with its value in the sample:"
+        if chosen[1:]
+        else "Equate the moment with its value in the sample:"
+    )
+    names = {}
+    for moment, stand_in in zip(chosen, estimator.stand_ins, strict=True):
+        names[stand_in] = _name(question, moment) if chosen[1:] else moment.statistic
+        formula = [moment.formula.value] if moment.formula else []
+        sheet.show(_label(question, moment), *formula, moment.statistic, names[stand_in])
+    needs = question.expectations[0].binding([n for m in chosen if m.formula for n in m.formula.needs])
+    if needs:
+        sheet.say("This assumes that the moments exist, which they do{}.", provided(needs, " for "))
+    if not estimator.solution:
+        lacking = "the solution" if all(m.formula for m in chosen) else "the moments"
+        offer = "It is found numerically." if question.sample else "With data, it is found numerically."
+        sheet.say(f"No closed form was found for {lacking}. {offer}")
+        return
+    sheet.say("Solve for {}:", listed(question.params))
+    for param, value in estimator.solution.items():
+        sheet.show(Tilde(param), value.xreplace(names))
+        sheet.record("moments", param.name, estimator.formulas[param])
+    sheet.add(*_beside_the_mle(question, estimator))
+
+
+def _name(question: Question, moment: Moment) -> sp.Expr:
+    """Return what a sample moment is called in a solution that holds several."""
+    if moment.order == 1:
+        return moment.statistic
+    if moment.central and moment.order == 2:
+        return question.letter("sv", positive=True) ** 2
+    return question.letter([f"{letter}{moment.order}" for letter in "mM"])
+
+
+def _beside_the_mle(question: Question, estimator: MomentEstimator) -> list[Line]:
+    mle = {p: formula for p in question.params if (formula := question.estimate(p)) is not None}
+    same = [p for p in mle if factored(summed(mle[p] ** 2 - estimator.formulas[p] ** 2)) == 0]
+    if len(same) == len(question.params):
+        return [say("This is also the MLE.")]
+    others = [equal(Hat(p), formula) for p, formula in mle.items()]
+    return [say("Compare the MLE, {}.", listed(others))] if others else []
+
+
+def _on_data(sheet: Sheet, estimator: MomentEstimator, sample: Sample) -> list[Line]:
+    question = sheet.question
+    try:
+        point = {p: float(value) for p, value in estimator.batch(sample).items()}
+    except SymmleError as error:
+        return [(str(error),)]
+    sheet.record("moments_value", None, {p.name: value for p, value in point.items()})
+    if flaw := estimator.flaw(point, sample):
+        return [(_sentence(flaw),)]
+    values = listed([chain(Tilde(p), "=", value) for p, value in point.items()])
+    mle = [chain(Hat(p), "=", value) for p, value in (question.point or {}).items()]
+    lines = [say("For these data, {}{}.", values, say("; the MLE is {}", listed(mle)) if mle else "")]
+    whole = not any(p.is_integer for p in point)
+    if (
+        whole
+        and question.loglik.moving_support
+        and Maximiser(question.loglik).loglik(sample, point) == -math.inf
+    ):
+        lines.append(
+            say("At the moment estimate some of the data are impossible: they lie outside its support.")
+        )
+    return lines

@@ -1,0 +1,160 @@
+"""What every further result starts from: the derivation, its expectations, and where numbers are wanted."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import sympy as sp
+
+from symmle.errors import SymmleError
+from symmle.kernels.data import Sample
+from symmle.kernels.statistics import Formulas
+from symmle.likelihood.algebra import put
+from symmle.likelihood.loglik import LogLikelihood
+from symmle.model.distribution import Distribution
+from symmle.model.masses import usual_points, weigh
+from symmle.model.model import Law, Model
+from symmle.model.substitution import substitute
+from symmle.model.tabulator import Tabulator
+from symmle.notation.labels import named
+from symmle.notation.prose import Line, chain, listed, say
+from symmle.notation.sample import Indicator, Statistic, columns_of
+from symmle.properties.checks import Point
+from symmle.properties.expectation import Expectations
+from symmle.symbolic.derivation import Derivation
+
+KERNEL = "The density is known only up to factors that were left out, and expectations need all of it."
+CENSORED = "Expectations depend on how the rows came to be censored, which the model does not say."
+
+
+@dataclass(frozen=True)
+class Question:
+    derivation: Derivation
+    point: Point | None = None
+    sample: Sample | None = None
+
+    @property
+    def loglik(self) -> LogLikelihood:
+        return self.derivation.loglik
+
+    @property
+    def model(self) -> Model:
+        return self.loglik.model
+
+    @property
+    def params(self) -> tuple[sp.Symbol, ...]:
+        return self.model.params
+
+    @property
+    def sizes(self) -> list[sp.Symbol]:
+        return [part.size for part in self.loglik.parts if part.sources]
+
+    @property
+    def has_covariates(self) -> bool:
+        return any(law.covariates for law in self.model.laws)
+
+    @cached_property
+    def expectations(self) -> tuple[Expectations, ...]:
+        """One for each sample."""
+        return tuple(Expectations(self.model, law) for law in self.model.laws)
+
+    @property
+    def censored(self) -> bool:
+        return any(part.role != "observed" for part in self.loglik.parts)
+
+    @cached_property
+    def unspecified(self) -> str | None:
+        """Why the distribution of the sample is not known, if it is not."""
+        return CENSORED if self.censored else None if is_whole(self.model) else KERNEL
+
+    def estimate(self, function: sp.Expr) -> sp.Expr | None:
+        """Return the MLE of a function of the parameters, if formulas in the data alone give it."""
+        formulas = {p: f for p, f in self.derivation.formulas.items() if not f.has(*self.params)}
+        solved = all(p in formulas for p in self.params if function.has(p))
+        return substitute(function, formulas) if solved else None
+
+    def value(self, expr: sp.Expr) -> sp.Expr | None:
+        """Return `expr` with the point and the data put in: a finite number, or a formula in what is left."""
+        if self.point is None and (self.sample is None or expr.has(*self.params)):
+            return None
+        point = dict(self.point or {})
+        if self.sample is None:
+            numbers = {name: sp.Rational(f"{value:.15g}") for name, value in point.items()}
+            result = expr if expr.has(Statistic) else put(expr, numbers)
+            if result == expr or result.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I):
+                return None
+            return result.evalf() if result.is_number else sp.nfloat(result)
+        try:
+            (number,) = Formulas([expr], list(point))(self.sample, *point.values())
+        except SymmleError:  # a constant has no value
+            return None
+        return sp.Float(float(number)) if math.isfinite(number) else None
+
+    def fails(self, needs: Iterable[sp.Expr]) -> bool:
+        """Is one of the needs known not to be positive here?"""
+        return any(value is not None and value.is_number and value <= 0 for value in map(self.value, needs))
+
+    def distribution(self, law: Law) -> Distribution | None:
+        """Return the law at the point, if every name has a value there and it is a distribution."""
+        if self.point is None:
+            return None
+        try:
+            result = Distribution(law, {**(self.sample.constants if self.sample else {}), **self.point})
+            result.median()
+        except SymmleError:
+            return None
+        return result
+
+    def place(self) -> Line:
+        """Return the words that numbers follow."""
+        if self.point is None:
+            return say("For these data")
+        values = listed([chain(name, "=", value) for name, value in self.point.items()])
+        return say("At {}" if self.sample is None else "For these data, at {}", values)
+
+    def offer(self) -> Line:
+        """Return how to get a number where there is no formula."""
+        if self.has_covariates:
+            return say("With covariates no number is worked out either; symmle simulate estimates it.")
+        if self.model.known and not (self.sample and self.sample.constants):
+            return say("For a number, give values for {}, and data or --at.", listed(self.model.known))
+        return say("For a number, give data or --at." if self.point is None else "It has no value here.")
+
+    def letter(self, choices: Iterable[str], **assumptions: bool) -> sp.Symbol:
+        return free_letter(self.model, choices, **assumptions)
+
+    def shown(self, expr: sp.Basic) -> sp.Basic:
+        return as_random(self.model, expr)
+
+    def mean_label(self, expr: sp.Expr) -> sp.Expr:
+        """Return E(expr), or P(condition) for an indicator."""
+        if isinstance(expr, Indicator):
+            return named("P", self.shown(expr.condition))
+        return named("E", self.shown(expr))
+
+
+def is_whole(model: Model) -> bool:
+    """Is each density complete, but for a constant factor?"""
+    partial = (law for law in model.laws if not law.proper)
+    return all(weigh(Tabulator(law), usual_points(model)).level() is not None for law in partial)
+
+
+def free_letter(model: Model, choices: Iterable[str], **assumptions: bool) -> sp.Symbol:
+    """Return a symbol with the first of the names that the model does not use."""
+    taken = {*model.names, *model.values, *(v.name.upper() for law in model.laws for v in law.variables)}
+    choices = list(choices)
+    numbered = (f"{choices[0]}{k}" for k in range(len(taken) + 1))
+    return sp.Symbol(next(name for name in (*choices, *numbered) if name not in taken), **assumptions)
+
+
+def as_random(model: Model, expr: sp.Basic) -> sp.Basic:
+    """Write one observation as Y, and its covariates without their index."""
+    variables = {v for law in model.laws for v in law.variables}
+    change: dict[sp.Basic, sp.Basic] = {s: s for s in expr.atoms(Statistic)}
+    for column in columns_of(expr):
+        capital = column in variables and len(column.name) == 1 and column.name.upper() not in model.names
+        change[column] = sp.Symbol(column.name.upper() if capital else column.name, **column.assumptions0)
+    return substitute(expr, change)

@@ -1,0 +1,100 @@
+"""Expectations under a continuous law, as integrals over the stretches on which all is smooth."""
+
+from __future__ import annotations
+
+from functools import cmp_to_key
+from itertools import pairwise
+
+import sympy as sp
+from sympy.core.relational import Relational
+
+from symmle.likelihood.facts import Facts
+from symmle.model.model import Law
+from symmle.model.spans import crossings
+from symmle.model.substitution import greater, less
+from symmle.model.support import bounds
+from symmle.properties.expected import Expected, added
+from symmle.properties.integrals import integral
+from symmle.properties.shorten import shorten
+
+CORNERS = (sp.Abs, sp.sign, sp.Max, sp.Min, Relational)
+"""What can make a kink or a jump."""
+
+Ends = tuple[sp.Expr, sp.Expr]
+
+
+def by_integration(law: Law, expr: sp.Expr, facts: Facts) -> Expected | None:
+    ends = bounds(law)
+    if law.discrete or len(law.variables) > 1 or ends is None:
+        return None
+    weighted = _integrated(expr, law, ends, facts)
+    mass = weighted and _integrated(sp.S.One, law, ends, facts)
+    if weighted is None:
+        return None
+    return Expected(weighted.value / (shorten(mass.value) if mass else 1), weighted.needs)  # constants cancel
+
+
+def corners(expr: sp.Basic, var: sp.Symbol) -> list[sp.Expr]:
+    """Return the parts that are zero where `expr` may have a kink or a jump."""
+    nodes = sorted((node for node in expr.atoms(*CORNERS) if node.has(var)), key=sp.default_sort_key)
+    return [node.args[0] - (node.args[1] if node.args[1:] else 0) for node in nodes]
+
+
+def _integrated(expr: sp.Expr, law: Law, ends: Ends, facts: Facts) -> Expected | None:
+    """Integrate between the corners or, failing that, also on each side of the centre of every square."""
+    both, var = sp.Tuple(expr, law.density), law.var
+    squares = [p.base for p in law.density.atoms(sp.Pow) if p.exp.is_even and p.base.has(var)]
+    tried = []
+    for parts in (corners(both, var), corners(both, var) + squares):
+        cuts = _cuts({point for part in parts for point in crossings(part, var)}, ends, facts)
+        if cuts and cuts not in tried:
+            tried.append(cuts)
+            found = added((sp.S.One, _stretch(both, var, pair, facts)) for pair in pairwise(cuts))
+            if found is not None:
+                return found
+    return None
+
+
+def _cuts(points: set[sp.Expr], ends: Ends, facts: Facts) -> list[sp.Expr] | None:
+    """Return the ends with the points between them in order, if that order is proved."""
+
+    def order(a: sp.Expr, b: sp.Expr) -> int:
+        return -1 if a == -sp.oo or b == sp.oo else facts.direction(a - b)
+
+    inside = [p for p in points - set(ends) if order(ends[0], p) != 1 and order(p, ends[1]) != 1]
+    cuts = [ends[0], *sorted(inside, key=cmp_to_key(order)), ends[1]]
+    return cuts if not inside or all(order(a, b) == -1 for a, b in pairwise(cuts)) else None
+
+
+def _stretch(both: sp.Tuple, var: sp.Symbol, ends: Ends, facts: Facts) -> Expected | None:
+    facts = facts.assuming(greater(var, ends[0]), less(var, ends[1]))
+    expr, density = (settled(part, var, facts) for part in both)
+    if corners(sp.Tuple(expr, density), var):
+        return None
+    if expr * density == 0:
+        return Expected(sp.S.Zero)
+    found = integral(expr * density, var, ends, facts)
+    mixed = next((f for f in sp.Mul.make_args(density) if f.is_Add and f.has(var)), None)
+    if found is not None or mixed is None:
+        return found
+    return added((sp.S.One, integral(expr * (density / mixed) * t, var, ends, facts)) for t in mixed.args)
+
+
+def settled(expr: sp.Basic, var: sp.Symbol, facts: Facts) -> sp.Basic:
+    """Return `expr` with each choice that depends on `var` made, where the facts decide it."""
+    if not expr.args or not expr.has(var):
+        return expr
+    args = [settled(arg, var, facts) for arg in expr.args]
+    if isinstance(expr, sp.Eq | sp.Ne):
+        return sp.false if isinstance(expr, sp.Eq) else sp.true
+    if isinstance(expr, CORNERS) and len(args) < 3:
+        side = facts.direction(args[0] - (args[1] if args[1:] else 0))
+        if side and isinstance(expr, sp.Abs | sp.sign):
+            return side * (args[0] if isinstance(expr, sp.Abs) else sp.S.One)
+        if side and isinstance(expr, sp.Max | sp.Min):
+            return args[(side == 1) != isinstance(expr, sp.Max)]
+        if side:
+            return expr.func(side, 0)
+    if isinstance(expr, sp.Piecewise) and all(condition == sp.false for _, condition in args):
+        return sp.S.Zero
+    return expr.func(*args)
