@@ -42,11 +42,11 @@ def command(
     Work is one step a line, in plain text, Unicode or LaTeX. Several files give a summary table. The exit
     status is 0 only if everything is right.
     """
+    if bool(answer) == bool(work) or (answer and more_work):
+        raise SymmleError('pass either --answer "EXPR", in quotes, or --work FILE.')
     from symmle.api.marking import check, check_many
     from symmle.tables.read import parse_values, read_text
 
-    if bool(answer) == bool(work) or (answer and more_work):
-        raise SymmleError('pass either --answer "EXPR", in quotes, or --work FILE.')
     sample = parse_values(values) if values else None
     paths = [*work, *more_work]
     if paths[1:] or any(Path(path).is_dir() for path in paths):

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict
 
 import click
 
@@ -22,15 +22,21 @@ if TYPE_CHECKING:
 _BIG_BYTES = 50_000_000
 
 
+class Roles(TypedDict):
+    """The columns that say more about each row, by the library's keywords."""
+
+    weights: str | None
+    censored: str | None
+    upper: str | None
+
+
 @dataclass(frozen=True)
 class Data:
     source: str | None
     values: tuple[str, ...]
     headers: tuple[str, ...]
     options: ReadOptions
-    roles: dict[str, str | None]
-    """The columns of weights, marks of censoring and upper ends, by the library's keywords."""
-
+    roles: Roles
     event: str | None
     """The column of censoring, if its 1 means that the row is not censored."""
 

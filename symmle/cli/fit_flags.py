@@ -25,14 +25,10 @@ class Fitting:
         from symmle.api.fits import estimator
 
         estimate = estimator(model, prior=self.prior)
-        settings = {
-            **data.roles,
-            "start": point(self.start, "--start", model),
-            "fixed": point(self.fix, "--fix", model),
-        }
+        start, fixed = point(self.start, "--start", model), point(self.fix, "--fix", model)
         if may_stream and data.is_big and len(model.laws) == 1:
-            return estimate.stream(data.chunks(model), **settings)
-        return estimate(data.columns(model), **settings)
+            return estimate.stream(data.chunks(model), **data.roles, start=start, fixed=fixed)
+        return estimate(data.columns(model), **data.roles, start=start, fixed=fixed)
 
 
 FITTING = Flags(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -13,14 +12,11 @@ from symmle.cli.fit_flags import FITTING, Fitting
 from symmle.cli.lists import items
 from symmle.cli.model_flags import MODEL
 from symmle.cli.output_flags import deliver
-from symmle.errors import SymmleError
-
-KINDS = ["loglik"]
+from symmle.plots.kinds import KINDS, PICTURE_FORMATS, picture_format
 
 if TYPE_CHECKING:
     from symmle.model.model import Model
 
-_FORMATS = ("png", "svg", "pdf")
 _EXAMPLES = examples(
     "symmle plot poisson --values 6,8,10 -o loglik.png",
     'symmle plot "1/theta" --values 1.2,0.4,2.9 --kind likelihood -o jump.svg',
@@ -28,22 +24,13 @@ _EXAMPLES = examples(
 )
 
 
-def picture_format(path: str) -> str:
-    ending = Path(path).suffix.lower().lstrip(".")
-    if ending not in _FORMATS:
-        raise SymmleError(
-            f'cannot tell what kind of picture "{path}" is. End the name in .png, .svg or .pdf.'
-        )
-    return ending
-
-
 @click.command("plot", cls=Command, flags=[MODEL, DATA, FITTING], epilog=_EXAMPLES)
-@click.option(
-    "--kind", type=click.Choice(list(KINDS)), default="loglik", show_default=True, help="What to draw."
-)
+@click.option("--kind", type=click.Choice(KINDS), default="loglik", show_default=True, help="What to draw.")
 @click.option("--param", multiple=True, metavar="NAMES", help="The parameters to put on the axes.")
 @click.option("-o", "--output", "path", metavar="FILE", required=True, help="A .png, .svg or .pdf file.")
-@click.option("--format", type=click.Choice(_FORMATS), help="The format, where the ending does not give it.")
+@click.option(
+    "--format", type=click.Choice(PICTURE_FORMATS), help="The format, where the ending does not give it."
+)
 def command(
     model: Model,
     data: Data,
@@ -57,7 +44,5 @@ def command(
 
     The likelihood is a curve for one parameter, contours for two, and profiles for more.
     """
-    from symmle.plots.output import image
-
     format = format or picture_format(path)
-    deliver(image(fitting.fit(model, data).plot(kind, items(param) or None), format), path)
+    deliver(fitting.fit(model, data).picture(format, kind, items(param) or None), path)

@@ -23,7 +23,8 @@ _OUTCOMES: dict[str, Style] = {"right": "right", "unfinished": "right", "wrong":
 
 
 def document(marking: Marking) -> Document:
-    lines = sorted([*marking.lines, *marking.skipped], key=attrgetter("number"))
+    lines: list[MarkedLine | Skipped] = [*marking.lines, *marking.skipped]
+    lines.sort(key=attrgetter("number"))
     sections = (
         models.section(marking.model),
         *(Section(f"Line {line.number}", _blocks(line)) for line in lines),
