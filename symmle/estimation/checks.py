@@ -86,8 +86,7 @@ class _PartChecks:
                 yield everywhere(condition)
             else:
                 open_end = "=" not in condition.rel_op and not gap.is_integer
-                ends_here = self._is_edge(condition) and self.part.role == "observed"
-                yield (sp.Gt if open_end or ends_here else sp.Ge)(least(gap), 0, evaluate=False)
+                yield (sp.Gt if open_end or self._is_edge(condition) else sp.Ge)(least(gap), 0, evaluate=False)
 
     def first_fault(self, rows: Rows, constants: Mapping[sp.Symbol, float]) -> BadRow | None:
         for start in range(0, rows.length, BLOCK):

@@ -10,6 +10,7 @@ import sympy as sp
 
 from symmle.estimation.cancellation import keeps_digits
 from symmle.estimation.margins import all_of, everywhere, inequality_gap, is_finite, least
+from symmle.kernels.data import Sample
 from symmle.kernels.statistics import Formulas
 from symmle.likelihood.facts import outer_statistics
 from symmle.model.substitution import substitute
@@ -47,6 +48,7 @@ class ClosedForm:
     ) -> None:
         loglik, self.params = derivation.loglik, tuple(params)
         model, formulas = loglik.model, {p: derivation.formulas[p] for p in params}
+        self.proved = derivation.certainty == "proved"
         self._edges: list[_Edge] = []
         sound = [is_finite(f) for f in formulas.values()]
         for p, formula in formulas.items():
@@ -64,7 +66,7 @@ class ClosedForm:
             p for p in params if any(isinstance(s, Median | Order) for s in outer_statistics(formulas[p]))
         }
         self._irregular = frozenset({*stepwise, *at_kink, *self._intervals})
-        self.formulas = Formulas(
+        self._formulas = Formulas(
             [
                 all_of(sound),
                 *formulas.values(),
@@ -94,9 +96,8 @@ class ClosedForm:
         if room != 0:
             yield sp.Ge(room, -slack if of_support else 0, evaluate=False)
 
-    def outcome(self, results: Sequence[Any]) -> Outcome:
-        """Return the results of `formulas`, sorted out."""
-        a, b, c, d = self._cuts
+    def evaluate(self, sample: Sample) -> Outcome:
+        results, (a, b, c, d) = self._formulas(sample), self._cuts
         return Outcome(results[0], results[a:b], results[b:c], results[c:d], results[d:])
 
     def on_rim(self, outcome: Outcome) -> Any:

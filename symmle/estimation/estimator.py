@@ -14,7 +14,7 @@ from symmle.estimation.custody import Custody, custody_of
 from symmle.estimation.fit import Fit
 from symmle.estimation.intake import NO_MARKS, Key, Marks, Split, split
 from symmle.estimation.partitions import is_partitioned, read_partitions
-from symmle.estimation.points import point_of
+from symmle.estimation.points import point_of, require_allowed
 from symmle.estimation.route import Route, likelihood_of
 from symmle.kernels.data import Array, Sample
 from symmle.likelihood.loglik import LogLikelihood
@@ -140,6 +140,7 @@ class Estimator:
 
     def _fitted(self, route: Route, custody: Custody, start: Values, fixed: Values) -> Fit:
         held, first = point_of(self.model, fixed, "fixed"), point_of(self.model, start, "start") or None
+        require_allowed(self.model, held)
         sample = custody.sample()
         maximum = route.maximiser(sample, held, first) if held else route.maximum(sample, start=first)
         return self.fit_type(self, route, custody, maximum, held)

@@ -223,10 +223,3 @@ def _require(holds: Any, values: Array, fault: str) -> None:
         raise BadRow(
             index, fault.replace("{}", "missing" if np.isnan(values[index]) else shown(values[index]))
         )
-
-
-def sample_of(model: Model, data: Any, **marks: Any) -> tuple[tuple[Role, ...], Any]:
-    from symmle.estimation.estimator import Estimator
-
-    loglik, sample = Estimator(model).read(data, **marks)
-    return tuple(dict.fromkeys(part.role for part in loglik.parts)), sample

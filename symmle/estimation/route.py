@@ -86,17 +86,18 @@ class Route:
 
     @cached_property
     def _closed(self) -> ClosedForm | None:
-        """The formulas for all parameters, or else for those that sit on an edge whatever the others are."""
-        derivation, params = self.derivation, self.loglik.params
-        solved = [p for p, formula in derivation.formulas.items() if not formula.has(*params)]
-        if len(solved) < len(params):
-            solved = [p for p in solved if p in derivation.on_edge and derivation.certainty == "proved"]
-        return ClosedForm(derivation, solved, self.checks.exprs) if solved else None
+        """The formulas for all parameters, if there are such."""
+        formulas, params = self.derivation.formulas, self.loglik.params
+        complete = all(p in formulas and not formulas[p].has(*params) for p in params)
+        return ClosedForm(self.derivation, params, self.checks.exprs) if complete else None
 
     @cached_property
-    def _is_solved(self) -> bool:
-        proved = self.derivation.certainty == "proved"
-        return proved and self._closed is not None and self._closed.params == self.loglik.params
+    def _edges(self) -> ClosedForm | None:
+        """The formulas for the parameters that are proved to sit on an edge, whatever the others are."""
+        derivation, params = self.derivation, self.loglik.params
+        solved = [p for p in params if p in derivation.on_edge and not derivation.formulas[p].has(*params)]
+        useful = derivation.certainty == "proved" and 0 < len(solved) < len(params)
+        return ClosedForm(derivation, solved, ()) if useful else None
 
     def sample(self, split: Split) -> Sample:
         """Return the rows under the names that the parts use."""
@@ -120,21 +121,21 @@ class Route:
         """Validate the data and evaluate the formulas together. Return their outcome and the column sums."""
         if (closed := self._closed) is None:
             return None, self.validate(sample, split)
-        outcome = closed.outcome(closed.formulas(sample))
+        outcome = closed.evaluate(sample)
         return outcome, self.validate(sample, split, outcome.extras)
 
     def maximum(self, sample: Sample, outcome: Outcome | None = None, start: Point | None = None) -> Maximum:
         """Return the maximum over all parameters, on valid data."""
         if (closed := self._closed) is not None:
-            outcome = outcome or closed.outcome(closed.formulas(sample))
+            outcome = outcome or closed.evaluate(sample)
             if outcome.sound:
                 known = closed.maximum(outcome)
-                if len(known.point) < len(self.loglik.params):
-                    return self._completed(sample, known, start)
                 rim = known.status == "boundary" and closed.on_rim(outcome)
-                if self._is_solved and (not rim or np.isfinite(self.maximiser.loglik(sample, known.point))):
+                if closed.proved and (not rim or np.isfinite(self.maximiser.loglik(sample, known.point))):
                     return known
                 start = start or (None if rim else known.point)
+        if (edges := self._edges) is not None and (outcome := edges.evaluate(sample)).sound:
+            return self._completed(sample, edges.maximum(outcome), start)
         found = self._climber(sample, start=start)
         return replace(found, status="local") if self.derivation.kind == "none" else found
 
@@ -149,9 +150,9 @@ class Route:
 
     def batch(self, sample: Sample) -> dict[sp.Symbol, Array]:
         """Return the estimates for each sample of a batch of valid data, with NaN where there are none."""
-        if self._closed is None or not self._is_solved:
+        if self._closed is None or not self._closed.proved:
             return self._climber.batch(sample)
-        outcome = self._closed.outcome(self._closed.formulas(sample))
+        outcome = self._closed.evaluate(sample)
         estimates = dict(zip(self.loglik.params, map(np.array, outcome.estimates), strict=True))
         doubtful = ~outcome.sound
         if len(rim := np.flatnonzero(outcome.sound & self._closed.on_rim(outcome))):

@@ -13,21 +13,23 @@ from typing import Any
 import numpy as np
 
 from symmle.kernels.program import Program
+from symmle.kernels.reductions import LINE
 
-LINE = 8192  # BLAS starts threads of its own for a longer dot product, which stalls on a busy machine
 BLOCK = 4 * LINE
+_CACHED_LINES = 24  # 1.5 MB
+_STREAMED_LINES = 128  # for a program that only reads
 _WORK_FOR_A_THREAD = 2_000_000  # rows times steps
 _MOST_THREADS = 8
 
 
 def over_blocks(program: Program, values: Sequence[Any], merges: Sequence[np.ufunc]) -> list[Any]:
     """Return the outputs of a program that ends in reductions, as if it had run on all rows at once."""
-    shape = np.broadcast_shapes(*(np.shape(v) for v in values))
+    shapes = {v.shape for v in values if v.ndim}
+    shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
     if math.prod(shape) <= LINE or (len(shape) > 1 and math.prod(shape) <= BLOCK and shape[-1] <= LINE):
         return program(*map(_floats, values))
     if len(shape) == 1:
-        parts = _run(program, list(_row_blocks(shape[0])), lambda block: _rows(values, *block), shape)
-        return [merge.reduce(np.concatenate(p), axis=None) for merge, p in zip(merges, parts, strict=True)]
+        return _long_sample(program, values, merges, shape[0])
     step = BLOCK // math.prod(shape[1:])
     if step == 0 or shape[-1] > LINE:
         each = [over_blocks(program, _samples(values, shape, i), merges) for i in range(shape[0])]
@@ -41,28 +43,43 @@ def over_blocks(program: Program, values: Sequence[Any], merges: Sequence[np.ufu
     ]
 
 
+def _long_sample(
+    program: Program, values: Sequence[Any], merges: Sequence[np.ufunc], length: int
+) -> list[Any]:
+    cuts, arguments = _lines(values, length, _lines_in_block(program, values))
+    parts = _run(program, cuts, arguments, (length,))
+    return [merge.reduce(np.concatenate(p), axis=None) for merge, p in zip(merges, parts, strict=True)]
+
+
+def _lines_in_block(program: Program, values: Sequence[Any]) -> int:
+    """Return as many lines as keep the columns and the program's arrays in the cache together."""
+    columns = [v for v in values if v.size > 1]
+    made = program.arrays + sum(v.dtype.char != "d" for v in columns)
+    made += any(step.op == "total_log" for step in program.steps)
+    return max(3, _CACHED_LINES // (made + len(columns))) if made else _STREAMED_LINES
+
+
 def each_block(program: Program, values: Sequence[Any]) -> Iterator[list[Any]]:
     """Yield the outputs on each block of one sample's rows. Each result is overwritten by the next."""
-    run = program.in_place()
-    for block in _row_blocks(max(np.size(v) for v in values)):
-        yield run(_rows(values, *block))
+    cuts, arguments = _lines(values, max(v.size for v in values), _lines_in_block(program, values))
+    return map(program.in_place, map(arguments, cuts))
 
 
 def _floats(value: Any) -> Any:
-    return value.astype(float) if value.dtype.kind in "iuf" and value.dtype != np.float64 else value
+    return value if value.dtype.char in "d?" else value.astype(float)
 
 
-def _row_blocks(length: int) -> Iterator[tuple[int, int, int]]:
-    """Yield the start and the end of each block, and the length of its lines."""
-    whole_lines = length - length % LINE
-    for start in range(0, whole_lines, BLOCK):
-        yield start, min(start + BLOCK, whole_lines), LINE
-    if whole_lines < length:
-        yield whole_lines, length, length - whole_lines
+def _lines(values: Sequence[Any], length: int, step: int) -> tuple[list[Any], Callable[[Any], list[Any]]]:
+    """Return the blocks of one sample, each some whole lines or the rest, and what gives their arguments."""
+    count, rest = divmod(length, LINE)
+    lined = [v[: count * LINE].reshape(count, LINE) if v.size > 1 else v for v in values]
 
+    def arguments(cut: slice | None) -> list[Any]:
+        if cut is None:
+            return [_floats(v[None, -rest:]) if v.size > 1 else v for v in values]
+        return [_floats(v[cut]) if v.size > 1 else v for v in lined]
 
-def _rows(values: Sequence[Any], start: int, stop: int, line: int) -> list[Any]:
-    return [_floats(v[start:stop].reshape(-1, line)) if v.size > 1 else v for v in values]
+    return [slice(i, i + step) for i in range(0, count, step)] + [None] * (rest > 0), arguments
 
 
 def _samples(values: Sequence[Any], shape: tuple[int, ...], index: int | slice) -> list[Any]:
@@ -75,8 +92,7 @@ def _run(
     """Return each output's results on all the blocks, in order, whatever the number of threads."""
 
     def work(share: list[Any]) -> list[list[Any]]:
-        run = program.in_place()
-        return [run(arguments(block)) for block in share]
+        return [program.in_place(arguments(block)) for block in share]
 
     threads = max(1, min(_cores(), len(blocks), math.prod(shape) * program.cost // _WORK_FOR_A_THREAD))
     step = math.ceil(len(blocks) / threads)

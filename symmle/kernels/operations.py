@@ -54,7 +54,7 @@ _OPERATORS = {
     "logical_and": ("&", operator.and_),
     "logical_or": ("|", operator.or_),
 }
-_NUMPY = """absolute arccos arccosh arcsin arcsinh arctan arctan2 arctanh ceil cos cosh exp expm1 floor
+_NUMPY = """arccos arccosh arcsin arcsinh arctan arctan2 arctanh ceil cos cosh exp expm1 floor
     heaviside log log1p logaddexp logical_not logical_xor maximum minimum mod sign
     sin sinh sqrt square tan tanh""".split()  # noqa: SIM905
 _SCIPY = """beta betainc betaln binom digamma erf erfc erfcinv erfi erfinv expi expn gamma gammainc gammaincc
@@ -79,6 +79,7 @@ OPERATIONS: dict[str, Operation] = {
     **{name: Operation(getattr(np, name)) for name in _NUMPY},
     **{name: Operation(getattr(scipy.special, name), cost=50) for name in _SCIPY},
     **{function.__name__: Operation(function) for function in _OWN},
+    "absolute": Operation(np.absolute, call=abs),
     "float64": Operation(np.float64),
     "where": Operation(np.where, call=where),
 }

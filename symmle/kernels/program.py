@@ -11,6 +11,8 @@ import numpy as np
 
 from symmle.kernels.graph import Node, reachable
 from symmle.kernels.operations import OPERATIONS, Operation
+from symmle.kernels.reductions import MERGES
+from symmle.kernels.scratch import SCRATCH
 
 
 class Step(NamedTuple):
@@ -59,33 +61,36 @@ class Program:
                 slots[target] = function(slots[first], slots[second])
         return [slots[i] for i in outputs]
 
-    def in_place(self) -> Callable[[Sequence[Any]], list[Any]]:
-        """Return this program for one thread's run of blocks: each writes into the arrays of the last."""
+    def in_place(self, arguments: Sequence[Any]) -> list[Any]:
+        """Run on a block of rows, with every ufunc writing into this thread's scratch arrays.
+
+        An output that is no reduction lasts only until the thread's next block.
+        """
         spare, code, outputs = self._layout
-        buffers: list[Any] = []
-        shapes: list[tuple[int, ...]] = []
-
-        def first_run(slots: list[Any]) -> None:
-            pool: dict[Any, Any] = {}
-            buffers.clear()
-            for step in code:
-                result = slots[step.target] = step.function(*[slots[i] for i in step.operands])
-                reusable = step.ufunc is not None and result.ndim > 0
-                key = (step.target, result.shape, result.dtype) if reusable else None
-                buffers.append(pool.setdefault(key, result) if reusable else None)
-
-        def run(arguments: Sequence[Any]) -> list[Any]:
-            slots = [*arguments, *spare]
-            if shapes != [a.shape for a in arguments]:
-                shapes[:] = [a.shape for a in arguments]
-                first_run(slots)
-                return [slots[i] for i in outputs]
-            for (function, target, first, second, others, ufunc), out in zip(code, buffers, strict=True):
-                operands = [slots[first]] if second < 0 else [slots[i] for i in (first, second, *others)]
-                slots[target] = function(*operands) if out is None else ufunc(*operands, out=out)
+        slots = [*arguments, *spare]
+        key = (self._layout_id, *[a.shape for a in arguments])
+        buffers = SCRATCH.plans.get(key)
+        if buffers is None:
+            SCRATCH.remember(key, [_first_call(call, slots) for call in code])
             return [slots[i] for i in outputs]
+        for (function, target, first, second, others, ufunc), out in zip(code, buffers, strict=True):
+            if second < 0:
+                slots[target] = function(slots[first]) if out is None else ufunc(slots[first], out)
+            elif others or out is None:
+                slots[target] = function(slots[first], slots[second], *[slots[i] for i in others])
+            else:
+                slots[target] = ufunc(slots[first], slots[second], out=out)
+        return [slots[i] for i in outputs]
 
-        return run
+    @cached_property
+    def _layout_id(self) -> object:
+        return object()  # a key that is quicker to hash than the program
+
+    @cached_property
+    def arrays(self) -> int:
+        """The most intermediate results, other than reductions, that are alive at once."""
+        code = zip(self.steps, self._layout[1], strict=True)
+        return len({call.target for step, call in code if step.op not in MERGES})
 
     @cached_property
     def cost(self) -> int:
@@ -112,6 +117,12 @@ class Program:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Program, (self.arity, self.constants, self.steps, self.outputs)
+
+
+def _first_call(call: _Call, slots: list[Any]) -> np.ndarray | None:
+    """Run a step, and return the array into which it can write from now on."""
+    result = slots[call.target] = call.function(*[slots[i] for i in call.operands])
+    return SCRATCH.like(result, call.target) if call.ufunc is not None and result.ndim else None
 
 
 class _Call(NamedTuple):

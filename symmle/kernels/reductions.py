@@ -13,14 +13,21 @@ import numpy as np
 
 from symmle.kernels.data import Array
 
+LINE = 8192
+"""Rows are folded in lines of this length. For a longer one BLAS starts threads, which stall a busy machine."""
+
+_SHORT = 500
+_ONES = np.ones(LINE)
+
 MEDIAN_SLACK = 1e-14
 """A share of the weight this near to a half counts as a half."""
 
 
 def total(x: Array) -> Any:
+    """Return the sum, by whichever of NumPy's loops is fastest for the shape."""
     if x.ndim == 1:
-        return np.add.reduce(x)
-    return np.einsum("...i->...", x)[..., None]  # several times as fast as sum on short rows
+        return x.dot(_ONES[: len(x)]) if len(x) <= LINE else np.add.reduce(x)
+    return np.einsum("...i->...", x)[..., None]
 
 
 def dot(x: Array, y: Array) -> Any:
@@ -37,11 +44,20 @@ def total_log(x: Array) -> Any:
 
 
 def smallest(x: Array) -> Any:
-    return np.minimum.reduce(x, axis=-1, keepdims=x.ndim > 1)
+    return _extreme(x, x.argmin, np.minimum)
 
 
 def largest(x: Array) -> Any:
-    return np.maximum.reduce(x, axis=-1, keepdims=x.ndim > 1)
+    return _extreme(x, x.argmax, np.maximum)
+
+
+def _extreme(x: Array, locate: Callable[..., Any], fold: np.ufunc) -> Any:
+    """Return the least or the greatest value. On short rows, locating it has far less overhead."""
+    if x.ndim == 1:
+        return x[locate()]
+    if x.shape[-1] < _SHORT:
+        return np.take_along_axis(x, locate(axis=-1, keepdims=True), -1)
+    return fold.reduce(x, axis=-1, keepdims=True)
 
 
 def order(x: Array, rank: Any, weights: Array | None = None) -> Any:

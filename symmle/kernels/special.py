@@ -45,13 +45,18 @@ def log_uppergamma(a: Any, x: Any) -> Any:
     direct = np.log(share) + special.gammaln(a)
     if np.all(share > 1e-290):
         return direct
-    fraction = x + 1 - a
-    for k in range(120, 0, -1):
-        fraction = x + 2 * k - 1 - a - k * (k - a) / fraction
-    tail = np.where(x == np.inf, -np.inf, a * np.log(x) - x - np.log(fraction))
-    small = np.log((special.gammaincc(a + 1, x) * special.gamma(a + 1) - x**a * np.exp(-x)) / a)
-    small = np.where(a == np.floor(a), a * np.log(x) + np.log(special.expn(1 - np.floor(a), x)), small)
-    return np.where(share > 1e-290, direct, np.where(x > 1, tail, small))[()]
+    a, x = np.broadcast_arrays(a, x)
+    result, far, whole = np.array(direct), ~(share > 1e-290) & (x > 1), a == np.floor(a)
+    b, z = a[far], x[far]
+    fraction = z + 1 - b
+    for k in range(8 if np.all(z > 500) and np.all(z > 2 * b) else 120, 0, -1):
+        fraction = z + 2 * k - 1 - b - k * (k - b) / fraction
+    result[far] = np.where(z == np.inf, -np.inf, b * np.log(z) - z - np.log(fraction))
+    near = (a <= 0) & (a > -1e9) & (x <= 1)
+    b, z = a[near], x[near]
+    by_recurrence = (special.gammaincc(b + 1, z) * special.gamma(b + 1) - z**b * np.exp(-z)) / b
+    result[near] = np.log(np.where(whole[near], z**b * special.expn(1 - np.floor(b), z), by_recurrence))
+    return result[()]
 
 
 def log_lowergamma(a: Any, x: Any) -> Any:

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy as sp
 
-from symmle.kernels.blocks import BLOCK, LINE
+from symmle.kernels.blocks import BLOCK
 from symmle.kernels.data import Sample
 from symmle.kernels.graph import Node, reachable
 from symmle.kernels.kernel import no_value
 from symmle.kernels.logspace import LogSpace
 from symmle.kernels.lowering import Lowering
 from symmle.kernels.passes import Schedule, column_of
+from symmle.kernels.reductions import LINE
 
 _MOST_TO_KEEP = 1 << 18  # values; up to this many, `bind` also keeps whole columns such as log y
 

@@ -73,7 +73,9 @@ def collapsed_rows(group: Rows) -> Rows:
     for start in range(_AT_ONCE, group.length, _AT_ONCE):
         if result.length > _AT_ONCE // 2:
             return group
-        result = _counted(Rows.joined([result, _counted(group.take(slice(start, start + _AT_ONCE)), name)]), name)
+        result = _counted(
+            Rows.joined([result, _counted(group.take(slice(start, start + _AT_ONCE)), name)]), name
+        )
     return result
 
 

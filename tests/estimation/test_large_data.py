@@ -145,7 +145,12 @@ def test_cluster_survives_the_loss_of_a_worker(tmp_path):
                 os._exit(1)
         return block
 
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    options = {
+        "n_workers": 2,
+        "threads_per_worker": 1,
+        "host": "127.0.0.1",
+        "dashboard_address": "127.0.0.1:0",
+    }
     with (
         distributed.LocalCluster(**options, local_directory=tmp_path) as cluster,
         distributed.Client(cluster),
