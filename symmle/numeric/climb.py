@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from symmle.kernels.data import Array
+from symmle.kernels.subsets import row_count
 from symmle.numeric.box import Box
 from symmle.numeric.quadratic import LONG, Quadratic, length
 from symmle.numeric.surface import Surface, tolerance
@@ -31,6 +32,7 @@ _DAMPINGS, _SHARES = np.array(
 _EXACT = 1e-8  # after a Newton step as short as this, the next would be lost in rounding
 _PATIENCE = 6  # rounds without a rise, each with a hundredth of the radius
 _FIRM = 1e-7
+_CHEAP = 2000  # lanes times rows
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,8 @@ class Ends:
     @property
     def settled(self) -> Any:
         """Beyond doubt a peak."""
-        return self.faded & (length(self.step) < 1e-6) & (self.firmness > _FIRM)
+        size = length(self.step)  # a curved ridge looks that much firmer from beside it
+        return self.faded & (size < 1e-6) & (self.firmness > _FIRM + 1e3 * size)
 
 
 def local_quadratic(surface: Surface, box: Box, points: Array, free: Any, noise: Array) -> Quadratic:
@@ -100,11 +103,11 @@ def climb(surface: Surface, box: Box, starts: Array, free: Any, rounds: int) -> 
         _record(ends, live, model)
         size, close = length(ends.step[live]), (model.gain < tolerance(now.noise)) & ~model.convex
         steps = _steps(model, radius[live], close)
-        choice, points, heights, noises = _best(here, frame, now.point, steps)
+        taken, points, heights, noises = _best(here, frame, now, steps, model.gain / 2)
         rise = (heights - noises) - (now.height - now.noise)
         converging = close & (size < 0.8 * previous[live]) & (rise > -tolerance(now.noise))
         moved = model.defined & np.where(close, converging, rise > 0)
-        taken = np.where(moved[:, None], steps[choice, np.arange(live.size)], 0.0)
+        taken = np.where(moved[:, None], taken, 0.0)
         lanes = live[moved]
         ends.point[lanes], ends.height[lanes], ends.noise[lanes] = (
             points[moved],
@@ -137,9 +140,25 @@ def _steps(model: Quadratic, radius: Array, close: Any) -> Array:
     return np.where(close[:, None], steps[0], steps * shares[..., None])
 
 
-def _best(surface: Surface, box: Box, points: Array, steps: Array) -> tuple[Array, Array, Array, Array]:
+def _best(surface: Surface, box: Box, now: Ends, steps: Array, promise: Array) -> list[Array]:
+    """Return the best step of each lane, with its point, height and noise.
+
+    Where heights are dear, the other steps are tried only if Newton's fails to keep its promise.
+    """
+    if len(steps) == 1 or len(promise) * row_count(surface.sample) < _CHEAP:
+        return _highest(surface, box, now.point, steps)
+    found = _highest(surface, box, now.point, steps[:1])
+    again = np.flatnonzero(~(np.abs(found[2] - now.height - promise) < 0.2 * promise + tolerance(now.noise)))
+    if again.size:
+        better = _highest(surface.lanes(again), box.lanes(again), now.point[again], steps[:, again])
+        for array, values in zip(found, better, strict=True):
+            array[again] = values
+    return found
+
+
+def _highest(surface: Surface, box: Box, points: Array, steps: Array) -> list[Array]:
     tried = box.move(points, steps)
     heights, noises = surface.height(tried)
     heights = np.where(heights < np.inf, heights, -np.inf)
-    choice, lanes = (heights - noises).argmax(axis=0), np.arange(len(points))
-    return choice, tried[choice, lanes], heights[choice, lanes], noises[choice, lanes]
+    choice = (heights - noises).argmax(axis=0), np.arange(len(points))
+    return [array[choice] for array in (steps, tried, heights, noises)]

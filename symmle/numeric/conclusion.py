@@ -8,7 +8,7 @@ import numpy as np
 
 from symmle.errors import NoMaximum
 from symmle.numeric.maximum import Maximum, Status
-from symmle.numeric.outcome import Outcome, decisive
+from symmle.numeric.outcome import Outcome, decisive, highest
 from symmle.numeric.terrain import Terrain
 
 
@@ -16,10 +16,11 @@ def conclusion(terrain: Terrain, outcomes: list[Outcome], concave: bool) -> Maxi
     params = terrain.atlas.loglik.params
     names = [param.name for param in params]
     best = decisive(outcomes)
+    found = (highest(o for o in outcomes if o.kind == kind) for kind in ("spike", "limit"))
+    escapes = [o for o in found if o and (best.kind != "peak" or o.above(best))]
     if best.kind != "peak":
-        raise NoMaximum(_refusal(names, best, outcomes))
-    spike = next((o for o in outcomes if o.kind == "spike"), None)
-    status: Status = "boundary" if best.edges else "local" if spike else "global" if concave else "searched"
+        raise NoMaximum(_refusal(names, [o for o in escapes if o is best or o.goes]))
+    status: Status = "boundary" if best.edges else "local" if escapes else "global" if concave else "searched"
     irregular = best.edges | best.kinks | best.loose | set(best.intervals)
     irregular |= set(np.flatnonzero(terrain.whole).tolist())
     return Maximum(
@@ -27,7 +28,7 @@ def conclusion(terrain: Terrain, outcomes: list[Outcome], concave: bool) -> Maxi
         status,
         frozenset(params[index] for index in irregular),
         {params[index]: ends for index, ends in best.intervals.items()},
-        tuple(_notes(names, best, spike, outcomes)),
+        tuple(_notes(names, best, escapes, outcomes)),
     )
 
 
@@ -42,7 +43,9 @@ def _number(value: float) -> str:
 
 def _path(names: list[str], outcome: Outcome) -> str:
     if not outcome.goes:
-        where = "as an edge or kink of the density meets an observation, for one at" if outcome.edges else "at"
+        where = (
+            "as an edge or kink of the density meets an observation, for one at" if outcome.edges else "at"
+        )
         return f"{where} {_point(names, outcome)}"
     return "as " + _listed(f"{names[i]} goes to {_number(end)}" for i, end in sorted(outcome.goes.items()))
 
@@ -51,24 +54,22 @@ def _point(names: list[str], outcome: Outcome) -> str:
     return ", ".join(f"{name} = {_number(value)}" for name, value in zip(names, outcome.point, strict=True))
 
 
-def _refusal(names: list[str], outcome: Outcome, outcomes: list[Outcome]) -> str:
-    culprits = _listed([names[index] for index in sorted(outcome.goes or outcome.edges)] or names)
-    if outcome.kind == "spike":
-        return (
-            f"the likelihood has no maximum: it grows without bound {_path(names, outcome)}, and it has no "
-            f"peak elsewhere. Restrict or fix {culprits}, or use a model with fewer parameters."
-        )
-    peaks = [o for o in outcomes if o.kind == "peak" and outcome.above(o) and not o.edges]
-    lesser = f" A lower peak lies at {_point(names, peaks[0])}." if peaks else ""
+def _escapes(names: list[str], escapes: list[Outcome]) -> str:
+    verbs = {"spike": "grows without bound", "limit": "keeps rising"}
+    return ", and it ".join(f"{verbs[outcome.kind]} {_path(names, outcome)}" for outcome in escapes)
+
+
+def _refusal(names: list[str], escapes: list[Outcome]) -> str:
+    culprits = sorted({index for outcome in escapes for index in outcome.goes or outcome.edges})
     return (
-        f"the likelihood has no maximum: it keeps rising {_path(names, outcome)}.{lesser} "
-        f"Restrict or fix {culprits}, or fit the model that this one tends to."
+        f"the likelihood has no maximum: it {_escapes(names, escapes)}. Restrict or fix "
+        f"{_listed([names[index] for index in culprits] or names)}, or use a simpler model for these data."
     )
 
 
-def _notes(names: list[str], best: Outcome, spike: Outcome | None, outcomes: list[Outcome]) -> Iterable[str]:
-    if spike:
-        yield f"This is the highest peak found. The likelihood grows without bound {_path(names, spike)}."
+def _notes(names: list[str], best: Outcome, escapes: list[Outcome], outcomes: list[Outcome]) -> Iterable[str]:
+    if escapes:
+        yield f"This is the highest peak found, but the likelihood is higher elsewhere: it {_escapes(names, escapes)}."
     if best.loose:
         loose = _listed(names[index] for index in sorted(best.loose))
         yield f"These data do not determine {loose}: other values give the same likelihood."

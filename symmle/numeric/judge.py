@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from symmle.kernels.data import Array
 from symmle.numeric.climb import Ends
-from symmle.numeric.outcome import Outcome
+from symmle.numeric.outcome import Outcome, indices
 from symmle.numeric.quadratic import length
+from symmle.numeric.runaway import on_plateau, pursued, runaway
 from symmle.numeric.spikes import spike_at_rounding, spike_at_wall
 from symmle.numeric.surface import tolerance
 from symmle.numeric.terrain import Terrain
 from symmle.numeric.walk import NEAR, Corner, Walk
 
-_STEEP = 1e-2  # a lane that still promises this much when it has run its course is on a spike
 _KICKS = np.array([0.05, -0.05, 0.5, -0.5, 3.0, -3.0])
 _ATTEMPTS = 5
 
@@ -39,17 +38,19 @@ def judge(terrain: Terrain, end: Ends, attempts: int = _ATTEMPTS) -> Outcome:
             if attempts and end.height > corner.height + 1e3 * tolerance(corner.noise):
                 return judge(terrain, end, attempts - 1)
         outcome = replace(outcome, point=end.point, height=float(end.height))
+    if not end.faded and (against := _pressed_against(terrain, end.point)):
+        return replace(outcome, edges=outcome.edges | against)
+    if not end.faded and attempts and (further := pursued(terrain, end)) is not end:
+        return judge(terrain, further, attempts - 1 if further.faded else 0)
     if not end.stationary:
-        return _runaway(terrain, end, outcome)
+        return runaway(terrain, end, outcome)
     if spike := spike_at_rounding(terrain, end.point, outcome.height):
         return spike
+    if onward := on_plateau(terrain, end, free):
+        return runaway(terrain, onward, outcome)
     if not end.settled or outcome.kinks:
         outcome = _with_intervals(terrain, outcome)
     return outcome if end.settled or outcome.intervals else _kicked(terrain, end, outcome, free, attempts)
-
-
-def _indices(mask: Any) -> frozenset[int]:
-    return frozenset(np.flatnonzero(mask).tolist())
 
 
 def _wall_distances(terrain: Terrain, point: Array) -> Array:
@@ -70,15 +71,21 @@ def _spike_nearby(terrain: Terrain, point: Array) -> Outcome | None:
     return spike_at_wall(terrain, np.tile(point, (len(near), 1)), near) if near.size else None
 
 
+def _pressed_against(terrain: Terrain, point: Array) -> frozenset[int]:
+    """Return the parameters of the hard walls that are all but touched, where ℓ has a limit but no value."""
+    view = terrain.walls.view(point)
+    return indices(
+        view.normal[terrain.walls.hard & (np.abs(view.gap) < 1e6 * view.grain) & (view.gap != 0)].any(axis=0)
+    )
+
+
 def _on_walls(walk: Walk, corner: Corner) -> Outcome:
     touching, hard = corner.view.touching(), walk.walls.hard
-    edges, kinks = (_indices(corner.view.normal[touching & kind].any(axis=0)) for kind in (hard, ~hard))
+    edges, kinks = (indices(corner.view.normal[touching & kind].any(axis=0)) for kind in (hard, ~hard))
     outcome = Outcome("peak", corner.point, corner.height, corner.noise, edges=edges, kinks=kinks - edges)
     for direction, _ in walk.exits(corner):
         if _level_reach(walk, corner, direction):
-            outcome = replace(
-                outcome, loose=outcome.loose | _indices(np.abs(direction / corner.scale) > 1e-9)
-            )
+            outcome = replace(outcome, loose=outcome.loose | indices(np.abs(direction / corner.scale) > 1e-9))
     return outcome
 
 
@@ -96,7 +103,7 @@ def _with_intervals(terrain: Terrain, outcome: Outcome) -> Outcome:
     """Move each parameter that maximises on a whole interval to the middle of it."""
     walk = Walk(terrain.surface, terrain.walls)
     point, intervals = outcome.point.copy(), {}
-    for index in _indices(terrain.free):
+    for index in indices(terrain.free):
         corner, axis = walk.corner(point), np.eye(len(point))[index]
         down, up = _level_reach(walk, corner, -axis), _level_reach(walk, corner, axis)
         cornered = corner.normals[:, index].any()
@@ -109,23 +116,6 @@ def _with_intervals(terrain: Terrain, outcome: Outcome) -> Outcome:
     )
 
 
-def heading(end: Ends) -> Array:
-    """Return 1 or -1 for the parameters that are running off, and 0 for the rest."""
-    way = np.where((end.faded | (length(end.trend) == 0))[..., None], end.step, end.trend)
-    return np.sign(way) * (np.abs(way) > 0.1 * length(way)[..., None])
-
-
-def _runaway(terrain: Terrain, end: Ends, outcome: Outcome) -> Outcome:
-    signs = heading(end)
-    targets = np.where(signs > 0, terrain.box.high, terrain.box.low)
-    goes = {index: float(targets[index]) for index in _indices(signs)}
-    if not end.faded and end.gain > _STEEP:
-        return replace(outcome, kind="spike", height=np.inf, goes=goes)
-    if not np.isfinite(targets[signs != 0]).all():
-        return replace(outcome, kind="limit", goes=goes)
-    return replace(outcome, point=np.where(signs != 0, targets, end.point), edges=outcome.edges | set(goes))
-
-
 def _kicked(terrain: Terrain, end: Ends, outcome: Outcome, free: Array, attempts: int) -> Outcome:
     """Tell a flat peak from an inflection, a ridge and a plateau, by climbing again from both sides."""
     box = terrain.box
@@ -136,7 +126,7 @@ def _kicked(terrain: Terrain, end: Ends, outcome: Outcome, free: Array, attempts
         return judge(terrain, ends[rise.argmax()], attempts - 1)
     level = rise > -least
     for lane in np.flatnonzero(level & ends.faded & ~ends.stationary):
-        if (other := _runaway(terrain, ends[lane], outcome)).kind == "limit":
+        if (other := runaway(terrain, ends[lane], outcome)).kind == "limit":
             return other
     apart = np.abs(box.travel(ends.point[level]) - box.travel(end.point)).max(axis=0, initial=0.0)
-    return replace(outcome, loose=outcome.loose | _indices((apart > 0.02) & (apart > 0.01 * apart.max())))
+    return replace(outcome, loose=outcome.loose | indices((apart > 0.02) & (apart > 0.01 * apart.max())))

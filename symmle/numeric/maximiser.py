@@ -9,97 +9,111 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symmle.errors import NoMaximum
+from symmle.errors import NoMaximum, SymmleError
 from symmle.kernels.data import Array, Sample
 from symmle.kernels.statistics import Formulas
 from symmle.kernels.subsets import collapsed, pick
 from symmle.likelihood.loglik import LogLikelihood
+from symmle.numeric.atlas import Atlas
 from symmle.numeric.batch import climb_batch
 from symmle.numeric.conclusion import conclusion
+from symmle.numeric.covariance import covariance
+from symmle.numeric.limits import closed_height
 from symmle.numeric.maximum import Maximum
+from symmle.numeric.quick import quick_peak
 from symmle.numeric.rivals import rival
-from symmle.numeric.search import search
-from symmle.numeric.surface import LEEWAY, Surface, stacked
-from symmle.numeric.terrain import Atlas, Terrain
+from symmle.numeric.search import around_peak, search
+from symmle.numeric.surface import Surface, batch_size, stacked
+from symmle.numeric.terrain import Terrain
 
 Point = Mapping[sp.Symbol, Any]
 
 
 class Maximiser:
-    """`concave` says that any peak is proved to be the global maximum."""
+    """Compiled once, for any number of samples. `concave` says that a peak is proved to be the maximum."""
 
     def __init__(self, loglik: LogLikelihood, concave: bool = False) -> None:
-        self.likelihood, self.concave, self.params = loglik, concave, loglik.params
-        self._atlas = Atlas(loglik)
+        self.likelihood, self.params, self.concave = loglik, loglik.params, concave
+        self.atlas = self._atlas = Atlas(loglik)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Maximiser, (self.likelihood, self.concave)
 
     @np.errstate(all="ignore")
     def __call__(self, sample: Sample, fixed: Point | None = None, start: Point | None = None) -> Maximum:
-        terrain = Terrain(self._atlas, collapsed(sample), self._indexed(fixed))
-        given = []
-        if start:
-            given.append(
-                terrain.allowed(
-                    np.array([start.get(p, c) for p, c in zip(self.params, terrain.box.centre, strict=True)])
-                )
-            )
-        return conclusion(terrain, search(terrain, given, self.concave), self.concave)
+        """Return the maximum with the `fixed` parameters held, or raise NoMaximum. `start` is a hint."""
+        held, hint = self._held(sample, fixed), self._indexed(start)
+        point, sure = quick_peak(self.atlas, sample, held, hint, self.concave)
+        if sure and (self.concave or not self.atlas.starts.may_pile_up):
+            estimates = dict(zip(self.params, map(float, point), strict=True))
+            return Maximum(estimates, "global" if self.concave else "searched")
+        if sure:
+            terrain = Terrain(self.atlas, sample, held)
+            return conclusion(terrain, around_peak(terrain, np.array(point)), self.concave)
+        terrain = Terrain(self.atlas, collapsed(sample), held)
+        return conclusion(terrain, search(terrain, hint, self.concave), self.concave)
 
     @np.errstate(all="ignore")
     def batch(self, sample: Sample, fixed: Point | None = None) -> dict[sp.Symbol, Array]:
-        terrain = Terrain(self._atlas, sample, self._indexed(fixed))
-        arrays = [a for rows in sample.groups.values() for a in (*rows.columns.values(), rows.weights)]
-        count = max(len(a) for a in arrays if a is not None and a.ndim > 1)
-        points, sure = np.full((count, len(self.params)), np.nan), np.zeros(count, dtype=bool)
-        if not (terrain.whole.any() or self._atlas.creased):
-            points, sure = climb_batch(terrain, self.concave)
-        for index in np.flatnonzero(~sure):
+        """Return the estimates for each sample of a batch, with NaN where there is no maximum."""
+        held, count = self._held(sample, fixed), batch_size(sample)
+        point, sure = quick_peak(self.atlas, sample, held, {}, self.concave)
+        points, rest = stacked(point, (count,)), np.flatnonzero(~np.broadcast_to(sure, count))
+        if rest.size and not (self.atlas.whole.any() or self.atlas.creased):
+            points[rest], sure = climb_batch(Terrain(self.atlas, pick(sample, rest), held), self.concave)
+            rest = rest[~sure]
+        for index in rest:
             try:
                 points[index] = list(self(pick(sample, index), fixed).point.values())
             except NoMaximum:
                 points[index] = np.nan
         return dict(zip(self.params, points.T.copy(), strict=True))
 
-    @cached_property
-    def _constant(self) -> Formulas:
-        terms = sp.Add.make_args(self.likelihood.textbook)
-        return Formulas([sp.Add(*(term for term in terms if not term.has(*self.params)))])
-
     @np.errstate(all="ignore")
     def loglik(self, sample: Sample, point: Point) -> Any:
-        terrain, points = Terrain(self._atlas, sample, {}), self._array(point)
-        low, high = map(stacked, self._atlas.bounds(sample))
-        slack = LEEWAY * np.abs(points)
-        inside = ((low - slack <= points) & (points <= high + slack)).all(axis=-1)
-        value = np.where(inside, terrain.surface.height(points)[0] + self._constant(sample)[0], -np.inf)
+        """Return ℓ, which is -inf outside the closure of the support and of the parameter space."""
+        height = closed_height(Terrain(self.atlas, sample, {}), self._array(point))
+        value = np.where(height > -np.inf, height + self._constant(sample)[0], -np.inf)
         return value if value.ndim else float(value)
 
     @np.errstate(all="ignore")
     def information(self, sample: Sample, point: Point) -> Array:
-        return Surface(self._atlas.textbook, sample).slopes(self._array(point))[1]
+        """Return minus the Hessian of ℓ."""
+        return Surface(self.atlas.textbook, sample).slopes(self._array(point))[1]
 
     @np.errstate(all="ignore")
-    def covariance(self, sample: Sample, maximum: Maximum) -> Array:
-        regular = np.ix_(*[[p not in maximum.irregular for p in self.params]] * 2)
-        information = self.information(sample, maximum.point)[regular]
-        scale = np.sqrt(np.outer(information.diagonal(), information.diagonal()))
-        result = np.full((len(self.params),) * 2, np.nan)
-        if np.isfinite(information / scale).all():
-            result[regular] = np.linalg.pinv(information / scale) / scale
-        return result
+    def covariance(self, sample: Sample, maximum: Maximum, fixed: Collection[sp.Symbol] = ()) -> Array:
+        """Return the inverse of the information, with NaN for the fixed and the irregular parameters."""
+        terrain = Terrain(self.atlas, sample, self._indexed({p: maximum.point[p] for p in fixed}))
+        irregular = np.array([param in maximum.irregular for param in self.params])
+        return covariance(terrain, self._array(maximum.point), irregular)
 
     @np.errstate(all="ignore")
     def beats(
         self, sample: Sample, point: Point, fixed: Collection[sp.Symbol] = ()
     ) -> dict[sp.Symbol, float] | None:
-        terrain = Terrain(self._atlas, sample, self._indexed({p: point[p] for p in fixed}))
+        """Return a point with a clearly higher likelihood, if a quick search finds one."""
+        terrain = Terrain(self.atlas, sample, self._indexed({p: point[p] for p in fixed}))
         found = rival(terrain, self._array(point))
         return None if found is None else dict(zip(self.params, found.tolist(), strict=True))
 
-    def _indexed(self, values: Point | None) -> dict[int, float]:
-        return {self.params.index(param): float(value) for param, value in (values or {}).items()}
+    @cached_property
+    def _constant(self) -> Formulas:
+        terms = sp.Add.make_args(self.likelihood.textbook)
+        return Formulas([sp.Add(*(term for term in terms if not term.has(*self.params)))])
+
+    def _indexed(self, values: Point | None) -> dict[int, Any]:
+        return (
+            {self.params.index(param): np.float64(value) for param, value in values.items()} if values else {}
+        )
+
+    def _held(self, sample: Sample, fixed: Point | None) -> dict[int, Any]:
+        held = self._indexed(fixed)
+        for index, value in held.items():
+            if not self.atlas.allows(index, value, sample):
+                name = self.params[index].name
+                raise SymmleError(f"{name} cannot be fixed at {value:g}. Give a value within its range.")
+        return held
 
     def _array(self, point: Point) -> Array:
         return stacked([point[param] for param in self.params])

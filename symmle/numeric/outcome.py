@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
+
+import numpy as np
 
 from symmle.kernels.data import Array
 from symmle.numeric.surface import tolerance
@@ -35,6 +37,10 @@ class Outcome:
         return self.height - other.height > 10 * tolerance(self.noise + other.noise)
 
 
+def indices(mask: Any) -> frozenset[int]:
+    return frozenset(np.flatnonzero(mask).tolist())
+
+
 def highest(outcomes: Iterable[Outcome]) -> Outcome | None:
     """Return the first of those that none is clearly above."""
     outcomes = list(outcomes)
@@ -44,12 +50,15 @@ def highest(outcomes: Iterable[Outcome]) -> Outcome | None:
 def decisive(outcomes: list[Outcome]) -> Outcome:
     """Return the peak that is the estimate, or else the outcome that shows why there is none.
 
-    A spike does not spoil a peak elsewhere. A limit does, unless the peak is higher: a level stretch as high
-    as a limit is only the far part of the way to it.
+    A true peak stands even if the likelihood is higher elsewhere. An edge or a kink gives way to a higher limit, and a
+    level stretch to one as high, since it is only the far part of the way there.
     """
     spike, limit = (highest(o for o in outcomes if o.kind == kind) for kind in ("spike", "limit"))
-    peaks = [o for o in outcomes if o.kind == "peak" and not (spike and o.loose and o.edges)]
-    peak = highest(sorted(peaks, key=lambda o: bool(o.loose)))
-    if peak and not (limit and (limit.above(peak) or (peak.loose and not peak.above(limit)))):
-        return peak
-    return (limit if peak else spike or limit) or outcomes[0]
+
+    def stands(peak: Outcome) -> bool:
+        if peak.loose:
+            return not (spike and peak.edges) and not (limit and not peak.above(limit))
+        return not ((peak.edges or peak.kinks) and limit and limit.above(peak))
+
+    peaks = sorted((o for o in outcomes if o.kind == "peak" and stands(o)), key=lambda o: bool(o.loose))
+    return highest(peaks) or spike or limit or outcomes[0]

@@ -36,12 +36,13 @@ class Quadratic:
         moves = slopes / np.maximum(np.abs(self._bends), _SINGULAR)
         spans = np.abs(self._axes).max(axis=-2, initial=0)
         floor = (1e-14 + noise / 64)[..., None]
-        aimless = (slopes * moves < floor) & (np.abs(moves) * spans > LONG / 8)
+        level = np.abs(self._bends) < np.maximum(64 * floor * spans**2, 64 * _SINGULAR)
+        aimless = level & (slopes * moves < floor)
         self._slopes = np.where(aimless, 0.0, slopes)
         self.gain = np.where(aimless, 0.0, slopes * moves).sum(axis=-1)
         """Twice the rise that a full step promises."""
 
-        self._firmness = np.where(np.abs(self._bends) < 64 * floor * spans**2, 0.0, self._bends)
+        self._firmness = np.where(level, 0.0, self._bends)
         self.firmness = self._firmness.min(axis=-1, initial=1.0)
         """The least curvature: about 1 at a well-determined peak, 0 on a ridge, negative at a saddle."""
 

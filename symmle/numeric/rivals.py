@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from symmle.kernels.data import Array
+from symmle.numeric.limits import closed_height
 from symmle.numeric.terrain import Terrain
 
 _ROUNDS = 4
@@ -29,7 +30,9 @@ def _jolts(width: int) -> Array:
 def rival(terrain: Terrain, claimed: Array) -> Array | None:
     """Return a point that is clearly higher, if one is found."""
     allowed = terrain.allowed(claimed)
-    height, noise = terrain.surface.height(claimed)
+    height, noise = terrain.surface.height(allowed)
+    if height == -np.inf:
+        height, noise = closed_height(terrain, allowed), 1e-6
     valid = np.allclose(allowed, claimed, rtol=1e-12, atol=1e-14)
     bar = height + 100 * noise + 1e-7 if valid else -np.inf
     box = terrain.box

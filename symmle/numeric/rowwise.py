@@ -25,6 +25,10 @@ class RowKernel:
     def length(self, sample: Sample) -> int:
         return sample.groups[self._columns[0].size].length if self._columns else 1
 
+    def column(self, sample: Sample) -> Array:
+        """Return the first column that the expressions read."""
+        return sample.groups[self._columns[0].size].columns[self._columns[0].name]
+
     def weights(self, sample: Sample) -> Array | None:
         return sample.groups[self._columns[0].size].weights if self._columns else None
 

@@ -2,30 +2,29 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from collections.abc import Mapping
 
 import numpy as np
 
 from symmle.errors import NoMaximum
 from symmle.kernels.data import Array
-from symmle.kernels.subsets import row_count, thinned
+from symmle.kernels.subsets import thinned
 from symmle.numeric.climb import Ends
 from symmle.numeric.judge import judge
 from symmle.numeric.lattice import best_kinks, best_whole, with_wholes
 from symmle.numeric.outcome import Outcome, decisive, highest
+from symmle.numeric.runaway import heading
 from symmle.numeric.spikes import spike_elsewhere
-from symmle.numeric.terrain import Terrain
-
-SEARCHED_ROWS = 1000
-"""A larger sample is searched on a subsample of this size, and what is found is finished on the whole."""
+from symmle.numeric.terrain import SEARCHED_ROWS, Terrain, is_large
 
 _JUDGED = 8  # the most ends, other than plain peaks, that are followed up
-_LONG_CLIMB = 600
 
 
-def search(terrain: Terrain, given: list[Array], concave: bool) -> list[Outcome]:
-    """Return the distinct outcomes. `given` are further starts."""
-    if row_count(terrain.sample) > 2 * SEARCHED_ROWS * len(terrain.sample.groups):
+def search(terrain: Terrain, hint: Mapping[int, float], concave: bool) -> list[Outcome]:
+    """Return the distinct outcomes. The hint gives some or all of one further start."""
+    guess = terrain.box.centre
+    given = [terrain.allowed(np.array([hint.get(i, x) for i, x in enumerate(guess)]))] if hint else []
+    if is_large(terrain.sample):
         return _search_large(terrain, given, concave)
     width = int((terrain.free | terrain.whole).sum())
     cloud, heights = terrain.cloud(min(48 * (width + 1), 400))
@@ -35,6 +34,13 @@ def search(terrain: Terrain, given: list[Array], concave: bool) -> list[Outcome]
     if peak and not concave and not any(o.kind == "spike" for o in outcomes):
         outcomes += filter(None, [spike_elsewhere(terrain, peak.point, cloud[:96])])
     return outcomes
+
+
+def around_peak(terrain: Terrain, point: Array) -> list[Outcome]:
+    """Return a peak that is known to be the only one, with any spike."""
+    few = Terrain(terrain.atlas, terrain.glimpse, terrain.held)
+    spike = spike_elsewhere(few, point, point[None])
+    return [Outcome("peak", point, 0.0, 0.0), *filter(None, [spike])]
 
 
 def _spread(cloud: Array, heights: Array, count: int) -> Array:
@@ -75,23 +81,27 @@ def _ascend(terrain: Terrain, starts: Array, concave: bool) -> list[Outcome]:
         only = Ends.at(terrain.surface, starts[:1])[0]
         return [Outcome("peak", only.point, float(only.height), float(only.noise))]
     creased = terrain.atlas.creased
-    ends = terrain.climb(starts, rounds=15 if creased else 80)
+    ends = terrain.climb(starts, rounds=15 if creased else 50)
     found = [ends[lane] for lane in np.flatnonzero(ends.height > -np.inf)]
     if creased and not concave:
         leaders = ends.point[np.argsort(-ends.height)[:3]]
         found += best_kinks(terrain, np.vstack([leaders, starts[:5]]))
-    found = _distinct(found)
-    outcomes = [judge(terrain, end) for end in found if end.settled and not creased]
-    for count, end in enumerate(end for end in found if creased or not end.settled):
+    return _judged(terrain, _distinct(found))
+
+
+def _judged(terrain: Terrain, ends: list[Ends]) -> list[Outcome]:
+    """Judge every plain peak, and those other ends that may yet change the answer."""
+    creased = terrain.atlas.creased
+    outcomes = [judge(terrain, end) for end in ends if end.settled and not creased]
+    escapes: list[Array] = []
+    for count, end in enumerate([end for end in ends if creased or not end.settled][:_JUDGED]):
         peak = highest(o for o in outcomes if o.kind == "peak")
-        hopeless = peak and end.height < peak.height - 1e-6 and (end.faded or count >= 3) and not creased
-        if count < (4 if creased and peak else _JUDGED) and not hopeless:
-            if not (creased or end.faded):
-                further = terrain.climb(end.point[None], rounds=_LONG_CLIMB)[0]
-                end = (
-                    replace(further, trend=further.trend + 0.1 * end.trend) if further.gain < np.inf else end
-                )
+        lower = peak is not None and end.height < peak.height - 1e-6
+        hopeless = lower and (count >= 4 if creased else end.faded or count >= 2)
+        way = heading(end, terrain.box)
+        if not (hopeless or any((way == known).all() for known in escapes if not creased)):
             outcomes.append(judge(terrain, end))
+            escapes += [way] * (outcomes[-1].kind != "peak")
     return outcomes
 
 
@@ -107,7 +117,7 @@ def _distinct(ends: list[Ends]) -> list[Ends]:
 
 def _search_large(terrain: Terrain, given: list[Array], concave: bool) -> list[Outcome]:
     few = Terrain(terrain.atlas, thinned(terrain.sample, SEARCHED_ROWS), terrain.held)
-    outcomes = search(few, [], concave)
+    outcomes = search(few, {}, concave)
     peaks = sorted((o for o in outcomes if o.kind == "peak"), key=lambda o: -o.height)[:3]
     cloud, heights = few.cloud(64)
     starts = [o.point for o in peaks]

@@ -14,7 +14,7 @@ from symmle.kernels.data import Array, Rows, Sample
 from symmle.kernels.subsets import thinned
 from symmle.likelihood.loglik import LogLikelihood
 from symmle.numeric.outcome import Outcome
-from symmle.numeric.starts import outcomes_of
+from symmle.numeric.roles import outcomes_of
 from symmle.numeric.surface import EPS, tolerance
 from symmle.numeric.terrain import Terrain
 
@@ -29,7 +29,11 @@ _ROUGH = 1e-2  # a change of ℓ for each observation
 
 def _diverging(terrain: Terrain, paths: Array) -> Any:
     """`paths` holds three points on each path along its first axis, the nearest to the pole first."""
-    heights, noise = terrain.surface.height(paths)
+    return is_steady(*terrain.surface.height(paths))
+
+
+def is_steady(heights: Array, noise: Array) -> Any:
+    """Does the last of two gains keep up with the one before? The first axis leads away from the pole."""
     last, before = heights[0] - heights[1], heights[1] - heights[2]
     return (last > 1e-4 + 10 * tolerance(noise[0])) & (last > 0.8 * before) & (last < 4 * before)
 
@@ -51,13 +55,11 @@ def spike_at_wall(terrain: Terrain, points: Array, onto: Array) -> Outcome | Non
     walls, each = terrain.walls, np.arange(len(points))
     onto = onto[:, None]
     chosen, where = np.unique(onto, return_inverse=True)
-    gap, grain, normal = (array[each, where.ravel()] for array in walls.view(points, chosen))
+    gap, _, normal = (array[each, where.ravel()] for array in walls.view(points, chosen))
     scale = terrain.box.reach(points)
     inward = scale**2 * normal / ((scale * normal) ** 2).sum(axis=-1, keepdims=True)
     feet = walls.project(points, onto, np.zeros(onto.shape))
-    depth = np.where(gap < 0, -1, 1) * np.maximum(_GRAINS * grain, np.abs(gap) * (np.abs(gap) < 1e6 * grain))
-    exact = walls.view(feet, chosen).grain[each, where.ravel()] == 0
-    depth = np.where(exact & (gap > 0), gap, depth)
+    depth = np.maximum(_GRAINS * walls.view(feet, chosen).grain[each, where.ravel()], _DEEP * np.abs(gap))
     found = np.flatnonzero(_diverging(terrain, feet + _STAGES[:, None, None] * depth[:, None] * inward))
     return _spike_on(feet[found[0]], normal[found[0]]) if found.size else None
 
@@ -140,6 +142,8 @@ def _bases(terrain: Terrain, peak: Array) -> Array:
     points = points[
         (points == np.array(placed)).all(axis=1) & (points > low).all(axis=1) | (points == peak).all(axis=1)
     ]
+    if len(placed) == 1:  # with no location, nothing can pile up on one observation
+        return points
     shrunk = np.eye(len(peak), dtype=bool)[terrain.free & np.isfinite(low)][:, None, :]
     return np.vstack([points, *np.where(shrunk, low + (points - low) * _SMALL, points)])
 

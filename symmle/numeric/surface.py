@@ -17,7 +17,7 @@ from symmle.kernels.statistics import Formulas
 from symmle.kernels.subsets import pick
 from symmle.likelihood.loglik import LogLikelihood
 from symmle.model.spans import INEQUALITIES
-from symmle.notation.sample import Count, Indicator, Smallest, columns_of
+from symmle.notation.sample import Count, Indicator, Smallest, Statistic, columns_of
 from symmle.numeric.slopes import Slopes
 
 EPS = float(np.finfo(float).eps)
@@ -64,13 +64,21 @@ class Landscape:
         self.expr = sp.Add(*(term for term in sp.Add.make_args(expr) if term.has(*self.params)))
         """Without the terms that hold no parameter."""
 
+        self.is_reduced = not any(s.has(*self.params) for s in self.expr.atoms(Statistic))
+        """Once it is bound to a sample, no point needs another pass over the rows."""
+
+    @cached_property
+    def values(self) -> Formulas:
+        """The height alone, twice: `values` can stand in for the last two outputs of `shapes`."""
+        return Formulas([self.expr, self.expr], self.params)
+
     @cached_property
     def heights(self) -> Formulas:
         return Formulas([self.expr, magnitude(self.expr), *_margins(self.loglik)], self.params)
 
     @cached_property
     def shapes(self) -> Formulas:
-        """The height, its magnitude, the score, and the Hessian's lower triangle row by row."""
+        """The score, the Hessian's lower triangle by rows, and if they cost nothing the height and magnitude."""
         slopes = Slopes()
 
         def slope(expr: sp.Expr, param: sp.Symbol) -> sp.Expr:
@@ -78,7 +86,8 @@ class Landscape:
 
         score = [slope(self.expr, p) for p in self.params]
         hessian = [slope(g, p) for i, g in enumerate(score) for p in self.params[: i + 1]]
-        return Formulas([self.expr, magnitude(self.expr), *score, *hessian], self.params)
+        free = [self.expr, magnitude(self.expr)] if self.is_reduced else []
+        return Formulas([*score, *hessian, *free], self.params)
 
 
 class Surface:
@@ -97,10 +106,7 @@ class Surface:
 
     def lanes(self, index: Any) -> Surface:
         """Return the surface of some samples of a batch. One sample serves every lane."""
-        columns = (c for rows in self.sample.groups.values() for c in rows.map(np.asarray).columns.values())
-        weights = (rows.weights for rows in self.sample.groups.values())
-        many = any(np.ndim(array) > 1 for array in (*columns, *weights))
-        return Surface(self.landscape, pick(self.sample, index)) if many else self
+        return Surface(self.landscape, pick(self.sample, index)) if batch_size(self.sample) else self
 
     def height(self, points: Array) -> tuple[Array, Array]:
         """Return the heights, -inf where infeasible or undefined, and how far rounding may have moved them."""
@@ -118,10 +124,16 @@ class Surface:
     def slopes(self, points: Array) -> tuple[Array, Array]:
         """Return the score and the observed information."""
         count = points.shape[-1]
-        values = stacked(self.shapes(*coordinates(points))[2:], points.shape[:-1])
+        values = stacked(self.shapes(*coordinates(points)), points.shape[:-1])
         rows, columns = np.indices((count, count))
         far, near = np.maximum(rows, columns), np.minimum(rows, columns)
         return values[..., :count], -values[..., count + far * (far + 1) // 2 + near]
+
+
+def batch_size(sample: Sample) -> int:
+    """Return the number of samples in a batch, and 0 for a single sample."""
+    arrays = (array for rows in sample.groups.values() for array in (*rows.columns.values(), rows.weights))
+    return max((len(array) for array in arrays if array is not None and array.ndim > 1), default=0)
 
 
 def coordinates(points: Array) -> list[Any]:

@@ -1,4 +1,4 @@
-"""All that a search needs: what is compiled once for a log-likelihood, and what that gives on one sample."""
+"""A log-likelihood on one sample, or on a batch, with all that a search needs to know of it."""
 
 from __future__ import annotations
 
@@ -8,48 +8,21 @@ from functools import cached_property
 import numpy as np
 
 from symmle.kernels.data import Array, Sample
-from symmle.likelihood.loglik import LogLikelihood
-from symmle.numeric.box import Bounds, Box
+from symmle.kernels.subsets import row_count, thinned
+from symmle.numeric.atlas import Atlas
+from symmle.numeric.box import Box
 from symmle.numeric.climb import Ends, climb
-from symmle.numeric.starts import Starts
-from symmle.numeric.surface import Landscape, Surface, is_whole
-from symmle.numeric.walls import Wall, Walls, walls_of
+from symmle.numeric.surface import Surface, batch_size, stacked
+from symmle.numeric.walls import Walls
+
+SEARCHED_ROWS = 1000
+"""A larger sample is searched on a subsample of this size, and what is found is finished on the whole."""
 
 _FEW_FEASIBLE = 0.25
 
 
-class Atlas:
-    """Each piece is compiled when it is first needed."""
-
-    def __init__(self, loglik: LogLikelihood) -> None:
-        self.loglik = loglik
-        self.whole = np.array([is_whole(loglik, param) for param in loglik.params])
-
-    @cached_property
-    def textbook(self) -> Landscape:
-        return Landscape(self.loglik, self.loglik.textbook)
-
-    @cached_property
-    def bounds(self) -> Bounds:
-        return Bounds(self.loglik)
-
-    @cached_property
-    def starts(self) -> Starts:
-        return Starts(self.loglik)
-
-    @cached_property
-    def walls(self) -> tuple[Wall, ...]:
-        return walls_of(self.loglik, self.bounds.others)
-
-    @cached_property
-    def creased(self) -> bool:
-        return not all(wall.hard for wall in self.walls)
-
-    @cached_property
-    def choices(self) -> dict[int, Array]:
-        """The listed values of each parameter that has them."""
-        ranges = enumerate(self.loglik.model.ranges[param] for param in self.loglik.params)
-        return {index: np.array([float(c) for c in each.choices]) for index, each in ranges if each.choices}
+def is_large(sample: Sample) -> bool:
+    return row_count(sample) > 2 * SEARCHED_ROWS * len(sample.groups)
 
 
 class Terrain:
@@ -63,7 +36,15 @@ class Terrain:
 
     @cached_property
     def box(self) -> Box:
-        return self.atlas.starts.guess(self.sample, *self.atlas.bounds(self.sample), self.held)
+        low, high = self.atlas.bounds(self.sample)
+        centre, unit = self.atlas.starts.guess(self.glimpse, low, high, self.held)
+        shape = (count,) if (count := batch_size(self.sample)) else ()
+        return Box(*(stacked(values, shape) for values in (low, high, centre, unit)))
+
+    @cached_property
+    def glimpse(self) -> Sample:
+        """The sample, or a subsample if it is large."""
+        return thinned(self.sample, SEARCHED_ROWS) if is_large(self.sample) else self.sample
 
     @cached_property
     def walls(self) -> Walls:
@@ -83,7 +64,7 @@ class Terrain:
 
     def cloud(self, count: int) -> tuple[Array, Array]:
         """Return scattered points, the first guess first, and their heights."""
-        points = self.allowed(self.atlas.starts.scatter(self.sample, self.box, count))
+        points = self.allowed(self.atlas.starts.scatter(self.glimpse, self.box, count))
         heights = self.surface.assured(points)
         if points.ndim == 2 and self.atlas.walls and np.isfinite(heights).mean() < _FEW_FEASIBLE:
             movable = Walls(self.atlas.walls, self.sample, self.box, self.free | self.whole)

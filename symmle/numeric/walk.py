@@ -167,8 +167,8 @@ class Walk:
         walls, times = (array[:count] for array in self.crossings(corner, direction))
         ranks = np.union1d(_RANKS[len(walls) > _RANKS], np.arange(len(walls))[-1:])
         soft = ranks[~self.walls.hard[walls[ranks]]]
-        sides = np.repeat([0, _SIDE, -_SIDE], [len(ranks), len(soft), len(soft)])
-        ranks = np.r_[ranks, soft, soft]
+        sides = np.repeat([0, _SIDE, -_SIDE], [len(ranks), len(ranks), len(soft)])
+        ranks = np.r_[ranks, ranks, soft]
         return self._onto(corner, corner.point + times[ranks, None] * direction, held, walls[ranks], sides)
 
     def _onto(self, corner: Corner, points: Array, held: Array, *further: Array) -> Array:

@@ -1,0 +1,95 @@
+"""Everything that is compiled once for a log-likelihood, each piece when it is first needed."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+import sympy as sp
+
+from symmle.kernels.data import Array, Sample
+from symmle.likelihood.loglik import LogLikelihood
+from symmle.notation.sample import columns_of
+from symmle.numeric.box import Bounds
+from symmle.numeric.starts import Starts
+from symmle.numeric.surface import Landscape, is_whole, restrictions
+from symmle.numeric.walls import Wall, walls_of
+
+_PLAIN_WIDTH = 3
+
+
+class Atlas:
+    def __init__(self, loglik: LogLikelihood) -> None:
+        self.loglik, self.params = loglik, loglik.params
+        self.whole = np.array([is_whole(loglik, param) for param in self.params])
+
+    @cached_property
+    def textbook(self) -> Landscape:
+        return Landscape(self.loglik, self.loglik.textbook)
+
+    @cached_property
+    def reduced(self) -> Landscape | None:
+        """The form that reads the data only once, if there is one. It may cancel."""
+        if self.textbook.is_reduced:
+            return self.textbook
+        return None if self.loglik.remainder else Landscape(self.loglik, self.loglik.reduced)
+
+    @cached_property
+    def bounds(self) -> Bounds:
+        return Bounds(self.loglik)
+
+    @cached_property
+    def starts(self) -> Starts:
+        return Starts(self.loglik)
+
+    @cached_property
+    def walls(self) -> tuple[Wall, ...]:
+        return walls_of(self.loglik, self.bounds.others)
+
+    @cached_property
+    def choices(self) -> dict[int, Array]:
+        """The listed values of each parameter that has them."""
+        ranges = enumerate(self.loglik.model.ranges[param] for param in self.params)
+        return {index: np.array([float(c) for c in each.choices]) for index, each in ranges if each.choices}
+
+    def allows(self, index: int, value: float, sample: Sample) -> bool:
+        """Is the value in the closure of this parameter's range?"""
+        allowed = self.loglik.model.ranges[self.params[index]]
+        low, high = (float(end.xreplace(sample.constants)) for end in (allowed.low, allowed.high))
+        listed = index not in self.choices or np.isclose(self.choices[index], value, rtol=1e-12, atol=0).any()
+        return bool(low <= value <= high and listed and not (allowed.integer and value % 1))
+
+    @cached_property
+    def creased(self) -> bool:
+        """Has it kinks or jumps?"""
+        return not all(wall.hard for wall in self.walls)
+
+    @cached_property
+    def is_smooth(self) -> bool:
+        """Is it smooth on the whole of a box that the data do not move?"""
+        return not (self.whole.any() or restrictions(self.loglik) or self.walls)
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Is it free of what tends to make many peaks: mixtures, waves, covariates, many parameters?"""
+
+        def moves(expr: sp.Expr) -> bool:
+            return expr.has(*self.params) and bool(columns_of(expr))
+
+        terms = sp.Tuple(*(part.term for part in self.loglik.parts))
+        sums = [log.args[0] for log in terms.atoms(sp.log) if log.args[0].is_Add]
+        mixes = any(moves(each) and _is_mixture(each) for each in sums)
+        waves = any(map(moves, terms.atoms(sp.sin, sp.cos, sp.tan))) and self.reduced is None
+        covariates = any(law.covariates for law in self.loglik.model.laws)
+        return not (mixes or waves or covariates or len(self.params) > _PLAIN_WIDTH)
+
+
+def _is_mixture(total: sp.Add) -> bool:
+    """Tell a sum of densities from 1 + exp(z) or ν + z², which hold the data in one term with no weight."""
+    first, *more = (term for term in total.args if columns_of(term))
+    bumps = (
+        f
+        for f in first.args
+        if columns_of(f) and (f.is_Function or (f.is_Pow and f.base.is_Add and f.exp.is_negative))
+    )
+    return bool(more) or (first.is_Mul and any(True for _ in bumps))

@@ -1,0 +1,123 @@
+"""The short way to the top of a plain hill: one run of Newton's method, and checks that this is enough.
+
+Unless the peak is proved unique, it has to be sharp and ℓ has to fall away from it on every side.
+Whatever fails a check gets the thorough search instead, so this decides the speed and not the answer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import lru_cache
+from itertools import product
+from math import inf
+from typing import Any
+
+import numpy as np
+
+from symmle.kernels.data import Array, Sample
+from symmle.kernels.subsets import collapsed, row_count, thinned
+from symmle.numeric.atlas import Atlas
+from symmle.numeric.elementwise import some
+from symmle.numeric.newton import Frame, Root, newton
+from symmle.numeric.surface import Landscape
+from symmle.numeric.terrain import SEARCHED_ROWS, is_large
+
+_ROUNDS = 16
+_SHARP = 0.4  # the largest standard error, in steps, at which the quadratic is a fair picture of the hill
+_BROAD = 0.25  # a location known far better than the data's spread allows sits on one cluster among several
+_DEEP = 1.0  # for each observation; a bump this far down is no rival
+_COLLINEAR = 1e6
+_CANCELLING = 1e4  # the largest terms for each observation that leave twelve digits
+_STAGE = 24  # a subsample this much smaller leaves two passes over the whole
+
+
+def quick_peak(
+    atlas: Atlas, sample: Sample, held: Mapping[int, float], start: Mapping[int, float], concave: bool
+) -> tuple[list[Any], Any]:
+    """Return a point and whether it is the maximum: floats for one sample, and arrays for a batch."""
+    if not (atlas.is_smooth and (concave or atlas.is_plain)) or len(held) == len(atlas.params):
+        return [np.nan] * len(atlas.params), False
+    large = is_large(sample)
+    if large and atlas.reduced:
+        point, sure = _hill(atlas, atlas.reduced, sample, thinned(sample, 64), held, start, concave)[:2]
+        if some(sure):
+            return point, sure
+    few = thinned(sample, SEARCHED_ROWS) if large else sample
+    point, sure, frame = _hill(atlas, atlas.textbook, few, few, held, start, concave)
+    if large and some(sure):
+        point, found = polished(atlas.textbook, collapsed(sample), frame, point)
+        sure = sure & found
+    return point, sure
+
+
+def _hill(
+    atlas: Atlas,
+    landscape: Landscape,
+    sample: Sample,
+    glimpse: Sample,
+    held: Mapping[int, float],
+    start: Mapping[int, float],
+    concave: bool,
+) -> tuple[list[Any], Any, Frame]:
+    low, high = atlas.bounds(sample)
+    point, unit = atlas.starts.guess(glimpse, low, high, held)
+    for index, value in start.items():
+        if index not in held and low[index] < value < high[index]:
+            point[index] = np.float64(value)
+    free = [index for index in range(len(point)) if index not in held]
+    slack = [1 / unit[i] if low[i] == -inf and high[i] == inf else 0.0 for i in free]
+    frame = Frame(free, [low[i] for i in free], [high[i] for i in free], slack)
+    slopes = landscape.shapes.bind(sample)
+    root = newton(slopes, frame, point, 1e-12, _ROUNDS)
+    sure = root.found
+    if not some(sure):
+        return root.point, sure, frame
+    size = sum(rows.size for rows in sample.groups.values())
+    variances = root.variances()
+    for variance, curvature in zip(variances, root.curvatures(), strict=True):
+        sure = sure & (variance * curvature < _COLLINEAR) & (variance < 1e4)
+    if landscape.is_reduced:
+        sure = sure & (slopes(*root.point)[-1] < _CANCELLING * size)
+    if not concave:
+        counted = size if landscape.is_reduced else np.minimum(size, row_count(sample) * 1.0)
+        sure = sure & _is_sharp(atlas, frame, variances, size, counted)
+    if not concave and some(sure):
+        heights = slopes if landscape.is_reduced else landscape.values.bind(sample)
+        sure = sure & _falls_away(heights, frame, root, size)
+    return root.point, sure, frame
+
+
+def _is_sharp(atlas: Atlas, frame: Frame, variances: list[Any], size: Any, counted: Any) -> Any:
+    """A subsample is weighted up to the whole, but only its own rows count as evidence."""
+    sharp = True
+    for index, variance, slack in zip(frame.free, variances, frame.slack, strict=True):
+        sharp = sharp & (variance * size < _SHARP**2 * counted)
+        if index in atlas.starts.locations and some(slack > 0):
+            sharp = sharp & (variance * size > _BROAD**2)
+    return sharp
+
+
+@lru_cache(maxsize=16)
+def _rays(unbounded: tuple[bool, ...]) -> Array:
+    """Return steps by parameter, ray and distance: along the axes and the diagonals, from the peak outwards."""
+    directions = np.array(
+        [d for d in product((-1, 0, 1), repeat=len(unbounded)) if sum(map(abs, d)) in (1, len(d))]
+    )
+    distances = np.linspace(0, 1, 1 + 40 // len(directions))[1:] ** 1.5
+    return (np.where(unbounded, 6.0, 1.6) * directions).T[..., None] * distances
+
+
+def _falls_away(heights: Any, frame: Frame, root: Root, size: Any) -> Any:
+    rays = _rays(tuple(some(slack > 0) for slack in frame.slack))
+    steps = rays[..., None] if np.ndim(root.found) else rays
+    values = heights(*frame.move(root.point, *frame.stretch(root.point), steps))[-2]
+    floor = np.maximum(values[:, :-1], values[:, 0].max(axis=0) - _DEEP * size)
+    return ~(values[:, 1:] > floor).any(axis=(0, 1))
+
+
+def polished(landscape: Landscape, sample: Sample, frame: Frame, point: list[Any]) -> tuple[list[Any], Any]:
+    """Carry the peak of a subsample over to the whole, in as few passes as will do."""
+    rows = row_count(sample)
+    if rows > 4 * _STAGE * SEARCHED_ROWS:
+        point = newton(landscape.shapes.bind(thinned(sample, rows // _STAGE)), frame, point, 1e-4, 6).point
+    return newton(landscape.shapes.bind(sample), frame, point, min(1e-8, 1e-14 * max(rows, 100)), 8)[:2]

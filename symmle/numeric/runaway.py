@@ -1,0 +1,87 @@
+"""Ascents that do not come to rest: where they are heading, and whether ℓ stays finite on the way."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from symmle.kernels.data import Array
+from symmle.numeric.box import Box
+from symmle.numeric.climb import Ends
+from symmle.numeric.limits import edge_limit  # noqa: F401
+from symmle.numeric.outcome import Outcome, indices
+from symmle.numeric.quadratic import length
+from symmle.numeric.spikes import is_steady
+from symmle.numeric.surface import tolerance
+from symmle.numeric.terrain import Terrain
+
+_AHEAD = np.array([0.0, 0.25, 1.0, 2.0, 4.0])
+_BEHIND = np.array([-3.0, -5.0, -7.0])
+_FAR = 10.0  # steps from the first guess
+REMOTE = 3.5
+
+
+def heading(ends: Ends, box: Box) -> Array:
+    """Return 1 or -1 for the parameters that are running off, and 0 for the rest."""
+    way = np.where((ends.faded & (length(ends.step) > 0))[..., None], ends.step, ends.trend)
+    way = np.where(
+        np.vecdot(way, box.travel(ends.point))[..., None] < 0, -way, way
+    )  # noise may turn it round
+    return np.sign(way) * (np.abs(way) > 0.1 * length(way)[..., None])
+
+
+def _profile(terrain: Terrain, point: Array, way: Array, distances: Array) -> Ends:
+    """Move the fastest parameter by each distance, and let the others climb."""
+    lead = np.arange(len(way)) == np.abs(way).argmax()
+    along = terrain.box.move(point, distances[:, None] * way / length(way))
+    alone = np.where(lead, along, point)
+    better = terrain.surface.assured(along) >= terrain.surface.assured(alone)
+    return terrain.climb(np.where(better[:, None], along, alone), terrain.free & ~lead, 25)
+
+
+def pursued(terrain: Terrain, end: Ends) -> Ends:
+    """Follow a narrow, curved ridge in long strides. Newton's method only crawls along one."""
+    point, way, box = end.point, end.trend, terrain.box
+    if not length(way):
+        return end
+    for pace in (1, 1, 1, 2, 2, 4, 8):
+        ends = _profile(terrain, point, way, pace * _AHEAD)
+        best = int((ends.height - ends.noise).argmax())
+        point, stride = ends.point[best], box.travel(ends.point[best]) - box.travel(ends.point[0])
+        way = stride if length(stride) else way
+        if best < len(_AHEAD) - 2:
+            break
+    last = terrain.climb(point[None], rounds=25)[0]
+    return replace(last, trend=way) if last.height >= end.height else end
+
+
+def on_plateau(terrain: Terrain, end: Ends, free: Array) -> Ends | None:
+    """Return a remote stop as a run-off if the profile does not fall beyond it.
+
+    Far out, rounding can spoil the derivatives and fake a peak while the heights are still sound.
+    """
+    box, travel = terrain.box, np.where(free, terrain.box.travel(end.point), 0.0)
+    for index in np.argsort(-np.abs(travel))[: min(3, (np.abs(travel) > REMOTE).sum())]:
+        way = np.where(np.arange(len(travel)) == index, travel, 0.0)
+        ends = _profile(terrain, end.point, way, np.array([1.0, -abs(travel[index])]))
+        ahead, behind = ends.height + tolerance(ends.noise + end.noise) >= end.height
+        if ahead and not behind:
+            stride = box.travel(ends.point[0]) - box.travel(end.point)
+            return replace(end, step=stride, trend=stride)
+    return None
+
+
+def runaway(terrain: Terrain, end: Ends, outcome: Outcome) -> Outcome:
+    """Return a spike, a limit, or a peak on the edge that a single parameter is closing in on."""
+    signs = heading(end, terrain.box)
+    targets = np.where(signs > 0, terrain.box.high, terrain.box.low)
+    goes = {index: float(targets[index]) for index in indices(signs)}
+    if not end.faded:
+        if np.abs(terrain.box.travel(end.point) * signs).max() > _FAR:
+            behind = _profile(terrain, end.point, end.trend, _BEHIND)
+            if end.height > behind.height[0] and is_steady(behind.height, behind.noise):
+                return replace(outcome, kind="spike", height=np.inf, goes=goes)
+    elif len(goes) == 1 and np.isfinite(targets[signs != 0]).all():
+        return replace(outcome, point=np.where(signs, targets, end.point), edges=outcome.edges | set(goes))
+    return replace(outcome, kind="limit", goes=goes)
