@@ -86,7 +86,9 @@ class _PartChecks:
                 yield everywhere(condition)
             else:
                 open_end = "=" not in condition.rel_op and not gap.is_integer
-                yield (sp.Gt if open_end or self._is_edge(condition) else sp.Ge)(least(gap), 0, evaluate=False)
+                yield (sp.Gt if open_end or self._is_edge(condition) else sp.Ge)(
+                    least(gap), 0, evaluate=False
+                )
 
     def first_fault(self, rows: Rows, constants: Mapping[sp.Symbol, float]) -> BadRow | None:
         for start in range(0, rows.length, BLOCK):
@@ -137,7 +139,8 @@ class _PartChecks:
         return "the upper end" if source == UPPER else source
 
     def _not_finite(self, column: sp.Symbol, value: float) -> str:
-        return f"{self._name(column)} is {'missing' if np.isnan(value) else 'infinite'}. Correct or remove that row."
+        state = "missing" if np.isnan(value) else "infinite"
+        return f"{self._name(column)} is {state}. Correct or remove that row."
 
     def _breaks(self, condition: sp.Basic, row: Mapping[sp.Symbol, float]) -> str:
         values = ", ".join(f"{self._name(c)} = {shown(v)}" for c, v in row.items() if condition.has(c))

@@ -90,7 +90,7 @@ def _as_array(values: Any, name: str) -> np.ndarray:
     if isinstance(values, str | bytes | Mapping) or values is None:
         raise SymmleError(f"{name} must be a list or an array of numbers, not {type(values).__name__}.")
     if isinstance(values, np.ma.MaskedArray):
-        return values.astype(float if values.dtype.kind in "fiub" else object).filled(np.nan)
+        return np.ma.filled(values.astype(float if values.dtype.kind in "fiub" else object), np.nan)
     if isinstance(values, Iterable) and not hasattr(values, "__getitem__"):
         values = list(values)
     try:

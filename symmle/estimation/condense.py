@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from itertools import product
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -102,7 +103,7 @@ def _factors(row: sp.Expr) -> dict[sp.Expr, int]:
     return factors
 
 
-def _caratheodory(features: Sequence[Array | float], weights: Array, groups: int) -> tuple[Array, Array]:
+def _caratheodory(features: Sequence[Array | float], weights: Array, groups: int) -> tuple[Any, Array]:
     """Return which rows to keep, and weights for them that keep the sum of each feature.
 
     The rows are dealt into groups, of which a few are kept and reweighted; then the same is done to those.

@@ -30,7 +30,7 @@ class Estimator:
     def __init__(
         self, model: Model, prior: sp.Expr | None = None, derivation: Derivation | None = None
     ) -> None:
-        """With a prior, in the model's symbols, it gives the MAP. A derivation for uncensored data is reused."""
+        """A prior, in the model's symbols, gives the MAP. A derivation for uncensored data is reused."""
         self.model, self.prior = model, prior
         self._observed: tuple[Key, ...] = tuple((index, "observed") for index in range(len(model.laws)))
         self._routes: dict[tuple[Key, ...], Route] = {}

@@ -76,7 +76,7 @@ class Fit:
         return float(self.route.without_prior.loglik(self.sample, self.maximum.point))
 
     def loglik_at(self, point: Mapping[Any, Any]) -> Any:
-        """Return the log-likelihood at other values, which may be arrays. Those left out are the estimates."""
+        """Return the log-likelihood at other values, or arrays of them. The estimates fill any gaps."""
         given = point_of(self.model, point, "the point", arrays=True)
         return self.route.without_prior.loglik(self.sample, {**self.maximum.point, **given})
 

@@ -58,7 +58,7 @@ class Rows:
 
     @cached_property
     def _weight(self) -> Any:
-        return np.sum(self.weights, axis=-1, dtype=float)
+        return np.asarray(self.weights).sum(axis=-1, dtype=float)
 
     def map(self, change: Callable[[Array], Array]) -> Rows:
         """Return the rows in memory with every column, and the weights, changed alike."""

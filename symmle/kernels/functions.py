@@ -9,6 +9,7 @@ import sympy as sp
 from sympy.functions.special.beta_functions import betainc, betainc_regularized
 
 from symmle.kernels.graph import Graph, Node
+from symmle.kernels.identities import ErfGap
 
 Rule = Callable[..., Node]
 """Takes the graph and a node for each argument."""
@@ -52,6 +53,14 @@ def _harmonic(g: Graph, x: Node, power: Node | None = None) -> Node:
 
 def _log_erfc(g: Graph, x: Node) -> Node:
     return g.apply("add", g.apply("log_ndtr", g.product([g.constant(-math.sqrt(2)), x])), math.log(2))
+
+
+def _erf_gap(g: Graph, u: Node, v: Node) -> tuple[Node, Node]:
+    """Return erf(u) − erf(v) as m·exp(e), from the tail in which both are small."""
+    near = g.apply("maximum", g.apply("minimum", u, v), g.apply("negative", g.apply("maximum", u, v)))
+    far = g.apply("maximum", g.apply("absolute", u), g.apply("absolute", v))
+    share = g.apply("expm1", g.sum([_log_erfc(g, far)], [_log_erfc(g, near)]))
+    return g.product([g.apply("sign", g.sum([v], [u])), share]), _log_erfc(g, near)
 
 
 def _successor(g: Graph, x: Node) -> Node:
@@ -111,6 +120,7 @@ VALUES: dict[type, Rule] = {
     ),
     betainc_regularized: _regularised_beta,
     betainc: lambda g, a, b, *ends: g.product([_regularised_beta(g, a, b, *ends), g.apply("beta", a, b)]),
+    ErfGap: lambda g, u, v: g.scale(*_erf_gap(g, u, v)),
     sp.polygamma: _polygamma,
     sp.harmonic: _harmonic,
     sp.zeta: lambda g, s, start=1: g.apply("zeta", s, start),
@@ -157,7 +167,7 @@ SIGNS: dict[type, Rule] = {
     sp.beta: lambda g, a, b: g.product(_pole_free_sign(g, x) for x in (a, b, g.sum([a, b]))),
     sp.binomial: lambda g, n, k: g.apply(
         "where",
-        g.apply("less", n, 0),
+        g.apply("logical_and", g.apply("less", n, 0), g.apply("equal", k, g.apply("floor", k))),
         g.apply("power", -1, k),
         g.product(_pole_free_sign(g, _successor(g, x)) for x in (n, k, g.sum([n], [k]))),
     ),
@@ -168,6 +178,7 @@ SIGNS: dict[type, Rule] = {
 SCALED: dict[type, Callable[..., tuple[Node, Node]]] = {
     sp.besseli: lambda g, v, x: (g.apply("scaled_besseli", v, x), g.apply("absolute", x)),
     sp.besselk: lambda g, v, x: (g.apply("kve", v, x), g.apply("negative", x)),
+    ErfGap: _erf_gap,
     sp.sinh: lambda g, x: (
         g.product(
             [

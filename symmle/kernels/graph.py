@@ -30,7 +30,7 @@ class Node:
 
 
 _COMMUTATIVE = frozenset({"add", "multiply", "dot", "maximum", "minimum"})
-_INVERSES = {("exp", "log"), ("log", "exp"), ("negative", "negative")}
+_UNDOES = {"log": "exp", "negative": "negative"}
 
 
 class Graph:
@@ -55,9 +55,9 @@ class Graph:
         operands = tuple(x if isinstance(x, Node) else self.constant(float(x)) for x in given)
         if op in _COMMUTATIVE:
             operands = tuple(sorted(operands, key=_cheapest_first))
-        if op in ("log", "negative") and (op, operands[0].op) in _INVERSES:
+        if _UNDOES.get(op) == operands[0].op:
             return operands[0].operands[0]
-        if all(x.op == "constant" and x.value[0] is float for x in operands):
+        if op != "in_range" and all(x.op == "constant" and x.value[0] is float for x in operands):
             with np.errstate(all="ignore"):
                 folded = OPERATIONS[op].function(*(np.float64(x.value[1]) for x in operands))
             if np.isfinite(folded) and (folded != 0 or op == "log"):
@@ -105,6 +105,10 @@ class Graph:
 
     def _divide(self, top: Node, bottom: Node) -> Node:
         return top if bottom is self.one else self.apply("divide", top, bottom)
+
+    def scale(self, mantissa: Node, exponent: Node) -> Node:
+        """Return mantissa·exp(exponent)."""
+        return self.product([mantissa, self.apply("exp", exponent)])
 
     def fold(self, op: str, nodes: Sequence[Node]) -> Node:
         return reduce(lambda a, b: self.apply(op, a, b), nodes)

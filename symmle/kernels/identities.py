@@ -47,20 +47,52 @@ def exponential_gap(expr: sp.Basic) -> tuple[sp.Expr, sp.Expr] | None:
     return None
 
 
+class ErfGap(sp.Function):
+    """erf(u) − erf(v), kept whole because both are nearly ±1 in the tails."""
+
+
+@lru_cache(maxsize=4096)
 def complement(expr: Any) -> Any:
-    """Return 1 − erf(z) as erfc(z), and likewise the other tails that are written as differences."""
-    if not (gap := _gap(expr)):
-        return expr
-    constant, factor, u = gap
-    if isinstance(u, sp.erf) and abs(constant) == abs(factor):
-        return constant * sp.erfc(-factor / constant * u.args[0], evaluate=False)
-    if isinstance(u, sp.erfc) and constant == -2 * factor:
-        return -factor * sp.erfc(-u.args[0], evaluate=False)
-    for tail, other in ((sp.lowergamma, sp.uppergamma), (sp.uppergamma, sp.lowergamma)):
-        for part in sp.Mul.make_args(u):
-            if isinstance(part, tail) and factor * u * sp.gamma(part.args[0]) == -constant * part:
-                return constant * other(*part.args, evaluate=False) / sp.gamma(part.args[0])
+    """Return 1 − erf(z) as erfc(z), and likewise the other probabilities that are written as differences."""
+    if isinstance(expr, sp.Add) and len(expr.args) <= 3:
+        for rewrite in (_error_functions, _incomplete_gamma, _two_exponentials):
+            if (better := rewrite(expr)) is not None:
+                return better
     return expr
+
+
+def _error_functions(expr: sp.Add) -> sp.Expr | None:
+    constant, terms = expr.as_coeff_add()
+    erfs = []
+    for factor, function in (term.as_coeff_Mul() for term in terms):
+        if not isinstance(function, sp.erf | sp.erfc):
+            return None
+        constant += factor if isinstance(function, sp.erfc) else 0
+        erfs.append((-factor if isinstance(function, sp.erfc) else factor, function.args[0]))
+    (c, u), *others = erfs
+    if not others and abs(constant) == abs(c):
+        return constant * sp.erfc(-c / constant * u, evaluate=False)
+    if len(others) == 1 and constant == 0 and abs(others[0][0]) == abs(c):
+        return c * ErfGap(u, -others[0][0] / c * others[0][1])
+    return None
+
+
+def _incomplete_gamma(expr: sp.Add) -> sp.Expr | None:
+    if gap := _gap(expr):
+        constant, factor, u = gap
+        for tail, other in ((sp.lowergamma, sp.uppergamma), (sp.uppergamma, sp.lowergamma)):
+            for part in sp.Mul.make_args(u):
+                if isinstance(part, tail) and factor * u * sp.gamma(part.args[0]) == -constant * part:
+                    return constant * other(*part.args, evaluate=False) / sp.gamma(part.args[0])
+    return None
+
+
+def _two_exponentials(expr: sp.Add) -> sp.Expr | None:
+    (c, u), (d, v), *others = (term.as_coeff_Mul() for term in expr.args)
+    if others or c != -d or not (isinstance(u, sp.exp) and isinstance(v, sp.exp)):
+        return None
+    u, v = (u, v) if c > 0 else (v, u)
+    return sp.Mul(abs(c), u, 1 - sp.exp(v.exp - u.exp, evaluate=False))
 
 
 def outside_parts(body: sp.Expr, variable: sp.Symbol) -> list[sp.Basic]:

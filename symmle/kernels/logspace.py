@@ -41,7 +41,7 @@ def is_wide(expr: Any) -> bool:
     if isinstance(expr, sp.Mul | sp.Abs | Total | Mean):
         return any(map(is_wide, expr.args))
     if isinstance(expr, sp.Piecewise):
-        return any(is_wide(case.expr) for case in expr.args)
+        return any(is_wide(case.expr) or case.expr == 0 for case in expr.args)
     if expr.is_Rational:
         return max(abs(expr.p), expr.q) > 10**100
     return isinstance(expr, (sp.exp, sp.Integral, sp.Sum, Product, *LOG_SIZES, *SCALED))
@@ -64,7 +64,7 @@ class LogSpace(Lowering):
         return node
 
     def _collapse(self, scaled: Scaled) -> Node:
-        return self.graph.product([scaled.mantissa, self.graph.apply("exp", scaled.exponent)])
+        return self.graph.scale(*scaled)
 
     def _product(self, factors: Sequence[sp.Expr]) -> Node:
         """Return a product in which 0·log 0 is 0."""
@@ -133,6 +133,8 @@ class LogSpace(Lowering):
         )
 
     def scaled(self, expr: sp.Expr) -> Scaled:
+        if expr is sp.S.Zero:  # so that it outweighs any factor
+            return Scaled(self.graph.zero, self.graph.constant(-math.inf))
         if expr not in self._scaled:
             self._scaled[expr] = (
                 self._scale(complement(expr)) if is_wide(expr) else self._plain(self.value(expr))

@@ -87,8 +87,7 @@ class Lowering:
         if isinstance(expr, Statistic):
             return self._statistic(expr)
         if isinstance(expr, sp.Integral | sp.Sum):
-            mantissa, exponent = self._quadrature(expr)
-            return g.product([mantissa, g.apply("exp", exponent)])
+            return g.scale(*self._quadrature(expr))
         if isinstance(expr, sp.Derivative | sp.Subs):
             return self.value(_derivative(expr))
         raise SymmleError(
@@ -192,8 +191,7 @@ class Lowering:
         if isinstance(expr, Count):
             return self._total(g.apply("float64", self.value(expr.row)), expr.size)
         if isinstance(expr, Product):
-            sign, size = self._row_product(expr)
-            return g.product([sign, g.apply("exp", size)])
+            return g.scale(*self._row_product(expr))
         row = self.value(expr.row)
         if isinstance(expr, Total):
             return self._total(row, expr.size)
@@ -251,8 +249,9 @@ class Lowering:
         if len(pairs) == 1:
             return mantissas[0], exponents[0]
         shift = g.fold("maximum", exponents)
-        shares = (g.apply("exp", g.sum([e], [shift])) for e in exponents)
-        return g.sum(g.product(pair) for pair in zip(mantissas, shares, strict=True)), shift
+        return g.sum(
+            g.scale(m, g.sum([e], [shift])) for m, e in zip(mantissas, exponents, strict=True)
+        ), shift
 
     def _sorted(self, nodes: list[Node]) -> list[Node]:
         for i, j in combinations(range(len(nodes)), 2):

@@ -34,13 +34,14 @@ def where(condition: Any, chosen: Any, other: Any) -> Any:
 
 
 def in_range(value: Any) -> Any:
-    """Return `value`, and raise NumPy's flags if it over- or underflowed, which scipy.special does not."""
-    lowered = value * 1e-8
-    np.divide(lowered, lowered)
-    return +value  # a copy, since the operand's buffer may be reused
+    """Return `value`, but raise as NumPy would if it over- or underflowed, which scipy.special does not."""
+    size = abs(value)
+    if not ((size > 1e-300) & (size < np.inf)).all():
+        raise FloatingPointError
+    return +value  # a copy, since the operand's array may be written over
 
 
-_OPERATORS = {
+_OPERATORS: dict[str, tuple[str, Callable[..., Any]]] = {
     "add": ("+", operator.add),
     "subtract": ("-", operator.sub),
     "multiply": ("*", operator.mul),

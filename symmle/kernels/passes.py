@@ -16,9 +16,10 @@ from symmle.kernels.graph import Node, reachable
 from symmle.kernels.lowering import Weights
 from symmle.kernels.program import Program
 from symmle.kernels.reductions import MEDIAN_SLACK, MERGES
-from symmle.kernels.selection import select
+from symmle.kernels.selection import PREVIEW, Selector
+from symmle.kernels.subsets import spread_index
 
-_MOST_TO_SORT = 1 << 21  # rows; past this, an order statistic is found without a copy of the column
+_MOST_TO_SORT = 1 << 17  # rows; past this, an order statistic is found without a copy of the column
 
 Known = dict[Node, Any]
 
@@ -132,9 +133,16 @@ class _Selection(_Pass):
         if rows.partitions is None and (rows.length <= _MOST_TO_SORT or any(v.ndim > 1 for v in values)):
             return self.program(*(np.asarray(v, dtype=float)[()] for v in values))
         (node,) = self.outputs
-        ranked = Program.of([x for x in node.operands if x.rowwise], self.inputs)
-        value_at = partial(select, ranked, partial(self._scan, known, rows))
         if node.op == "median":
-            return [sum(value_at(rows.size * (0.5 + s)) for s in (-MEDIAN_SLACK, MEDIAN_SLACK)) / 2]
-        (rank,) = Program.of([node.operands[1]], self.inputs)(*values)
-        return [value_at(rank - 0.5) if 1 <= rank <= rows.size + 0.5 else np.float64(np.nan)]
+            reaches = [rows.size * (0.5 - MEDIAN_SLACK), rows.size * (0.5 + MEDIAN_SLACK)]
+        else:
+            reaches = [Program.of([node.operands[1]], self.inputs)(*values)[0] - 0.5]
+        if not 0 < reaches[0] < rows.size:
+            return [np.float64(np.nan)]
+        ranked = Program.of([x for x in node.operands if x.rowwise], self.inputs)
+        index = spread_index(rows.length, PREVIEW)
+        few = [np.asarray(v[index], dtype=float) if np.ndim(v) else v for v in values]
+        selector = Selector(
+            ranked, partial(self._scan, known, rows), rows.size, (rows.partitions or rows).length
+        )
+        return [np.mean(selector.select(reaches, ranked(*few)[0]))]

@@ -14,7 +14,7 @@ import numpy as np
 from symmle.kernels.data import Array
 
 LINE = 8192
-"""Rows are folded in lines of this length. For a longer one BLAS starts threads, which stall a busy machine."""
+"""Rows are folded in lines this long. For longer ones BLAS starts threads, which stall a busy machine."""
 
 _SHORT = 500
 _ONES = np.ones(LINE)
@@ -36,7 +36,7 @@ def dot(x: Array, y: Array) -> Any:
 
 
 def total_log(x: Array) -> Any:
-    """Return the sum of the logarithms, with one logarithm for each product of 16 values where that is safe."""
+    """Return the sum of the logarithms, taking one for each product of 16 values where that is safe."""
     if x.shape[-1] % 1024 == 0 and x.min() > 0:
         with suppress(FloatingPointError), np.errstate(all="raise"):
             return total(np.log(np.multiply.reduce(x.reshape(*x.shape[:-1], 16, -1), axis=-2)))

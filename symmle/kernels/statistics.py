@@ -114,7 +114,8 @@ def _layout(sample: Sample) -> _Layout:
 def _evaluate(
     schedule: Schedule, values: Sequence[Any], data: list[Any], sample: Sample, layout: _Layout
 ) -> tuple[Any, ...]:
-    shape, given = layout.shape, []
+    shape = layout.shape
+    given: list[Any] = []
     for value in values:
         if isinstance(value, float) or not np.ndim(value):
             given.append(np.float64(value))
@@ -146,7 +147,8 @@ class _Plan:
         self.schedule = Schedule(self._outputs, self._args + self._data)
 
     def data(self, sample: Sample, layout: _Layout) -> list[Any]:
-        groups, constants, found = sample.groups, sample.constants, []
+        groups, constants = sample.groups, sample.constants
+        found: list[Any] = []
         for node in self._data:
             key = node.value
             if node.rowwise:

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from symmle.kernels.data import Array, Rows, Sample
 
@@ -50,12 +51,17 @@ def _offsets(count: int) -> Array:
     return (np.arange(count) + np.random.default_rng(0).random(count)) / count
 
 
+def spread_index(length: int, count: int) -> NDArray[np.intp]:
+    """Return the places of `count` rows from all along a sample."""
+    return (_offsets(count) * length).astype(np.intp)
+
+
 def thinned_rows(group: Rows, rows: int) -> Rows:
     """Return `thinned` for one group."""
     if group.length <= rows and group.partitions is None:
         return group
     rows = min(rows, group.length)
-    index = (_offsets(rows) * group.length).astype(np.intp)
+    index = spread_index(group.length, rows)
     few = group.take(index).map(lambda array: np.asarray(array, dtype=float))
     weights = np.ones(rows) if few.weights is None else few.weights
     return Rows(few.columns, weights * np.asarray(group.size / few.size)[..., None])
@@ -66,7 +72,7 @@ def collapsed_rows(group: Rows) -> Rows:
     (name, column), *others = group.columns.items()
     if others or group.partitions or column.ndim > 1 or group.length < _WORTH_COLLAPSING:
         return group
-    glimpse = np.sort(column[(_offsets(_GLIMPSE) * len(column)).astype(np.intp)])
+    glimpse = np.sort(column[spread_index(len(column), _GLIMPSE)])
     if np.count_nonzero(glimpse[1:] != glimpse[:-1]) > _GLIMPSE // 2:
         return group
     result = _counted(group.take(slice(_AT_ONCE)), name)

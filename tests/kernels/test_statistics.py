@@ -94,10 +94,16 @@ def test_weights_are_repeated_rows(length, sorts_at_most, monkeypatch):
     np.testing.assert_allclose(found, by_numpy(values.repeat(counts), 1.5), rtol=1e-11)
 
 
-def test_median_without_sorting_handles_signs_and_ties(monkeypatch):
-    monkeypatch.setattr(passes, "_MOST_TO_SORT", 0)
-    values = np.random.default_rng(3).normal(-0.3, 2, 30_000).round(1)
+@pytest.mark.parametrize("decimals", [0, 2, 15])
+def test_median_without_sorting_handles_signs_and_ties(decimals):
+    values = np.random.default_rng(3).normal(-1.3, 2, 200_000).round(decimals)
     assert Formulas([Median(y), Order(y, n)])(sample(values)) == (np.median(values), values.max())
+
+
+def test_weighted_median_far_from_the_unweighted_one():
+    values = np.random.default_rng(3).normal(size=200_000)
+    counts = 1 + 5 * (values > 0)
+    assert Formulas([Median(y)])(sample(values, counts.astype(float))) == (np.median(values.repeat(counts)),)
 
 
 def test_sums_of_huge_powers_keep_their_ratio_and_logarithm():
