@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
+
 import click
 
 from symmle import __version__
@@ -27,3 +30,7 @@ _STATUS = "Exit status: 0 done; 1 the work is not right, or the data have no max
 @click.version_option(__version__, message="symmle %(version)s")
 def main() -> None:
     """Derive maximum-likelihood estimators from a density, step by step, and fit them to data."""
+    # Loading SymPy and SciPy makes many lasting objects. Searching them for garbage, again and again and
+    # then at exit, would take a good part of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import ClassVar
@@ -40,6 +41,7 @@ class _Latex(Textbook):
     small: bool = False
     """In a superscript or subscript, where a fraction takes a slash and a sum drops its limits."""
 
+    limit_level: ClassVar[Level] = Level.LOGIC
     signs: ClassVar[Mapping[str, str]] = {
         "<=": r"\le", ">=": r"\ge", "!=": r"\ne", "~": r"\sim", "≈": r"\approx", "∝": r"\propto", "→": r"\to",
         "⇒": r"\;\Rightarrow\;", "⇔": r"\;\Leftrightarrow\;", "in": r"\in", "...": r"\dots",
@@ -58,7 +60,8 @@ class _Latex(Textbook):
         "Abs/1": r"\left|%s\right|", "floor/1": r"\left\lfloor %s \right\rfloor",
         "ceiling/1": r"\left\lceil %s \right\rceil",
         **{name: f"\\{name}" for name in ("exp", "sin", "cos", "tan", "cot", "sinh", "cosh", "tanh")},
-        "Pi": r"\pi", "Exp1": "e", "Infinity": r"\infty", "ImaginaryUnit": r"\sqrt{-1}",
+        "Pi": r"\pi", "Exp1": "e", "EulerGamma": r"\gamma_e",
+        "Infinity": r"\infty", "ImaginaryUnit": r"\sqrt{-1}",
         "ComplexInfinity": r"\text{undefined}", "NaN": r"\text{undefined}", "Not": r"\neg",
         "BooleanTrue": r"\text{true}", "BooleanFalse": r"\text{false}",
         "Integers": r"%s \in \mathbb{Z}", "Reals": r"%s \in \mathbb{R}",
@@ -76,7 +79,10 @@ class _Latex(Textbook):
         return self.forms.get(name) or rf"\mathrm{{{_letters(name)}}}"
 
     def word(self, word: str) -> str:
-        return self.decorated(sp.Symbol(word)).replace(r"\mathit", r"\mathrm")
+        plain = sp.Symbol(unicodedata.normalize("NFKC", word.removesuffix("²")))  # I₁ becomes I1
+        name = self.decorated(plain).replace(r"\mathit", r"\mathrm")
+        name = rf"\ell{name[1:]}" if word.startswith("ℓ") else name
+        return name + "^{2}" * word.endswith("²")
 
     def name(self, stem: str, scripts: list[str], accent: str = "") -> str:
         letter = self._letter("lambda" if stem == "lam" else stem)

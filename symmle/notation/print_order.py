@@ -161,14 +161,19 @@ def _factor_rank(factor: sp.Expr) -> tuple[object, ...]:
     elif isinstance(base, _LOGS):
         rank = 9
     elif isinstance(base, _COUNTING):
-        rank = 2
+        rank = 2 if data else 5
     elif isinstance(base, sp.exp):
         rank = 7 if data else 5
-    elif isinstance(base, (sp.Symbol, Hat)) and exponent.is_Integer:
+    elif (isinstance(base, (sp.Symbol, Hat)) or _is_letter(base)) and exponent.is_Integer:
         rank = 4 if data else 1 if base.is_integer else 3
     else:
         rank = 6 if data else 4
     return (rank, not base.is_Symbol, sp.default_sort_key(base))
+
+
+def _is_letter(expr: sp.Expr) -> bool:
+    """Is this a statistic that prints as one letter, as ȳ and y₍ₙ₎ do?"""
+    return isinstance(expr, Statistic) and expr.row.is_Symbol
 
 
 def _under_one_root(factors: list[sp.Expr]) -> list[sp.Expr]:

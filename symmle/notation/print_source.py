@@ -26,6 +26,7 @@ class _Source(Layout):
         "Median": "median", "Order": "order", "Count": "count",
         "Pi": "pi", "Exp1": "exp(1)", "Infinity": "oo", "ComplexInfinity": "zoo", "NaN": "nan",
         "ImaginaryUnit": "sqrt(-1)", "BooleanTrue": "True", "BooleanFalse": "False",
+        "EulerGamma": "(-digamma(1))",
         "sec/1": "(1/cos(%s))", "csc/1": "(1/sin(%s))", "coth/1": "(1/tanh(%s))", "csch/1": "(1/sinh(%s))",
         "Integers": "%s integer", "Reals": "-oo < %s < oo", "set": "{%s}", "matrix": "[[%s]]",
     }  # fmt: skip

@@ -10,6 +10,7 @@ from typing import ClassVar
 
 import sympy as sp
 
+from symmle.notation.labels import Hat
 from symmle.notation.names import GREEK
 from symmle.notation.print_layout import Level, Printed
 from symmle.notation.print_order import Fraction, as_fraction
@@ -23,7 +24,7 @@ _ACCENTS = {"": "", "bar": "\u0304", "hat": "\u0302", "tilde": "\u0303"}
 _PLAIN = {letter: name for name, letter in reversed(GREEK.items())} | {
     "−": "-", "–": "-", "—": "--", "·": "*", "×": "*", "≤": "<=", "≥": ">=", "≠": "!=", "≈": "~=", "±": "+/-",
     "∞": "oo", "→": "->", "⇒": "=>", "⇔": "<=>", "ℓ": "loglik", "′": "'", "″": "''", "’": "'", "‘": "'",
-    "“": '"', "”": '"', "²": "^2", "³": "^3", "½": "1/2", "√": "sqrt", "∏": "prod", "Σ": "sum", "∂": "d",
+    "“": '"', "”": '"', "∈": "in", "∝": "propto", "½": "1/2", "√": "sqrt", "∏": "prod", "Σ": "sum", "∂": "d",
     "ᵢ": "_i", "ȳ": "ybar", "\u0304": "bar", "\u0302": "_hat", "\u0303": "_tilde", "✓": "+", "✗": "x",
 }  # fmt: skip
 
@@ -42,13 +43,14 @@ def text_pieces(expr: sp.Basic | Chain, ascii: bool = False, indexed: bool = Tru
 
 
 def _transliterated(text: str) -> str:
+    text = re.sub("[⁰¹²³⁴-⁹⁻ⁿᵀ]+", lambda raised: "^" + unicodedata.normalize("NFKC", raised[0]), text)
     spelled = unicodedata.normalize("NFKD", "".join(_PLAIN.get(c, c) for c in text))
     return "".join(c for c in spelled if not unicodedata.combining(c)).encode("ascii", "replace").decode()
 
 
 class _Ascii(Textbook):
     signs: ClassVar[Mapping[str, str]] = {
-        "&": ", ", "rows": "], [", "cases": "; ", "partial": "d", "∝": "propto",
+        "&": ", ", "rows": "], [", "cases": "; ", "partial": "d",
     }  # fmt: skip
     forms: ClassVar[Mapping[str, str]] = {
         "likelihood": "L", "loglik": "loglik", "profile": "profile", "hat": "mle", "tilde": "moments",
@@ -88,16 +90,16 @@ class _Ascii(Textbook):
 
 class _Unicode(Textbook):
     signs: ClassVar[Mapping[str, str]] = {
-        **_Ascii.signs, "-": "−", "*": "·", "<=": "≤", ">=": "≥", "!=": "≠", "in": "∈", "...": "…", "∝": "∝",
+        **_Ascii.signs, "-": "−", "*": "·", "<=": "≤", ">=": "≥", "!=": "≠", "in": "∈", "...": "…",
         "'": "′", "''": "″", "partial": "∂",
     }  # fmt: skip
     forms: ClassVar[Mapping[str, str]] = {
         **_Ascii.forms, "loglik": "ℓ", "profile": "ℓₚ", "Count/1": "#{%s}", "Indicator/1": "1{%s}",
         "gamma": "Γ", "beta": "B", "binomial": "C", "digamma": "ψ", "trigamma": "ψ′",
-        "Reals": "%s ∈ ℝ", "zeta": "ζ", "LambertW": "W",
+        "Reals": "%s ∈ ℝ", "zeta": "ζ", "LambertW": "W", "EulerGamma": "γₑ",
         "floor/1": "⌊%s⌋", "ceiling/1": "⌈%s⌉", "Pi": "π", "Infinity": "∞", "scientific": "%s×%s",
-        "Integral": "∫_(%(low)s)^(%(high)s) %(body)s d%(name)s",
-        "Sum": "Σ_(%(name)s=%(low)s)^(%(high)s) %(body)s",
+        "Integral": "∫_%(low)s^%(high)s %(body)s d%(name)s",
+        "Sum": "Σ_(%(name)s=%(low)s)^%(high)s %(body)s",
     }  # fmt: skip
 
     def name(self, stem: str, scripts: list[str], accent: str = "") -> str:
@@ -146,9 +148,12 @@ class _Unicode(Textbook):
 
     _besselk = _besseli
 
+    def _polygamma(self, expr: sp.polygamma) -> Printed:
+        return self.call("ψ″", expr.args[1:]) if expr.args[0] == 2 else super()._polygamma(expr)
+
     def times(self, left: sp.Expr, right: sp.Expr, right_text: str) -> str:
         letter = right.base if right.is_Pow and right.exp.is_Integer else right
-        if letter.is_Symbol or letter == sp.pi or isinstance(letter, (Smallest, Largest)):
+        if letter == sp.pi or isinstance(letter, (sp.Symbol, Hat, Smallest, Largest)):
             greek, single = right_text[0] in GREEK.values(), not re.match(r"e|[A-Za-z]{2}", right_text)
             if (left.is_Integer and single) or (left == sp.pi and greek):
                 return ""

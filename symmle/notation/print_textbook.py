@@ -6,6 +6,7 @@ import re
 from abc import abstractmethod
 from dataclasses import dataclass, replace
 from itertools import groupby
+from typing import ClassVar
 
 import mpmath
 import sympy as sp
@@ -23,6 +24,9 @@ _NAME = re.compile(r"(.+?)(?:_(.+)|(\d+))?", re.DOTALL)
 class Textbook(Layout):
     indexed: bool = True
     """Whether a column carries its row's index, as yᵢ."""
+
+    limit_level: ClassVar[Level] = Level.ATOM
+    """How tightly the limits of an integral must hold together."""
 
     @abstractmethod
     def name(self, stem: str, scripts: list[str], accent: str = "") -> str:
@@ -133,7 +137,7 @@ class Textbook(Layout):
         for limits in expr.limits:
             if len(limits) != 3:
                 return self.call(type(expr).__name__, expr.args)
-            name, low, high = map(self.text, limits)
+            name, low, high = (self.text(limit, self.limit_level) for limit in limits)
             parts = {"name": name, "low": low, "high": high, "body": self.within(shown, Level.QUOTIENT)}
             text = self.forms[type(expr).__name__] % parts
             shown = Printed(text, Level.QUOTIENT)

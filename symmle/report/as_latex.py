@@ -128,7 +128,7 @@ def _tabular(table: Table, rows: tuple[tuple[Run, ...], ...]) -> str:
     inside = "\n".join(
         [header + r" \hline", *(f"\\relax {line}" if line[0] == "*" else line for line in lines)]
     )
-    return f"\\begin{{center}}\n\\begin{{tabular}}{{{columns}}}\n{inside}\n\\end{{tabular}}\n\\end{{center}}"
+    return f"\\begin{{quote}}\n\\begin{{tabular}}{{{columns}}}\n{inside}\n\\end{{tabular}}\n\\end{{quote}}"
 
 
 def _sentence(run: Run, indexed: bool) -> str:

@@ -27,7 +27,8 @@ def section(model: Model, name_flags: bool = True) -> Section:
     """Return the model, and what was inferred. `name_flags` adds the flags that would set it."""
     blocks: list[Block] = []
     for law in model.laws:
-        head = Conditional(named("f", *law.variables), *model.params)
+        own = [p for p in model.params if any(part.has(p) for part in (law.density, *law.support))]
+        head = Conditional(named("f", *law.variables), *own)
         blocks.append((chain(head, "=" if law.proper else "∝", law.density),))
         blocks.append(say("for {}", _support(law)))
     blocks[-1] = say("for {}; {}", _support(model.laws[-1]), _roles(model))

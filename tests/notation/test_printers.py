@@ -84,6 +84,7 @@ def test_conditions_are_joined(conditions, text, source):
         (NORMAL, r"\frac{1}{\sqrt{2 \pi \sigma^{2}}} \exp\left(-\frac{(y_i - \mu)^{2}}{2 \sigma^{2}}\right)"),
         (Mean((y - Mean(y)) ** 2), r"\frac{1}{n} \sum_{i=1}^{n} (y_i - \bar{y})^{2}"),
         (sp.exp(-Total(y) / theta), r"e^{-(\sum y_i)/\theta}"),
+        (chain(named("ℓ₁", theta), "~", named("χ²", n)), r"\ell_1(\theta) \sim \chi^{2}(n)"),
         (Hat(sp.Symbol("theta1")), r"\hat{\theta}_1"),
     ],
 )
