@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from functools import lru_cache
 
 import sympy as sp
+from sympy.polys.rings import PolyElement, PolyRing
 
 from symmle.notation.sample import Column, Indicator, Statistic, Total, columns_of
 
@@ -76,8 +77,54 @@ def factored(expr: sp.Expr) -> sp.Expr:
     """Return `expr` over one denominator, with both sides factored."""
     hidden: dict[sp.Expr, sp.Dummy] = {}
     plain = _polynomial(expr, hidden)
-    result = sp.factor(plain) if len(plain.free_symbols) <= _MAX_ATOMS else sp.factor_terms(plain)
-    return result.xreplace({dummy: atom for atom, dummy in hidden.items()})
+    if plain.has(sp.nan, sp.zoo):
+        return sp.nan
+    back = {dummy: atom for atom, dummy in hidden.items()}
+    if len(hidden) > _MAX_ATOMS or not hidden:
+        return sp.factor_terms(plain).xreplace(back)
+    top, bottom = _fraction(plain, _ring(len(hidden)))
+    if not (top and bottom):
+        return sp.S.Zero if bottom else sp.nan
+    above, below = (_irreducibles(side) for side in top.cancel(bottom))
+    factors = [f.as_expr() for f in above] + [1 / f.as_expr() for f in below]
+    return sp.Mul(*factors).xreplace(back)
+
+
+@lru_cache(maxsize=_MAX_ATOMS)
+def _ring(size: int) -> PolyRing:
+    return PolyRing([_stand_in(i) for i in range(size)], sp.ZZ)
+
+
+def _fraction(expr: sp.Expr, ring: PolyRing) -> tuple[PolyElement, PolyElement]:
+    if expr.is_Rational:
+        return ring(expr.p), ring(expr.q)
+    if expr.is_Symbol:
+        return ring.gens[ring.symbols.index(expr)], ring.one
+    if expr.is_Pow:
+        top, bottom = (side ** abs(int(expr.exp)) for side in _fraction(expr.base, ring))
+        return (top, bottom) if expr.exp > 0 else (bottom, top)
+    (top, bottom), *parts = (_fraction(a, ring) for a in expr.args)
+    for other, under in parts:
+        if expr.is_Mul:
+            top, bottom = top * other, bottom * under
+        else:
+            _, mine, theirs = bottom.cofactors(under)
+            top, bottom = top * theirs + other * mine, bottom * theirs
+    return top, bottom
+
+
+def _irreducibles(poly: PolyElement) -> list[PolyElement]:
+    """Factor a polynomial. Ours are nearly always linear in some statistic, and then one gcd does it."""
+    if len(poly) == 1:
+        return [poly]
+    for index, degree in enumerate(poly.degrees()):
+        if degree == 1:
+            slope = poly.coeff_wrt(index, 1)
+            shared = slope.gcd(poly.coeff_wrt(index, 0))
+            rest = poly.exquo(shared)
+            return [*_irreducibles(shared * (1 if rest.LC > 0 else -1)), rest if rest.LC > 0 else -rest]
+    number, factors = poly.factor_list()
+    return [poly.ring(number), *(factor for factor, times in factors for _ in range(times))]
 
 
 def expanded(expr: sp.Expr) -> sp.Expr:

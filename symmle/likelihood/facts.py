@@ -35,7 +35,7 @@ ANY, ZERO, POSITIVE, NEGATIVE = frozenset({-1, 0, 1}), frozenset({0}), frozenset
 NONNEGATIVE, NONPOSITIVE = POSITIVE | ZERO, NEGATIVE | ZERO
 
 _EFFORT = 3  # how many bounds, factorings and case splits one proof may chain
-_FUEL = 250  # bounds the work of one proof, counted in squared numbers of terms
+_FUEL = 1500  # bounds the work of one proof: each goal costs the square of its size
 _MAX_CASES = 12
 _MAX_TERMS = 24
 _ORDER_STATISTICS = (Smallest, Largest, Median, Order)
@@ -189,7 +189,7 @@ class Facts:
         if expr.is_Add and effort and len(signs) > 1 and len(expr.args) <= _MAX_TERMS:
             if len(self._seen(expr)) > 1 or self._root._fuel <= 0:
                 return signs
-            self._root._fuel -= len(expr.args) ** 2
+            self._root._fuel -= _size(expr) ** 2
             for method in (self._by_rows, self._by_cases, self._by_bounds, self._by_factoring):
                 if signs == ANY or (len(signs) > 1 and method == self._by_bounds):
                     signs &= method(expr, effort)
@@ -357,8 +357,12 @@ class Facts:
         return signs
 
     def _by_factoring(self, expr: sp.Expr, effort: int) -> Signs:
-        other = factored(expr)
+        other = factored(expr) if self._root._fuel > 0 else expr
         return ANY if other == expr else self.sign(other, effort - 1 if other.is_Add else effort)
+
+
+def _size(expr: sp.Basic) -> int:
+    return 1 if isinstance(expr, Statistic) or not expr.args else sum(map(_size, expr.args))
 
 
 def row_form(expr: sp.Expr) -> sp.Expr | None:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import sympy as sp
 
+from symmle.likelihood.algebra import factored
 from symmle.likelihood.facts import ANY, NEGATIVE, NONNEGATIVE, POSITIVE, Facts
 from symmle.notation.sample import Column, Count, Largest, Smallest, Total, size_symbol
 
@@ -69,3 +70,17 @@ def test_proofs_hold_at_random_points_even_with_no_witness_to_stop_them(monkeypa
         clear = values[(abs(values) > 1e-6) & (abs(values) < 1e9)]
         assert set(np.sign(clear)) <= signs, expr
     assert proved > 30
+
+
+def test_factoring_keeps_the_value_and_finds_what_sympy_finds():
+    rng, point = random.Random(9), {p: 0.37, t: 1.9, y: 2.3}
+    for _ in range(40):
+        parts = [
+            sum(rng.randint(-2, 2) * rng.choice([1, p, t, y, p * t, y**2]) for _ in range(3))
+            for _ in range(3)
+        ]
+        if 0 not in parts:
+            expr = sp.expand(sp.S.One * parts[0] * parts[1]) / parts[2]
+            ours = factored(expr)
+            assert float(ours.subs(point)) == pytest.approx(float(expr.subs(point)))
+            assert len(ours.atoms(sp.Add)) == len(sp.factor(expr).atoms(sp.Add))
