@@ -8,8 +8,8 @@ everything else works on them unchanged, and the samples of separate chunks merg
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from itertools import product
+from collections.abc import Iterator, Sequence
+from itertools import chain, combinations, combinations_with_replacement, islice
 from typing import Any
 
 import numpy as np
@@ -32,28 +32,44 @@ _LEFT_ALONE = 512  # rows
 class Condenser:
     """Each sum is a product of powers of atoms, such as y or log y.
 
-    The atoms are centred before they are multiplied, so that a variance at a large offset keeps its digits.
-    That needs every lower power too.
+    Before they are multiplied, the atoms are centred, and those that are ever squared are made orthogonal.
+    So a variance at a large offset keeps its digits, as does the residual of a nearly perfect regression.
+    That needs every lower power too, and every product of the squared atoms.
     """
 
     def __init__(self, loglik: LogLikelihood, part: Part, sums: Sequence[dict[sp.Expr, int]]) -> None:
-        atoms = sorted({atom for factors in sums for atom in factors}, key=sp.default_sort_key)
+        squared = {atom for factors in sums for atom, power in factors.items() if power > 1}
+        atoms = sorted({a for factors in sums for a in factors}, key=lambda a: (a not in squared, str(a)))
         self._sources = list(part.sources.values())
         self._atoms = Kernel(atoms, [*part.columns, *loglik.model.known])
-        lower = (product(*(range(factors.get(a, 0) + 1) for a in atoms)) for factors in sums)
-        self._powers = sorted({(0,) * len(atoms)}.union(*lower))
+        self._squared = len(squared)
+        kinds = {
+            (
+                sum(f.get(a, 0) for a in squared),
+                tuple(i for i, a in enumerate(atoms) if a in f.keys() - squared),
+            )
+            for f in sums
+        }
+        self._products = sorted({()}.union(*(self._below(*kind) for kind in kinds)))
+
+    def _below(self, degree: int, others: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
+        """Yield the products, as places of atoms, of up to `degree` squared atoms and any of the others."""
+        mixed = (combinations_with_replacement(range(self._squared), d) for d in range(degree + 1))
+        for first in islice(chain.from_iterable(mixed), _MOST_SUMS + 1):
+            for count in range(len(others) + 1):
+                yield from (first + rest for rest in combinations(others, count))
 
     @classmethod
     def of(cls, loglik: LogLikelihood) -> Condenser | None:
-        """Return the condenser for a likelihood's first part, or None if it needs every row."""
-        part, statistics = loglik.parts[0], outer_statistics(loglik.reduced)
+        """Return the condenser for a likelihood of one part, or None if it needs every row."""
+        statistics = outer_statistics(loglik.reduced)
         if loglik.remainder or not all(map(_depends_on_extremes, loglik.moving_support)):
             return None
         if not all(isinstance(s, Total | Count) for s in statistics):
             return None
         rows = [Indicator(s.row) if isinstance(s, Count) else s.row for s in statistics]
-        condenser = cls(loglik, part, [_factors(row) for row in rows])
-        return condenser if len(condenser._powers) <= _MOST_SUMS else None
+        condenser = cls(loglik, loglik.parts[0], [_factors(row) for row in rows])
+        return condenser if len(condenser._products) <= _MOST_SUMS else None
 
     def __call__(self, rows: Rows, constants: Sequence[float]) -> Rows:
         """Return few rows in place of valid ones, whose columns are named as in the model."""
@@ -77,15 +93,17 @@ class Condenser:
 
     def _features(self, atoms: Sequence[Array]) -> list[Array | float]:
         """Return what is summed. An atom that is infinite on some rows, as log 0 is, marks those instead."""
-        centred, marks = [], []
+        basis: list[Array] = []
+        marks = []
         for atom in atoms:
             if not (finite := np.isfinite(atom)).all():
                 atom = np.where(finite, atom, 0.0)
                 marks.append(1.0 - finite)
             atom = atom - atom.mean()
-            centred.append(atom / (np.abs(atom).max() or 1.0))
-        monomials = ([a**k for a, k in zip(centred, powers, strict=True) if k] for powers in self._powers)
-        return [*(math.prod(factors, start=1.0) for factors in monomials), *marks]
+            for earlier in basis if len(basis) < self._squared else ():
+                atom -= earlier * ((atom * earlier).sum() / ((earlier * earlier).sum() or 1.0))
+            basis.append(atom / (np.abs(atom).max() or 1.0))
+        return [*(math.prod((basis[i] for i in places), start=1.0) for places in self._products), *marks]
 
 
 def _depends_on_extremes(condition: sp.Basic) -> bool:

@@ -59,6 +59,16 @@ def test_chunks_with_covariates_weights_and_late_censoring(density, marks):
     assert_same(estimator(density).stream(chunks, **marks), estimator(density)(data, **marks))
 
 
+def test_nearly_perfect_line_keeps_its_residual():
+    rng = np.random.default_rng(8)
+    x = rng.normal(10, 2, (4, 5000))
+    y = 3 + x + 1e-7 * rng.normal(size=x.shape)
+    fit = estimator(LINE).stream({"x": a, "y": b} for a, b in zip(x, y, strict=True))
+    assert fit.estimates == pytest.approx(
+        estimator(LINE)({"x": x.ravel(), "y": y.ravel()}).estimates, rel=1e-7
+    )
+
+
 def test_streaming_statistics_keeps_no_rows():
     rng, estimate = np.random.default_rng(7), estimator(NORMAL)
     estimate.stream([rng.normal(size=1000)])
