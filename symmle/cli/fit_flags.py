@@ -11,6 +11,7 @@ from symmle.cli.lists import point
 
 if TYPE_CHECKING:
     from symmle.api.fits import Fit
+    from symmle.api.moments import MomentFit
     from symmle.model.model import Model
 
 
@@ -29,6 +30,12 @@ class Fitting:
         if may_stream and data.is_big and len(model.laws) == 1:
             return estimate.stream(data.chunks(model), **data.roles, start=start, fixed=fixed)
         return estimate(data.columns(model), **data.roles, start=start, fixed=fixed)
+
+    def by_moments(self, model: Model, data: Data) -> MomentFit:
+        from symmle.api.fits import fit
+
+        unusable = {"prior": self.prior, "start": self.start or None, "fixed": self.fix or None}
+        return fit(model, data.columns(model), method="moments", **data.roles, **unusable)
 
 
 FITTING = Flags(

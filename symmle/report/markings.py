@@ -57,11 +57,10 @@ def _culprit(marking: Marking) -> MarkedLine | None:
 
 
 def _conclusion(marking: Marking) -> Run:
+    if marking.correct and marking.finished:
+        return (Styled("Right.", "right"),)
     if marking.correct:
-        rest = (
-            " Every line holds." if marking.finished else " Every line holds, but the work is not finished."
-        )
-        return (Styled("Right." if marking.finished else "Right so far.", "right"), rest)
+        return (Styled("Right so far.", "right"), " Every line holds, but the work is not finished.")
     if wrong := marking.first_wrong:
         return (Styled("Not right.", "wrong"), f" The first wrong line is line {wrong.number}.")
     unsure = _culprit(marking)
@@ -107,7 +106,8 @@ def summary_document(markings: Markings) -> Document:
         counts = Counter(line.verdict for line in work.lines) if isinstance(work, Marking) else Counter()
         shown = Styled(outcome, _OUTCOMES.get(outcome, "unsure"))
         rows.append(((Styled(name, "typed"),), (shown,), (str(number or ""),), comment))
-        sheet.append((name, outcome, *(counts[v] for v in verdicts), number, to_text(comment)))
+        plain = to_text(comment, ascii=True)  # Excel does not take a CSV file for UTF-8
+        sheet.append((name, outcome, *(counts[v] for v in verdicts), number, plain))
     tally = Counter(map(_outcome, markings.works.values()))
     totals = f"{len(rows)} submitted: " + ", ".join(f"{count} {name}" for name, count in tally.most_common())
     sections = (

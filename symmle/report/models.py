@@ -93,7 +93,7 @@ def _inferred(model: Model, name_flags: bool) -> list[Run]:
 
 
 def to_dict(model: Model) -> dict[str, Any]:
-    """Return the model as the options that would build it. Several samples give lists."""
+    """Return the model by the names of its options. Several samples give lists."""
 
     def per_law(values: list[Any]) -> Any:
         return values if len(values) > 1 else values[0]

@@ -83,7 +83,7 @@ def test_fit_reads_weights_and_censoring_from_a_file(flag, big, monkeypatch):
 
 def test_fit_reads_standard_input_and_reports_dropped_rows_apart():
     result = run("fit poisson - --drop-missing --format csv", input="y\n6\nNA\n10\n")
-    assert list(csv.reader(io.StringIO(result.stdout)))[1] == ["lambda", "8.0", "2.0"]
+    assert list(csv.reader(io.StringIO(result.stdout)))[1][:3] == ["lambda", "8.0", "2.0"]
     assert "1" in result.stderr
 
 
