@@ -8,6 +8,7 @@ from typing import Unpack
 
 import sympy as sp
 
+from symmle.deadline import within
 from symmle.errors import SymmleError
 from symmle.model.conditions import with_signs
 from symmle.model.cumulative import tail_fits
@@ -22,6 +23,8 @@ from symmle.model.samples import merged
 from symmle.model.settle import Stated, settle
 from symmle.model.version import Version
 from symmle.notation.prose import say
+
+_SECONDS = 20
 
 
 def build_model(density: Density, **options: Unpack[ModelOptions]) -> Model:
@@ -39,7 +42,12 @@ def build_model(density: Density, **options: Unpack[ModelOptions]) -> Model:
 
 
 def _single(versions: Sequence[Version], request: Request) -> Model:
-    version, model = _choose(versions, request)
+    chosen = within(_SECONDS, lambda: _choose(versions, request))
+    if chosen is None:
+        raise SymmleError(
+            f"checking that this is a density took over {_SECONDS} seconds. Write it more simply."
+        )
+    version, model = chosen
     model = with_signs(model)
     if request.normalize and not model.law.proper:
         model = normalized(model)

@@ -40,6 +40,12 @@ def restrict(model: Model, conditions: Iterable[sp.Basic]) -> Model:
     return model
 
 
+def inferring(model: Model, conditions: Iterable[sp.Basic]) -> Model:
+    """Return the model with conditions that the user did not state."""
+    narrower = restrict(model, conditions)
+    return model if narrower == model else replace(narrower, inferred=model.inferred | {"assume"})
+
+
 def _file(model: Model, condition: sp.Basic) -> Model:
     names = condition.free_symbols
     columns = {name for name in names if isinstance(name, Column)}
@@ -86,21 +92,16 @@ def _narrow(allowed: Range, condition: sp.Basic, name: sp.Symbol) -> Range | Non
     else:
         return None
     if choices:
-        choices = tuple(v for v in choices if v.is_finite and not _is_empty(span & Span(v, v, False, False)))
+        choices = tuple(v for v in choices if v.is_finite and not (span & Span(v, v, False, False)).empty)
         integer = all(value.is_integer for value in choices)
         span = Span(choices[0], choices[-1], False, False) if choices else Span(sp.S.One, sp.S.Zero)
     elif integer and span.low.is_number and span.high.is_number:
         span = span.whole()
-    if _is_empty(span):
+    if span.empty:
         raise SymmleError(f"no value of {name} meets all that is assumed of it. Check the conditions on it.")
     if span.low == span.high and not choices:
         raise SymmleError(f"the conditions leave {name} one value only. Give it as a known constant.")
     return Range(span.low, span.high, span.low_open, span.high_open, integer, choices)
-
-
-def _is_empty(span: Span) -> bool:
-    width = span.high - span.low
-    return bool(width.is_extended_negative or (width.is_zero and (span.low_open or span.high_open)))
 
 
 def _confine(law: Law, condition: sp.Basic) -> Law:

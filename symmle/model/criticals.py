@@ -85,12 +85,10 @@ def conventional_floor(name: sp.Symbol, model: Model) -> float:
 def mixture_weights(model: Model) -> Iterator[sp.Basic]:
     """Yield the ranges of weights: names p, q, ... that are factors in a sum along with 1 − p − q − ..."""
     for total in _parts(model.law.density):
-        terms = (t.args[0].expr if isinstance(t, sp.Piecewise) else t for t in sp.Add.make_args(total))
-        factors = {f.as_content_primitive()[1] for term in terms for f in sp.Mul.make_args(term)}
+        factors = {f.as_content_primitive()[1] for t in sp.Add.make_args(total) for f in sp.Mul.make_args(t)}
         for rest in factors:
             weights = [name for name in model.ranges if name in rest.free_symbols]
-            unstated = all(model.ranges[weight] == Range() for weight in weights)
-            if unstated and rest == 1 - sp.Add(*weights) and factors & set(weights):
+            if rest == 1 - sp.Add(*weights) and factors & set(weights):
                 yield from (greater(weight, sp.S.Zero, strict=False) for weight in weights)
                 yield positivity(rest, strict=False)
 

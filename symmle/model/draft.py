@@ -7,7 +7,8 @@ from dataclasses import replace
 import sympy as sp
 
 from symmle.errors import SymmleError
-from symmle.model.conditions import conjuncts, restrict
+from symmle.model.conditions import conjuncts, inferring, restrict
+from symmle.model.criticals import mixture_weights
 from symmle.model.differencing import differenced
 from symmle.model.indicators import split_support
 from symmle.model.model import Law, Model, Range
@@ -44,12 +45,15 @@ def draft(version: Version, variables: tuple[str, ...], request: Request) -> Mod
     model = Model((law,), params, ranges, known, request.values, inferred=roles.inferred, notes=version.notes)
     model = restrict(model, (checked_substitute(condition, meanings) for condition in reading.conditions))
     law = model.law if version.given == "density" else differenced(model.law, version.given)
+    weights = list(mixture_weights(replace(model, laws=(law,))))
     density, marked = split_support(law.density, law.var)
     if density == 0:
         raise SymmleError(
             "the density is 0 everywhere. Check the expression and the values of its constants."
         )
     model = restrict(replace(model, laws=(replace(law, density=density),)), marked)
+    unstated = all(model.ranges[w] == Range() for c in weights for w in c.free_symbols)
+    model = inferring(model, weights if unstated else ())
     if request.discrete is False and model.law.discrete:
         raise SymmleError(f"{variables[0]} takes whole values only, so the model cannot be continuous.")
     if request.discrete is None and _has_point_cases(model.law):

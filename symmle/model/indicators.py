@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import sympy as sp
 from sympy.core.relational import Relational
 
 from symmle.errors import SymmleError
 from symmle.model.conditions import conjuncts
-from symmle.model.spans import Span, span_of
-from symmle.model.substitution import greater
+from symmle.model.spans import Span, common_span, span_of
+from symmle.model.substitution import checked_substitute, greater, substitute
 from symmle.notation.sample import Indicator
 
 Case = tuple[sp.Expr, sp.Basic]
+_MOST_OVERLAPS = 4
 
 
 def split_support(expr: sp.Expr, var: sp.Symbol) -> tuple[sp.Expr, tuple[sp.Basic, ...]]:
@@ -27,12 +29,24 @@ def split_support(expr: sp.Expr, var: sp.Symbol) -> tuple[sp.Expr, tuple[sp.Basi
     for factor in sp.Mul.make_args(expr):
         cases = _cases(factor, var)
         if cases is None:
-            factors.append(factor.replace(Indicator, lambda c: sp.Piecewise((1, c), (0, True))))
+            factors.append(_without_indicators(factor))
             continue
         value, where = _nonzero_part(cases, var)
         factors.append(value)
         conditions += where
     return sp.Mul(*factors), tuple(conjuncts(conditions))
+
+
+def _without_indicators(expr: sp.Expr) -> sp.Expr:
+    """Return the indicators as cases. A sum with one of them, as p·1{y = 0} + ..., becomes two cases."""
+    indicators = expr.atoms(Indicator)
+    if expr.is_Add and len(indicators) == 1:
+        (indicator,) = indicators
+        inside, outside = (substitute(expr, {indicator: value}) for value in (sp.S.One, sp.S.Zero))
+        return sp.Piecewise((inside, indicator.condition), (outside, True), evaluate=False)
+    return checked_substitute(
+        expr, {i: sp.Piecewise((1, i.condition), (0, True), evaluate=False) for i in indicators}
+    )
 
 
 def _rises(step: sp.Expr, var: sp.Symbol) -> sp.Basic:
@@ -57,8 +71,19 @@ def _cases(factor: sp.Expr, var: sp.Symbol) -> list[Case] | None:
         terms[sp.And(*where)] = terms.get(sp.And(*where), sp.S.Zero) + value
     if _disjoint([span_of(condition, var) for condition in terms]):
         return [(value, condition) for condition, value in terms.items()]
-    overlapping = sp.Add(*(sp.Piecewise((value, where), (0, True)) for where, value in terms.items()))
-    return [(overlapping, sp.And(*_union(list(terms), var)))]
+    return _overlaps(terms, var) if len(terms) <= _MOST_OVERLAPS else None
+
+
+def _overlaps(terms: dict[sp.Basic, sp.Expr], var: sp.Symbol) -> list[Case]:
+    """Return a case for each set of terms that can be present together, the largest sets first."""
+    cases: dict[sp.Basic, sp.Expr] = {}
+    for size in range(len(terms), 0, -1):
+        for group in combinations(terms, size):
+            span = common_span(group, var)
+            if span is None or not span.empty:
+                where = sp.And(*(span.conditions(var) if span else group))
+                cases.setdefault(where, sp.Add(*(terms[condition] for condition in group)))
+    return [(value, where) for where, value in cases.items()]
 
 
 def _disjoint(spans: Sequence[Span | None]) -> bool:
@@ -69,7 +94,11 @@ def _disjoint(spans: Sequence[Span | None]) -> bool:
 
 
 def _before(first: Span, second: Span) -> bool:
-    return bool((second.low - first.high).is_extended_nonnegative)
+    """Say whether the first span ends before the second. Intervals may share an end; a point may not."""
+    gap = second.low - first.high
+    if gap == 0 and not (first.high_open or second.low_open):
+        return first.low != first.high and second.low != second.high
+    return bool(gap.is_extended_nonnegative)
 
 
 def _nonzero_part(cases: list[Case], var: sp.Symbol) -> tuple[sp.Expr, list[sp.Basic]]:

@@ -148,6 +148,8 @@ class Space:
                 continue
             if grid[before] in marks:
                 return End(marks[grid[before]], attained=bool(not fails[before] and masses.clear[before]))
+            if before != start and grid[before - step] == 0 and masses.differ()[here]:
+                return End(marks[0.0], attained=False)  # just past 0, the lost mass was too small to see
             return self._unexplained(walk, masses, before, here)
         return None
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
@@ -46,7 +46,13 @@ class Trial:
 
     @property
     def undisputed(self) -> bool:
-        return self.votes >= 3 and self.votes >= self.masses.clear.sum()
+        """Whether the mass is 1 wherever it is clear, which is somewhere."""
+        return 0 < self.votes == self.masses.clear.sum()
+
+    @property
+    def is_plausible(self) -> bool:
+        """Whether the mass is 1 at enough points that the others may lie outside the parameter space."""
+        return self.votes >= max(3, self.masses.clear.sum() / 3)
 
     def adopted(self) -> Model:
         var, edges = self.model.law.var, sliding_edges(self.model)
@@ -74,13 +80,16 @@ def infer_support(options: list[Model], request: Request) -> Model:
         options = options[:1]  # any two cases would sum to 1 over some two integers
     tabulator = cache(lambda index: Tabulator(options[index].law))
     trials: list[Trial] = []
-    for points_of, finders in ((usual_points, (usual_spans, other_spans)), (unusual_points, (usual_spans,))):
-        for group in _trials(options, tabulator, points_of(options[0]), finders):
+    for points_of, tried in ((usual_points, options), (unusual_points, options[:1])):
+        first = len(trials)
+        for group in _trials(tried, tabulator, points_of(options[0])):
             trials += group
-            if undisputed := [trial for trial in group if trial.undisputed]:
-                return _announced(max(undisputed, key=lambda trial: trial.votes))
-        likely = [t for t in trials if t.model == options[0] and t.votes >= max(3, t.masses.clear.sum() / 3)]
-        if likely and points_of is usual_points:
+            if sure := [trial for trial in group if trial.undisputed and trial.votes >= 3]:
+                return _announced(max(sure, key=lambda trial: trial.votes))
+        likely = [trial for trial in trials[first:] if trial.undisputed]
+        if points_of is usual_points:
+            likely += [trial for trial in trials if trial.model == options[0] and trial.is_plausible]
+        if likely:
             return _announced(max(likely, key=lambda trial: trial.votes))
     return _fallback(options[0], trials, request)
 
@@ -97,13 +106,10 @@ def _fallback(model: Model, trials: list[Trial], request: Request) -> Model:
 
 
 def _trials(
-    options: list[Model],
-    tabulator: Callable[[int], Tabulator],
-    points: Points,
-    finders: Sequence[Callable[[Model], list[Span]]],
+    options: list[Model], tabulator: Callable[[int], Tabulator], points: Points
 ) -> Iterator[list[Trial]]:
     """Yield groups of trials, the most conventional first. The less likely kind may wait until the end."""
-    steps = [(index, spans_of) for spans_of in finders for index in range(len(options))]
+    steps = [(index, spans_of) for spans_of in (usual_spans, other_spans) for index in range(len(options))]
     for index, spans_of in sorted(steps, key=lambda step: step[0] > 0 and not in_exponent(options[0])):
         model = options[index]
         spans = spans_of(model)

@@ -53,10 +53,11 @@ def scatter(
         size = count * (1 + 8 * attempt)
         spread = np.resize(np.log(spreads), (size, 2)).T
         stretch = 2.0 ** (attempt // 4 * rng.uniform(-1, 1, size))
+        either_sign = (signed or attempt > 3) & (rng.random(size) < 0.7)
         points: Points = {}
         for name in sorted(model.ranges, key=lambda name: name not in model.known):
             distance = np.exp(rng.uniform(*spread)) * stretch
-            points[name] = _place(model.ranges[name], points, distance, rng, signed or attempt > 3)
+            points[name] = _place(model.ranges[name], points, distance, rng, either_sign)
         holds = hold(conditions, points, size)
         kept.append({name: values[holds] for name, values in points.items()})
         if sum(len(next(iter(part.values()))) for part in kept) >= count:
@@ -96,7 +97,9 @@ def covariate_values(
     return _place(allowed, known, unit * rng.uniform(0.4, 2.5, size), rng, signed=True)
 
 
-def _place(allowed: Range, known: Points, distance: Array, rng: np.random.Generator, signed: bool) -> Array:
+def _place(
+    allowed: Range, known: Points, distance: Array, rng: np.random.Generator, signed: ArrayLike
+) -> Array:
     """Return values spread between two ends, or at these distances from one end or from 0."""
     if allowed.choices:
         return rng.choice([float(choice) for choice in allowed.choices], len(distance))
@@ -110,5 +113,5 @@ def _place(allowed: Range, known: Points, distance: Array, rng: np.random.Genera
     elif np.isfinite(high).all():
         values = high - distance
     else:
-        values = distance * rng.choice((1.0, 1.0, -1.0), len(distance)) if signed else distance
+        values = np.where(signed, distance * rng.choice((1.0, 1.0, -1.0), len(distance)), distance)
     return np.round(values) if allowed.integer else values

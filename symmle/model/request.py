@@ -140,6 +140,10 @@ def conditions_of(items: Iterable[str | sp.Basic], names: Iterable[str]) -> tupl
 def plain(expr: sp.Basic, names: Iterable[str]) -> sp.Basic:
     """Return `expr` with exact numbers, and with symbols free of assumptions that are spelt as in `names`."""
     check_size(expr)
+    if expr.has(sp.zoo, sp.nan):
+        raise SymmleError(
+            "a part of the model is undefined, as 1/0 is. Check the density and the conditions."
+        )
     names = tuple(names)
     spelt = {s: s.name if s.name in names else canonical(s.name) for s in expr.free_symbols}
     symbols = {s: sp.Symbol(n if n in names else spelling_in(names, n) or n) for s, n in spelt.items()}

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -11,8 +10,8 @@ import sympy as sp
 
 from symmle.errors import SymmleError
 from symmle.model.complaints import no_density
-from symmle.model.conditions import restrict
-from symmle.model.criticals import mixture_weights, one_turn
+from symmle.model.conditions import inferring, restrict
+from symmle.model.criticals import one_turn
 from symmle.model.infer_space import Space, Standard
 from symmle.model.infer_support import infer_support, kinds
 from symmle.model.masses import Mask, Masses, select, unusual_points, usual_points, weigh
@@ -45,7 +44,6 @@ def settle(draft: Model, request: Request, stated: Stated) -> Model:
 
     If its law is not `proper`, its mass is free of the parameters, or the request allows it not to be.
     """
-    draft = _inferring(draft, mixture_weights(draft))
     options = [_with_whole_sizes(kind) for kind in kinds(draft, request.discrete)]
     if stated != "exactly" and not draft.law.support:
         options = [infer_support(options, request)]
@@ -66,8 +64,8 @@ def _weighings(options: list[Model], request: Request) -> list[Weighing]:
     """Weigh each kind of model until one is a density."""
     models = [_with_whole_ends(model) for model in options]
     weighings: list[Weighing] = []
-    for points_of in (usual_points, unusual_points):
-        for index, model in enumerate(models):
+    for points_of, tried in ((usual_points, models), (unusual_points, models[:1])):
+        for index, model in enumerate(tried):
             tabulator = weighings[index].tabulator if index < len(weighings) else Tabulator(model.law)
             points = points_of(model)
             masses = weigh(tabulator, points)
@@ -100,7 +98,7 @@ def _with_whole_sizes(model: Model) -> Model:
     choices = sorted(law.density.atoms(sp.binomial), key=sp.default_sort_key)
     enough = [less(c.args[1], c.args[0], strict=False) for c in choices if not c.has(*law.variables)]
     enough += [positivity(size, strict=False) for size in sizes if len(size.free_symbols) > 1]
-    return _inferring(_as_integers(model, [name for size in sizes for name in size.free_symbols]), enough)
+    return inferring(_as_integers(model, [name for size in sizes for name in size.free_symbols]), enough)
 
 
 def _with_whole_ends(model: Model) -> Model:
@@ -114,13 +112,7 @@ def _with_whole_ends(model: Model) -> Model:
 
 def _as_integers(model: Model, names: list[sp.Symbol]) -> Model:
     roomy = (n for n, r in model.ranges.items() if n in names and not (r.high - r.low - 2).is_nonpositive)
-    return _inferring(model, (sp.Contains(name, sp.S.Integers, evaluate=False) for name in roomy))
-
-
-def _inferring(model: Model, conditions: Iterable[sp.Basic]) -> Model:
-    """Return the model with conditions that the user did not state."""
-    narrower = restrict(model, conditions)
-    return model if narrower == model else replace(narrower, inferred=model.inferred | {"assume"})
+    return inferring(model, (sp.Contains(name, sp.S.Integers, evaluate=False) for name in roomy))
 
 
 def _improper(weighings: list[Weighing], request: Request) -> Model:

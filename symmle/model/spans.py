@@ -26,6 +26,12 @@ class Span:
         high, high_open = _tighter((self.high, self.high_open), (other.high, other.high_open), -1)
         return Span(low, high, low_open, high_open)
 
+    @property
+    def empty(self) -> bool:
+        """Whether it plainly holds no value."""
+        width = self.high - self.low
+        return bool(width.is_extended_negative or (width.is_zero and (self.low_open or self.high_open)))
+
     def whole(self) -> Span:
         """Return the span from the first integer inside to the last."""
         span = self
@@ -39,6 +45,8 @@ class Span:
 
     def conditions(self, name: sp.Expr) -> tuple[sp.Basic, ...]:
         """Return the finite ends as conditions, in the order and direction that people write them."""
+        if self.low == self.high and not self.empty:
+            return (sp.Eq(name, self.low, evaluate=False),)
         lows = [end for end in sp.ordered(sp.Max.make_args(self.low)) if end != -sp.oo]
         above = [
             less(name, end, self.high_open) for end in sp.ordered(sp.Min.make_args(self.high)) if end != sp.oo

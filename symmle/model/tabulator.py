@@ -26,6 +26,7 @@ Values = Mapping[sp.Symbol, ArrayLike]
 
 _REACH, _DISCRETE_REACH = 1e100, 1e11  # further out, differences of log-gammas are mere rounding
 _WINDOWS = (48, 48, 384, 3072, 24576)  # integers summed on each side of the mode
+_WHOLE = 1000  # a support of up to so many integers is summed at once
 _AT_ENDS = 48
 _MOST_ATOMS = 2**19
 _MOST_LANDMARKS = 24
@@ -126,7 +127,8 @@ class Tabulator:
 def _summed(log_density: LogDensity, low: Array, high: Array, accuracy: Accuracy) -> Table:
     """Sum over a window that moves to the mode and widens until little is left to the tails' integrals."""
     centre = np.clip(0.0, low, high)
-    for width in _WINDOWS:
+    short = np.max(high - low) <= _WHOLE
+    for width in (_WHOLE,) if short else _WINDOWS:
         table = _window(log_density, low, high, centre, width, accuracy)
         left_out = np.where(np.isnan(table.flaw) & np.isfinite(table.log_mass), table.spread, 0.0)
         if left_out.max() < accuracy.relative or 16 * width * len(low) > _MOST_ATOMS:

@@ -8,7 +8,7 @@ import sympy as sp
 
 from symmle.errors import SymmleError
 from symmle.model.build import build_model
-from symmle.model.probes import probes
+from symmle.model.probes import evaluate, probes
 from symmle.model.support import bounds
 from symmle.notation.print_source import to_source
 
@@ -101,3 +101,15 @@ def test_probes_meet_the_constraints_and_reach_both_signs():
 def test_bad_options_are_refused(options, message):
     with pytest.raises(SymmleError, match=message):
         build_model("rate^k*y^(k-1)*exp(-rate*y)/gamma(k)", **options)
+
+
+@pytest.mark.parametrize("poisson", ["exp(-l)*l^y/y!", "exp(-l)*l^y/y!*I(y >= 0)"])
+def test_terms_that_overlap_are_added_where_they_do(poisson):
+    model = build_model(f"p*I(y = 0) + (1-p)*{poisson}")
+    at = {model.names["p"]: 0.25, model.names["l"]: 1.0, model.law.var: np.array([0, 2])}
+    assert evaluate(model.law.density, at) == pytest.approx([0.25 + 0.75 / np.e, 0.375 / np.e])
+
+
+def test_a_long_table_is_summed_in_full():
+    table = ", ".join(f"{k}: {'p' if k % 2 else '(1-p)'}/150" for k in range(300))
+    assert bounds(build_model(table).law) == (0, 299)
