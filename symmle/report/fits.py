@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import sympy as sp
@@ -11,7 +11,8 @@ from symmle.notation.labels import LOGLIK, named
 from symmle.notation.prose import chain, listed, say
 from symmle.report import models
 from symmle.report.as_json import jsonable
-from symmle.report.document import Block, Document, Remark, Run, Section, Table
+from symmle.report.digits import brief, figure
+from symmle.report.document import Block, Remark, Section, Table
 
 if TYPE_CHECKING:
     from symmle.estimation.fit import Fit
@@ -24,43 +25,36 @@ _STATUS = {
 }
 
 
-def document(fit: Fit) -> Document:
-    sheet = [(name, value, fit.se[name]) for name, value in fit.estimates.items()]
-    sections = models.section(fit.likelihood.model), section(fit)
-    return Document("Maximum-likelihood fit", sections, (("parameter", "estimate", "se"), *sheet))
-
-
-def number(value: float | None) -> Run:
-    """Return a table's cell, which is a dash where there is no number."""
-    return ("–",) if value is None or math.isnan(value) else (sp.Float(value),)
-
-
 def section(fit: Fit) -> Section:
-    maximum = fit.maximum
+    """Return the fit without intervals, as a derivation shows it."""
     rows = tuple(
-        ((p,), number(value), ("fixed",) if p in fit.fixed else number(fit.se[p.name]))
-        for p, value in maximum.point.items()
+        ((p,), figure(value), ("fixed",) if p in fit.fixed else brief(fit.se[p.name]))
+        for p, value in fit.maximum.point.items()
     )
+    lacking = [p for p in fit.model.params if fit.se[p.name] is None and p not in fit.fixed]
+    table = Table((("parameter",), ("estimate",), ("std. error",)), rows, "lrr")
+    return Section("Fit", (table, *conclusions(fit, lacking)), "answer")
+
+
+def conclusions(fit: Fit, lacking: Sequence[sp.Basic]) -> Iterator[Block]:
+    """Yield what stands under the table. `lacking` are its rows with no standard error."""
     figures = [
         chain(sp.Symbol("n"), "=", fit.n),
         chain(named(LOGLIK), "=", fit.loglik),
         chain(named("AIC"), "=", fit.aic),
         chain(named("BIC"), "=", fit.bic),
     ]
-    blocks: list[Block] = [
-        Table((("parameter",), ("estimate",), ("std. error",)), rows, "lrr"),
-        listed(figures, last=", "),
-        (_STATUS[fit.status],),
-    ]
-    for p, (low, high) in maximum.intervals.items():
-        ends = chain(low, "<=", p, "<=", high)
-        blocks.append(say("Every {} does equally well; the estimate is the midpoint.", ends))
-    if lacking := [p for p in maximum.point if fit.se[p.name] is None and p not in fit.fixed]:
-        blocks.append(
-            Remark(say("No standard error for {}: the usual theory does not hold.", listed(lacking)))
+    yield listed(figures, last=", ")
+    yield (_STATUS[fit.status],)
+    if fit.estimator.prior is not None:
+        yield ("It is the MAP estimate: what was maximised is the likelihood times the prior.",)
+    for p, (low, high) in fit.maximum.intervals.items():
+        yield say(
+            "Every {} does equally well; the estimate is the midpoint.", chain(low, "<=", p, "<=", high)
         )
-    blocks += (Remark((note,)) for note in maximum.notes)
-    return Section("Fit", tuple(blocks), "answer")
+    if lacking:
+        yield Remark(say("No standard error for {}: the usual theory does not hold.", listed(lacking)))
+    yield from (Remark((note,)) for note in fit.maximum.notes)
 
 
 def to_dict(fit: Fit) -> dict[str, Any]:

@@ -1,0 +1,127 @@
+"""The intervals, tests and summary of a fit."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
+from typing import Any, cast
+
+import numpy as np
+import sympy as sp
+
+from symmle.api.shown import Shown
+from symmle.errors import SymmleError
+from symmle.estimation.fit import Fit
+from symmle.estimation.points import point_of
+from symmle.estimation.uncertainty import ratio, summary
+from symmle.estimation.uncertainty.interval import REPS, Request
+from symmle.estimation.uncertainty.intervals import Intervals
+from symmle.estimation.uncertainty.target import Target, targets_of
+from symmle.notation.read import read_conditions
+from symmle.report import summaries
+from symmle.report.document import Document
+
+Null = str | Mapping[Any, float] | Fit
+Texts = str | Sequence[str]
+
+
+@dataclass(frozen=True, repr=False)
+class RatioTest(Shown, ratio.RatioTest):
+    def document(self) -> Document:
+        return summaries.test_document(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        return summaries.test_dict(self)
+
+
+@dataclass(frozen=True, repr=False)
+class Summary(Shown, summary.Summary):
+    def document(self) -> Document:
+        return summaries.document(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        return summaries.to_dict(self)
+
+    def figures(self) -> list[str]:
+        return cast("Shown", self.fit).figures()
+
+
+class Inference:
+    """For a subclass of Fit."""
+
+    def interval(
+        self,
+        of: Texts | float | None = None,
+        level: float = 0.95,
+        method: str = "profile",
+        *,
+        reps: int = REPS,
+        seed: int = 0,
+    ) -> Any:
+        """Return the `Interval` of a parameter or of a function of them, such as "1/k", "median" or "P(y > 2)".
+
+        A list gives a dict of intervals, and by default it is that of the free parameters. As in SciPy, a
+        number alone is the level. `method` is profile, wald or bootstrap, which takes `reps` and `seed`.
+        """
+        of, level = (None, of) if isinstance(of, Real) else (of, level)
+        fit, request = cast("Fit", self), Request(level, method, reps, seed)
+        wanted = [p.name for p in fit.model.params if p not in fit.fixed] if of is None else several(of)
+        found = {target.name: self._intervals.of(target, request) for target in self._targets(wanted)}
+        return next(iter(found.values())) if isinstance(of, str | sp.Symbol) else found
+
+    def test(self, null: Null) -> RatioTest:
+        """Return the likelihood-ratio test of values, as {"k": 1} or "k = 1", or of a smaller model's fit."""
+        if isinstance(null, Fit):
+            return RatioTest(**vars(ratio.of_smaller(self._intervals, null)))
+        model = cast("Fit", self).model
+        values = _read_null(null, list(model.names)) if isinstance(null, str) else null
+        return RatioTest(**vars(ratio.of_values(self._intervals, point_of(model, values, "the test"))))
+
+    def summary(
+        self,
+        tau: Texts = (),
+        level: float = 0.95,
+        method: str | None = None,
+        *,
+        test: Null | Sequence[Null] = (),
+        reps: int = REPS,
+        seed: int = 0,
+    ) -> Summary:
+        """Return the table that a fit prints, with further rows for `tau` and with tests.
+
+        By default the intervals are profiles, but Wald's where a great many rows would make those slow.
+        """
+        fit, intervals = cast("Fit", self), self._intervals
+        request = Request(level, method or intervals.usual_method(), reps, seed)
+        targets = self._targets([*fit.estimates, *several(tau)])
+        tests = tuple(map(self.test, several(test)))
+        return Summary(
+            fit, request, tuple((target, intervals.of(target, request)) for target in targets), tests
+        )
+
+    @cached_property
+    def _intervals(self) -> Intervals:
+        return Intervals(cast("Fit", self))
+
+    def _targets(self, texts: Sequence[str]) -> list[Target]:
+        fit = cast("Fit", self)
+        return targets_of(fit.route, fit.sample, texts)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_intervals"}
+
+
+def several(given: Any) -> list[Any]:
+    return list(given) if isinstance(given, list | tuple | range | np.ndarray) else [given]
+
+
+def _read_null(text: str, names: list[str]) -> dict[sp.Basic, sp.Basic]:
+    equations = read_conditions(text, names)
+    if not all(isinstance(e, sp.Eq) and e.lhs.is_Symbol and e.rhs.is_number for e in equations):
+        raise SymmleError(
+            f'"{text}" does not give values to parameters, as "a = 1, b = 0" does. To test another '
+            "restriction, fit the smaller model too, and pass that fit."
+        )
+    return {equation.lhs: equation.rhs for equation in equations}

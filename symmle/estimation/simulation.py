@@ -1,0 +1,140 @@
+"""The sampling distributions of estimators, found by fitting many samples drawn from the model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import sympy as sp
+
+from symmle.errors import SymmleError
+from symmle.estimation.experiment import Experiment
+from symmle.estimation.performance import Performance
+from symmle.estimation.route import Route
+from symmle.estimation.rules import Rule, rules_of
+from symmle.estimation.uncertainty.bootstrap import Batch
+from symmle.estimation.uncertainty.target import Target, targets_of
+from symmle.kernels.data import Array, Sample
+from symmle.kernels.subsets import pick
+from symmle.notation.names import same_name
+from symmle.properties.findings import findings
+from symmle.properties.moments import moment_estimator
+from symmle.symbolic.setup import squared_names
+
+Progress = Callable[[float, float], None]
+"""Takes the work done and the total."""
+
+MOST_KEPT = 5 * 10**7
+"""Estimates, over all sizes, quantities and estimators."""
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """The estimators of one quantity at one sample size."""
+
+    name: str
+    label: sp.Basic
+    n: int
+    truth: float
+    bound: float | None
+    """The Cramér–Rao bound, or None where the model is not regular or no bound was found."""
+
+    estimators: Mapping[str, Performance]
+    """By "MLE", "moments" or the formula as it was typed."""
+
+
+@dataclass(frozen=True, eq=False)
+class Simulation:
+    experiment: Experiment
+    comparisons: tuple[Comparison, ...]
+    regular: bool
+    no_moments: str | None
+    """Why there is no moment estimator, if there is none."""
+
+    def comparison(self, name: str | None = None, n: int | None = None) -> Comparison:
+        """Return that of one quantity at one size. Either may be left out where there is no choice."""
+        found = [
+            c for c in self.comparisons if (name is None or same_name(name, c.name)) and n in (None, c.n)
+        ]
+        if len(found) != 1:
+            names = ", ".join(dict.fromkeys(c.name for c in self.comparisons))
+            sizes = ", ".join(map(str, self.experiment.sizes))
+            raise SymmleError(f"name one of the quantities ({names}) and one of the sizes ({sizes}).")
+        return found[0]
+
+
+def run(
+    route: Route,
+    experiment: Experiment,
+    formulas: Sequence[str],
+    tau: Sequence[str],
+    progress: Progress | None,
+) -> Simulation:
+    """Try the MLE, the moment estimator and the formulas on the same samples."""
+    model, blank = experiment.model, Sample({}, experiment.constants)
+    rules = rules_of(model, formulas)
+    targets = _targets(route, blank, [*tau, *(rule.of for rule in rules)])
+    aims = {rule: _same(targets, targets_of(route, blank, [rule.of])[0]) for rule in rules}
+    batches: dict[str, Batch] = {"MLE": route.batch}
+    no_moments = None
+    try:
+        batches["moments"] = moment_estimator(model).batch
+    except SymmleError as error:
+        no_moments = str(error)
+    if (
+        kept := experiment.reps * len(experiment.sizes) * (len(targets) * len(batches) + len(rules))
+    ) > MOST_KEPT:
+        raise SymmleError(f"that makes {kept:,} estimates, and the limit is {MOST_KEPT:,}. Lower reps.")
+    comparisons, done, regular = [], 0, True
+    for n in experiment.sizes:
+        blocks: dict[tuple[str, str], list[Array]] = {}
+        for samples, count in experiment.samples(n):
+            for key, values in _estimates(samples, batches, targets, aims):
+                blocks.setdefault(key, []).append(np.broadcast_to(values, count))
+            done += count * n
+            if progress:
+                progress(done, experiment.reps * sum(experiment.sizes))
+        regular, bounds = _bounds(route, experiment, pick(samples, 0), targets)
+        for target in targets:
+            truth = float(target.function(np.array(list(experiment.truth.values()))))
+            own = {
+                by: Performance.of(np.concatenate(v), truth)
+                for (of, by), v in blocks.items()
+                if of == target.name
+            }
+            comparisons.append(Comparison(target.name, target.label, n, truth, bounds.get(target.name), own))
+    return Simulation(experiment, tuple(comparisons), regular, no_moments)
+
+
+def _targets(route: Route, sample: Sample, texts: Sequence[str]) -> list[Target]:
+    """Return the parameters, σ² too where σ enters only as that, and then the further quantities."""
+    squares = [f"{p}**2" for p in route.loglik.params if p in squared_names(route.loglik)]
+    found = targets_of(route, sample, [*(p.name for p in route.loglik.params), *texts, *squares])
+    return [target for target in found if _same(found, target) is target]
+
+
+def _same(targets: Sequence[Target], target: Target) -> Target:
+    return next(other for other in targets if other.label == target.label)
+
+
+def _estimates(
+    samples: Sample, batches: Mapping[str, Batch], targets: Sequence[Target], aims: Mapping[Rule, Target]
+) -> Iterator[tuple[tuple[str, str], Array]]:
+    """Yield the estimates on a batch, by the name of the quantity and that of the estimator."""
+    for name, batch in batches.items():
+        points = np.column_stack(list(batch(samples).values()))
+        for target in targets:
+            yield (target.name, name), target.function(points)
+    for rule, target in aims.items():
+        yield (target.name, rule.text), rule.formula(samples)[0]
+
+
+def _bounds(
+    route: Route, experiment: Experiment, sample: Sample, targets: Sequence[Target]
+) -> tuple[bool, dict[str, float]]:
+    """Return whether the model is regular, and the Cramér–Rao bounds for samples like this one."""
+    typed = [target.name for target in targets if target.label not in route.loglik.params]
+    results = findings(route.derivation, typed, "information", experiment.truth, sample)[-1].results
+    bounds = {**results.get("crlb_value", {}), **results.get("tau_crlb_value", {})}
+    return results["regular"], {name: float(bound) for name, bound in bounds.items() if bound is not None}

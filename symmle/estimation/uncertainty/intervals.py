@@ -1,0 +1,158 @@
+"""Confidence intervals for a fit: by the method asked for where that is valid, else by one that is."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from functools import cached_property, partial
+
+import numpy as np
+import sympy as sp
+from scipy import special
+
+from symmle.estimation.fit import Fit
+from symmle.estimation.uncertainty.bootstrap import percentile_interval, replicates
+from symmle.estimation.uncertainty.extremes import Pivot, pivot_of
+from symmle.estimation.uncertainty.interval import Interval, Request
+from symmle.estimation.uncertainty.profile import Profiles
+from symmle.estimation.uncertainty.rows import parts_of
+from symmle.estimation.uncertainty.spread import over_interval, over_region
+from symmle.estimation.uncertainty.target import Target
+from symmle.estimation.uncertainty.theory import Theory
+from symmle.kernels.data import Array
+from symmle.kernels.subsets import row_count
+from symmle.notation.prose import Line, say
+
+_MOST_WORK = 10**6
+_CERTAIN = 1e-12  # a log-likelihood this close to 0 makes discrete data certain
+
+
+class Intervals:
+    """Keeps the ridges and the resamples of one fit, which its intervals share."""
+
+    def __init__(self, fit: Fit) -> None:
+        self.fit, self.profiles = fit, Profiles(fit)
+        self.theory = Theory(self.profiles)
+        self._replicates: dict[tuple[int, int], Array] = {}
+
+    @cached_property
+    def pivot(self) -> Pivot | None:
+        return pivot_of(self.theory)
+
+    def usual_method(self) -> str:
+        """Return the method for a printed table, which should not take long."""
+        work = row_count(self.profiles.terrain.sample) * len(self.theory.free) ** 2
+        return "wald" if work > _MOST_WORK and self.theory.is_regular(self.theory.free) else "profile"
+
+    def of(self, target: Target, request: Request) -> Interval:
+        params = self.theory.ordered(target.params & self.theory.free)
+        estimate = float(target.function(self.profiles.peak))
+        blank = Interval(math.nan, math.nan, estimate, self._se(target, params), request.level, "none")
+        if not math.isfinite(estimate):
+            return _remarked(blank, "there is no finite value at the estimates")
+        if not params:
+            return replace(blank, low=estimate, high=estimate, method="exact")
+        if request.method == "wald" and blank.se is not None:
+            margin = float(special.ndtri((1 + request.level) / 2)) * blank.se
+            found = replace(blank, low=estimate - margin, high=estimate + margin, method="wald")
+        elif request.method == "bootstrap" and self.theory.allows_bootstrap(params):
+            found = percentile_interval(target.function(self._resampled(request)), blank)
+        else:
+            found = self._by_likelihood(target, params, blank)
+            if request.method != "profile" and found.method != "none":
+                name = "Wald's method" if request.method == "wald" else "the bootstrap"
+                found = _remarked(found, f"{name} is not valid, and was not used")
+        if self.fit.estimator.prior is not None and found.method in ("profile", "wald"):
+            return _remarked(found, "the prior is included, so the interval approximates a credible one")
+        return found
+
+    @np.errstate(all="ignore")
+    def _se(self, target: Target, params: list[sp.Symbol]) -> float | None:
+        """Return the standard error by the delta method."""
+        if not params or not self.theory.is_regular(params):
+            return None
+        if target.label in params:
+            return self.fit.se[params[0].name]
+        peak, indices = self.profiles.peak, [self.profiles.params.index(p) for p in params]
+        room = [min(abs(end - self.fit.maximum.point[p]) for end in self.profiles.limits(p)) for p in params]
+        sizes = 1e-4 * np.minimum([self.profiles.step(p) for p in params], room)
+        nudges = (
+            np.eye(len(peak))[indices] * np.maximum(sizes, 64 * np.spacing(np.abs(peak[indices])))[:, None]
+        )
+        above, below = peak + nudges, peak - nudges
+        slope = (target.function(above) - target.function(below)) / (above - below).sum(axis=1)
+        variance = slope @ self.fit.covariance[np.ix_(indices, indices)] @ slope
+        return math.sqrt(variance) if 0 < variance < math.inf else None
+
+    def _resampled(self, request: Request) -> Array:
+        """Return the estimates on each resample, one point in each row."""
+        fit, key = self.fit, (request.reps, request.seed)
+        if key not in self._replicates:
+            fit.require_rows("the bootstrap")
+            pools = [[part.size.name for part in parts_of(fit, law)] for law in range(len(fit.model.laws))]
+            batch = partial(fit.route.maximiser.batch, fixed=fit.fixed) if fit.fixed else fit.route.batch
+            self._replicates[key] = replicates(batch, fit.sample, pools, request)
+        return self._replicates[key]
+
+    def _by_likelihood(self, target: Target, params: list[sp.Symbol], blank: Interval) -> Interval:
+        if self.pivot is None and (obstacle := self.theory.obstacle(params)):
+            return _remarked(blank, "no valid interval is known: {}", obstacle)
+        if len(params) > 1:
+            return self._of_several(target, params, blank)
+        (param,) = params
+        found = self._of_parameter(param, blank)
+        if target.label == param:
+            return self._with_reach(param, found)
+        low, high = over_interval(self.profiles, target, param, (found.low, found.high))
+        return replace(found, low=low, high=high)
+
+    def _of_parameter(self, param: sp.Symbol, blank: Interval) -> Interval:
+        if self.pivot is not None:
+            ends, source = self.pivot.ends(blank.level), "the distribution of the extreme observations"
+        elif self._data_are_certain:
+            ends = self.profiles.ends(param, -math.log((1 - blank.level) / 2))
+            source = "the chance of these data, which are the most extreme possible"
+        else:
+            drop = self.theory.reference([param]).drop(blank.level)
+            return self._profiled(blank, self.profiles.ends(param, drop), [param])
+        found = replace(blank, low=ends[0], high=ends[1], method="exact")
+        return _remarked(found, "the interval is from {}", source)
+
+    @cached_property
+    def _data_are_certain(self) -> bool:
+        """Whether the estimate makes the data certain, as with no successes. L is then their p-value."""
+        fit, (param, *others) = self.fit, self.theory.free
+        counts = all(law.discrete and law.proper for law in fit.model.laws) and fit.estimator.prior is None
+        return counts and not others and self.theory.is_at_limit(param) and abs(fit.loglik) < _CERTAIN
+
+    def _of_several(self, target: Target, params: list[sp.Symbol], blank: Interval) -> Interval:
+        if self.profiles.terrain.whole.any():
+            return _remarked(blank, "no interval is found, since the model has an integer parameter")
+        drop = self.theory.reference(params).drop(blank.level)
+        if ends := over_region(self.profiles, target, self.theory.ordered(self.theory.free), drop):
+            return self._profiled(blank, ends, params)
+        return _remarked(
+            blank, "the profile could not be followed. Try the bootstrap, or make it a parameter"
+        )
+
+    def _profiled(self, blank: Interval, ends: tuple[float, float], params: list[sp.Symbol]) -> Interval:
+        found = replace(blank, low=ends[0], high=ends[1], method="profile")
+        if self.theory.reference(params).cautious:
+            return _remarked(found, "χ² does not apply, and the interval errs on the wide side")
+        if self.theory.at_cliffs & set(params):
+            return _remarked(
+                found, "the cut-off is from the distribution of the extreme observations, not χ²"
+            )
+        return found
+
+    def _with_reach(self, param: sp.Symbol, found: Interval) -> Interval:
+        """Say if an interval stops only because the parameter's range does."""
+        reached = any(end == limit for end, limit in zip(found, self.profiles.space(param), strict=True))
+        listed = self.fit.model.ranges[param].choices
+        return (
+            _remarked(found, "the interval runs to an end of the range") if reached and not listed else found
+        )
+
+
+def _remarked(interval: Interval, template: str, *pieces: str | Line) -> Interval:
+    return replace(interval, remarks=(*interval.remarks, say(template, *pieces)))

@@ -1,0 +1,191 @@
+"""The least and the greatest value of a function of the parameters, over an interval or a likelihood region."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from symmle.estimation.uncertainty.profile import Profiles
+from symmle.estimation.uncertainty.target import Function, Target
+from symmle.kernels.data import Array
+
+_FAR = 20.0  # an infinite end is taken to lie sinh(20) widths away
+_POLE = 1e6  # a value this many times further off than is usual shows that there is no bound
+_LEEWAY = 1e-6  # in the drop
+_NUDGE = 1e-6
+_REST = 1e-4
+_ROUNDS, _ZOOMS = 12, 18
+
+
+class Frame:
+    """Coordinates in which the estimates are at 0 and a parameter's interval is about 1 wide on each side."""
+
+    def __init__(self, profiles: Profiles, ends: dict[sp.Symbol, tuple[float, float]]) -> None:
+        self.peak, self.indices = profiles.peak, [profiles.params.index(p) for p in ends]
+        self.low, self.high = np.array(list(ends.values())).T
+        reach = np.array([self.low, self.high]) - self.peak[self.indices]
+        steps = [profiles.step(p) for p in ends]
+        finite = np.where(np.isfinite(reach), np.abs(reach), 0.0).max(axis=0)
+        self.width = np.where(
+            np.isfinite(reach).all(axis=0) & (finite > 0), finite, np.maximum(finite, steps)
+        )
+        self.bounds = np.arcsinh(reach / self.width).clip(-_FAR, _FAR).T
+
+    def points(self, places: Array) -> Array:
+        points = np.tile(self.peak, (*places.shape[:-1], 1))
+        moved = self.peak[self.indices] + self.width * np.sinh(places)
+        points[..., self.indices] = moved.clip(self.low, self.high)
+        return points
+
+    def places(self, points: Array) -> Array:
+        return np.arcsinh((points - self.peak)[..., self.indices] / self.width).clip(*self.bounds.T)
+
+
+class Survey:
+    """Keeps the least and the greatest value that a function takes at the places tried inside a region."""
+
+    def __init__(self, frame: Frame, function: Function, room: Function) -> None:
+        """`room` is 0 or more at the points of the region."""
+        self.frame, self._function, self._room = frame, function, room
+        self.centre = np.zeros(len(frame.indices))
+        self.estimate = self.low = self.high = float(function(frame.peak))
+        near = np.clip(np.vstack([np.eye(len(self.centre)), -np.eye(len(self.centre))]) / 2, *frame.bounds.T)
+        changes = np.abs(self.value(near) - self.estimate)
+        self._usual = changes[np.isfinite(changes)].max(initial=0.0) + abs(self.estimate)
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        far = _POLE * self._usual or math.inf
+        return (
+            -math.inf if self.estimate - self.low > far else self.low,
+            math.inf if self.high - self.estimate > far else self.high,
+        )
+
+    def value(self, places: Array) -> Any:
+        return self._function(self.frame.points(places))
+
+    def room(self, places: Array) -> Any:
+        return self._room(self.frame.points(places))
+
+    def visit(self, points: Array) -> Array:
+        """Return the values at these points, with NaN outside the region."""
+        values = np.where(self._room(points) >= -_LEEWAY, self._function(points), np.nan)
+        self.low = float(np.fmin.reduce(values, axis=None, initial=self.low))
+        self.high = float(np.fmax.reduce(values, axis=None, initial=self.high))
+        return values
+
+    def scan(self, first: Array, last: Array) -> None:
+        """Go along a line, looking ever closer at its highest and its lowest point. This finds poles too."""
+        line = np.linspace(first, last, 17)
+        along = self.visit(self.frame.points(line))
+        for sign in (-1, 1):
+            places, values = line, along
+            for _ in range(_ZOOMS):
+                best = int(np.nan_to_num(sign * values, nan=-np.inf).argmax())
+                if best in (0, len(values) - 1):
+                    break
+                places = np.linspace(places[best - 1], places[best + 1], 9)
+                values = self.visit(self.frame.points(places))
+
+
+@np.errstate(all="ignore")
+def over_interval(
+    profiles: Profiles, target: Target, param: sp.Symbol, ends: tuple[float, float]
+) -> tuple[float, float]:
+    """Return the range of a function of one parameter, which need not be monotone."""
+    frame, terrain = Frame(profiles, {param: ends}), profiles.terrain
+
+    def function(points: Array) -> Any:
+        return target.function(terrain.allowed(points) if terrain.whole[frame.indices].any() else points)
+
+    survey = Survey(frame, function, lambda points: 0.0)
+    survey.scan(*frame.bounds.T.clip(-2, 2))
+    if np.isinf(ends).any():
+        survey.scan(*frame.bounds.T)
+    survey.visit(np.where(np.arange(len(frame.peak)) == frame.indices[0], np.c_[list(ends)], frame.peak))
+    return survey.ends
+
+
+@np.errstate(all="ignore")
+def over_region(
+    profiles: Profiles, target: Target, free: list[sp.Symbol], drop: float
+) -> tuple[float, float] | None:
+    """Return the function's range where the log-likelihood is within `drop` of its top, or None if not found.
+
+    This is the function's profile interval. The searches start on the ridges of the parameters.
+    """
+
+    def room(points: Array) -> Any:
+        return -np.arcsinh(np.minimum(profiles.drop_at(points) - drop, 1e6))
+
+    frame = Frame(profiles, {p: profiles.ends(p, drop) for p in free})
+    survey, ridges = Survey(frame, target.function, room), np.vstack([profiles.ridge(p) for p in free])
+    starts, values = (
+        frame.places(ridges[room(ridges) >= -_LEEWAY]),
+        survey.visit(ridges)[room(ridges) >= -_LEEWAY],
+    )
+    for start in starts[~np.isfinite(values)][:1]:
+        survey.scan(survey.centre, start)
+    rested = []
+    for sign in (-1, 1):
+        best = starts[np.nan_to_num(sign * values, nan=-np.inf).argmax()]
+        rested.append([_climb(survey, sign, place) for place in (best, survey.centre)])
+    found = all(math.isinf(end) or any(each) for end, each in zip(survey.ends, rested, strict=True))
+    return survey.ends if found else None
+
+
+def _climb(survey: Survey, sign: int, place: Array) -> bool:
+    """Maximise the function times `sign`, within a trusted radius at a time. Say whether it came to rest."""
+    radius = 1.0
+    for _ in range(_ROUNDS):
+        base, scale = survey.value(place), np.linalg.norm(_slope(survey, survey.value, place))
+        if not (math.isfinite(base) and 0 < scale < math.inf):
+            return scale == 0
+        ended = _ascent(survey, place, radius, base, sign * scale)
+        reached = _pulled_in(survey, ended, place)
+        gain = sign * (survey.visit(survey.frame.points(reached)) - base) / scale
+        if abs(gain) < _REST * radius and survey.room(ended) > -_REST:
+            return True
+        if gain > _REST * radius:
+            place, radius = reached, 2 * radius
+        else:
+            survey.scan(place, reached)  # it may have leapt a pole
+            radius /= 4
+    return False
+
+
+def _ascent(survey: Survey, place: Array, radius: float, base: float, scale: float) -> Array:
+    from scipy.optimize import minimize
+
+    def loss(places: Array) -> Any:
+        return np.nan_to_num(
+            np.arcsinh((base - survey.value(places)) / scale), nan=1e3, posinf=1e3, neginf=-1e3
+        )
+
+    return minimize(
+        loss,
+        place,
+        jac=partial(_slope, survey, loss),
+        method="SLSQP",
+        bounds=np.clip(survey.frame.bounds, place[:, None] - radius, place[:, None] + radius),
+        constraints={"type": "ineq", "fun": survey.room, "jac": partial(_slope, survey, survey.room)},
+        options={"ftol": 1e-10, "maxiter": 60},
+    ).x
+
+
+def _pulled_in(survey: Survey, place: Array, inside: Array) -> Array:
+    """Return the first place of the region on the way from `place` to one inside it."""
+    places = inside + np.nan_to_num(place - inside) * (1 - np.r_[0, np.geomspace(1e-8, 1, 41)])[:, None]
+    return places[np.argmax(survey.room(places) >= -_LEEWAY)]
+
+
+def _slope(survey: Survey, function: Function, place: Array) -> Array:
+    """Return central differences, which are one-sided at a bound."""
+    nudges = _NUDGE * np.eye(len(place))
+    above, below = (np.clip(place + side * nudges, *survey.frame.bounds.T) for side in (1, -1))
+    high, low = function(np.array([above, below]))
+    return np.nan_to_num((high - low) / np.diagonal(above - below), posinf=0.0, neginf=0.0)

@@ -1,0 +1,89 @@
+"""What an interval is wanted for: a parameter, or a function of the parameters that was typed."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import sympy as sp
+
+from symmle.errors import SymmleError
+from symmle.kernels.data import Array, Sample
+from symmle.kernels.kernel import Kernel
+from symmle.notation.names import spelling_in
+from symmle.symbolic.derivation import Derivation
+
+if TYPE_CHECKING:
+    from symmle.estimation.route import Route
+    from symmle.properties import targets
+    from symmle.properties.question import Question
+
+Function = Callable[[Array], Any]
+"""Of points, whose last axis runs over the model's parameters. NaN where it does not exist."""
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    label: sp.Basic
+    params: frozenset[sp.Symbol]
+    function: Function
+
+
+def targets_of(route: Route, sample: Sample, texts: Iterable[str]) -> list[Target]:
+    """Return one target for each distinct name."""
+    return list(
+        {target.name: target for target in (target_of(route, sample, text) for text in texts)}.values()
+    )
+
+
+def target_of(route: Route, sample: Sample, text: str | sp.Symbol) -> Target:
+    """Return the parameter of this name, or else the function that the text describes."""
+    params = route.loglik.params
+    if not isinstance(text, str | sp.Symbol):
+        raise SymmleError(
+            f'name a parameter or type a function of them, as in "1/{params[0]}", not {text!r}.'
+        )
+    names = [p.name for p in params]
+    if name := spelling_in(names, str(text)):
+        index = names.index(name)
+        return Target(name, params[index], frozenset([params[index]]), lambda points: points[..., index])
+    return _typed(route.derivation, sample, str(text))
+
+
+def _typed(derivation: Derivation, sample: Sample, text: str) -> Target:
+    from symmle.properties.question import Question
+    from symmle.properties.targets import read_targets
+
+    question = Question(derivation, sample=sample)
+    (target,) = read_targets(question, [text])
+    params, label = question.params, question.shown(target.asked)
+    if target.assumed:
+        raise SymmleError(f'"{text}" holds a name that has no value. Put a number in its place.')
+    if target.function is None:
+        return Target(text, label, frozenset(params), _by_quadrature(question, target))
+    if target.function is sp.nan:
+        raise SymmleError(f'"{text}" does not exist in this model. Ask for the median or a probability.')
+    kernel = Kernel([target.function, *target.needs], [*params, *sample.constants])
+
+    def function(points: Array) -> Any:
+        value, *needs = kernel(*np.moveaxis(points, -1, 0), *sample.constants.values())
+        return np.where(np.all(np.greater(needs, 0), axis=0), value, np.nan)
+
+    return Target(text, label, frozenset(params) & target.function.free_symbols, function)
+
+
+def _by_quadrature(question: Question, target: targets.Target) -> Function:
+    from symmle.properties.targets import by_quadrature
+
+    @cache
+    def at(*point: float) -> float:
+        there = replace(question, point=dict(zip(question.params, point, strict=True)))
+        value = by_quadrature(there, target) if all(map(math.isfinite, point)) else None
+        return math.nan if value is None else float(value)
+
+    return lambda points: np.apply_along_axis(lambda point: at(*point), -1, points)

@@ -1,0 +1,117 @@
+"""The distribution of a likelihood ratio, for those parameters of a fit for which it is known.
+
+At the true values, the drop of the log-likelihood has about a gamma distribution. Each regular parameter
+adds ½ to its shape, which is Wilks's χ². Each parameter that moves a cliff of the support adds 1, since the
+mass between the cliff and the nearest observation, times n, is exponential.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+import sympy as sp
+from scipy import special
+
+from symmle.estimation.uncertainty.profile import Profiles
+from symmle.estimation.uncertainty.roughness import Rough, rough_places
+from symmle.estimation.uncertainty.rows import glimpse, observed_sizes
+from symmle.notation.prose import Line, listed, say
+
+_OBSTACLES = {
+    "steep": "the support ends where the density rises too steeply, at a place that depends on {}",
+    "jump": "the density jumps at a place that depends on {}",
+}
+
+
+@dataclass(frozen=True)
+class Reference:
+    """The drop, divided by `scale`, is Gamma(shape) or, if the reference is `cautious`, smaller than that."""
+
+    shape: float
+    scale: float = 1.0
+    cautious: bool = False
+    share: float = 1.0
+    """What the gamma's tail is multiplied by."""
+
+    def drop(self, level: float) -> float:
+        return float(self.scale * special.gammainccinv(self.shape, (1 - level) / self.share))
+
+    def pvalue(self, drop: float) -> float:
+        return min(float(self.share * special.gammaincc(self.shape, drop / self.scale)), 1.0) if drop else 1.0
+
+
+class Theory:
+    def __init__(self, profiles: Profiles) -> None:
+        self.profiles, self.fit = profiles, profiles.fit
+        self.free = frozenset(profiles.params) - set(self.fit.fixed)
+        self.places = tuple(self._places())
+        self.at_cliffs = self.moving("cliff")
+
+    def _places(self) -> Iterator[Rough]:
+        fit = self.fit
+        values = {**fit.sample.constants, **fit.maximum.point}
+        for index, law in enumerate(fit.model.laws if self.free else ()):
+            yield from rough_places(law, values, self.free, glimpse(fit, index))
+            for condition in law.support if law.discrete else ():
+                params = self.free & condition.free_symbols
+                if condition.has(*law.variables) and any(map(self.is_at_limit, params)):
+                    yield Rough(params, "cliff")
+
+    def moving(self, *kinds: str) -> frozenset[sp.Symbol]:
+        """Return the parameters that move a rough place of these kinds."""
+        return frozenset(p for place in self.places if place.kind in kinds for p in place.params)
+
+    def is_at_limit(self, param: sp.Symbol) -> bool:
+        return self.fit.maximum.point[param] in self.profiles.limits(param)
+
+    def is_regular(self, params: Collection[sp.Symbol]) -> bool:
+        """Say whether the estimates of these parameters are about normal."""
+        rough = self.moving("cliff", "steep", "jump")
+        return all(p not in rough and self.fit.se[p.name] is not None for p in params)
+
+    def allows_bootstrap(self, params: Collection[sp.Symbol]) -> bool:
+        """Say whether resampling is valid: it is at a kink too, but not on an edge or among integers."""
+        terrain = self.profiles.terrain
+        only_kinks = terrain.atlas.creased and not (self.places or terrain.whole.any())
+        return self.is_regular(params) or (only_kinks and self.fit.status != "boundary")
+
+    def obstacle(self, params: Collection[sp.Symbol]) -> Line | None:
+        """Return why the distribution of the likelihood ratio for these parameters is not known."""
+        for place in self.places:
+            if place.kind != "cliff" and place.params & self._linked(params).union(params):
+                return say(_OBSTACLES[place.kind], listed(self.ordered(place.params)))
+        if self.at_cliffs & set(params) and self._spare() <= 0:
+            return ("there are too few uncensored observations",)
+        return None
+
+    def reference(self, params: Collection[sp.Symbol], jointly: bool = False) -> Reference:
+        """Return the reference for one function of these parameters or, `jointly`, for all their values."""
+        listings = [len(choices) for p in params if (choices := self.fit.model.ranges[p].choices)]
+        if len(listings) == len(
+            params
+        ):  # by Markov's inequality, each rival wins by d with chance e⁻ᵈ at most
+            return Reference(1.0, cautious=True, share=max(math.prod(listings) - 1, 1))
+        linked, regular = self._linked(params), len(set(params) - self.at_cliffs)
+        if not linked:
+            return Reference(regular / 2 if jointly else 0.5)
+        size = sum(observed_sizes(self.fit).values())
+        cautious = linked > set(params) or (len(params) > 1 and not jointly)
+        return Reference(
+            len(linked) + (regular if jointly else min(regular, 1)) / 2, size / self._spare(), cautious
+        )
+
+    def ordered(self, params: Collection[sp.Symbol]) -> list[sp.Symbol]:
+        return [p for p in self.profiles.params if p in params]
+
+    def _spare(self) -> float:
+        """Return n less the other parameters. Scaling by n over this makes the uniform and the Pareto exact."""
+        return sum(observed_sizes(self.fit).values()) - (len(self.free) - 1)
+
+    def _linked(self, params: Collection[sp.Symbol]) -> frozenset[sp.Symbol]:
+        """Return those of the parameters that move a cliff, with all that share a cliff with them."""
+        linked = self.at_cliffs & set(params)
+        for _ in self.places:
+            linked = linked.union(*(p.params for p in self.places if p.kind == "cliff" and p.params & linked))
+        return linked
