@@ -86,7 +86,7 @@ def mixture_weights(model: Model) -> Iterator[sp.Basic]:
     """Yield the ranges of weights: names p, q, ... that are factors in a sum along with 1 − p − q − ..."""
     for total in _parts(model.law.density):
         factors = {f.as_content_primitive()[1] for t in sp.Add.make_args(total) for f in sp.Mul.make_args(t)}
-        for rest in factors:
+        for rest in sp.ordered(factors):
             weights = [name for name in model.ranges if name in rest.free_symbols]
             if rest == 1 - sp.Add(*weights) and factors & set(weights):
                 yield from (greater(weight, sp.S.Zero, strict=False) for weight in weights)

@@ -76,10 +76,11 @@ def unevaluated_mass(law: Law, low: sp.Expr, high: sp.Expr) -> sp.Expr:
     body = substitute(density, {law.var: t})
     if law.discrete:
         return sp.Sum(body, (t, low, high))
-    centres = [m for m in landmarks(law.density, law.var) if m.is_real and m != 0 and m not in ends(law)]
-    if not centres:
+    marks = (m for m in landmarks(law.density, law.var) if m.is_real and m != 0 and m not in ends(law))
+    centres = (sp.Min(sp.Max(mark, low), high) for mark in marks)
+    centre = next((centre for centre in centres if centre not in (low, high)), None)
+    if centre is None:
         return sp.Integral(body, (t, low, high))
-    centre = sp.Min(sp.Max(centres[0], low), high)
     return sp.Integral(body, (t, low, centre)) + sp.Integral(body, (t, centre, high))
 
 

@@ -54,6 +54,8 @@ class End:
 
 
 class Space:
+    """The search for the ends of every name in one law."""
+
     def __init__(self, model: Model, tabulator: Tabulator, standard: Standard) -> None:
         self.model, self.tabulator, self.standard = model, tabulator, standard
         self.names = [
@@ -71,13 +73,7 @@ class Space:
         walks = [list(self._walks(base)) for base in bases]
         everywhere = joined([walk.points(walk.grid) for group in walks for walk in group])
         stated = hold(stated_conditions(self.model), everywhere, len(everywhere[self.names[0]]))
-        weighed = weigh(self.tabulator, select(everywhere, stated))
-        masses = Masses(*np.full((3, len(stated)), np.nan))
-        masses.logs[stated], masses.errors[stated], masses.flaws[stated] = (
-            weighed.logs,
-            weighed.errors,
-            weighed.flaws,
-        )
+        masses = weigh(self.tabulator, select(everywhere, stated)).spread_over(stated)
         conditions: list[sp.Basic] = []
         first = 0
         for base, group in zip(bases, walks, strict=True):
@@ -111,7 +107,6 @@ class Space:
             yield Walk(name, base, np.union1d(grid, base[name]), marks)
 
     def _fails(self, masses: Masses) -> Mask:
-
         if self.standard == "signed":
             return masses.flawed | (masses.logs == -np.inf)
         return masses.flawed | np.isinf(masses.logs) | (masses.differ() & (self.standard == "unit"))
@@ -132,9 +127,8 @@ class Space:
         barred = grid < self.floors[walk.name]
         fails = self._fails(masses) | barred
         start = int(np.searchsorted(grid, walk.base[walk.name].item()))
-        if (
-            self.standard == "signed" and masses.clear[start]
-        ):  # what a kernel lacks may tame it, but not past 0
+        if self.standard == "signed" and masses.clear[start]:
+            # The factors that a kernel lacks may make its mass finite, but hardly after a change of sign.
             fails |= (masses.logs == np.inf) & (grid * grid[start] <= 0)
         for here in range(start + step, len(grid) if step > 0 else -1, step):
             before = here - step
@@ -167,15 +161,17 @@ class Space:
         points, law = walk.points(walk.grid), self.model.law
         if masses.differ()[bad]:
             rows = np.array([bad, good])
-            shown = Masses(masses.logs[rows], masses.errors[rows], masses.flaws[rows])
-            raise mass_varies(self.model, select(points, rows), shown)
+            raise mass_varies(self.model, select(points, rows), masses[rows])
         diverges = self.standard == "finite" and masses.logs[bad] == np.inf
-        if not (
-            diverges
-            or (masses.flawed[bad] and (self.tabulator.inner or is_negative(law, points, masses, bad)))
-        ):
-            return None
-        inside, outside = walk.grid[good], walk.grid[bad]
+        negative = masses.flawed[bad] and (self.tabulator.inner or is_negative(law, points, masses, bad))
+        return (
+            self._bisected(walk, walk.grid[good], walk.grid[bad], not diverges)
+            if diverges or negative
+            else None
+        )
+
+    def _bisected(self, walk: Walk, inside: float, outside: float, attained: bool) -> End | None:
+        """Return the end between two values if it is a simple fraction. Else the user must state it."""
         for _ in range(3):
             grid = np.linspace(inside, outside, 24)
             fails = self._fails(weigh(self.tabulator, walk.points(grid)))
@@ -184,7 +180,7 @@ class Space:
         number = Fraction(inside).limit_denominator(12)
         root = sp.Rational(number.numerator, number.denominator)
         if abs(number - inside) < 4e-3 and self._always_ends_at(walk, float(number), outside - inside):
-            return End(Critical(root, walk.name - root), attained=not diverges)
+            return End(Critical(root, walk.name - root), attained)
         if self.model.ranges[walk.name] != Range() or any(c.has(walk.name) for c in self.model.constraints):
             return None
         raise SymmleError(
@@ -204,9 +200,8 @@ class Space:
 
     def _condition(self, walk: Walk, end: End, above: bool, strict: bool) -> sp.Basic:
         root, part = end.critical.root, end.critical.part
-        if not root.free_symbols - set(self.model.known) and (
-            root.is_number or walk.name not in self.model.known
-        ):
+        allowed_in_ends = set() if walk.name in self.model.known else set(self.model.known)
+        if root.free_symbols <= allowed_in_ends:
             return (greater if above else less)(walk.name, root, strict)
         inside = walk.points(evaluate(root, walk.base).reshape(1) + (1e-6 if above else -1e-6))
         return positivity(part if evaluate(part, inside).item() > 0 else -part, strict)

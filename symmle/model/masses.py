@@ -33,8 +33,14 @@ class Masses:
     flaws: Array
     """A value of the variable at which the expression is negative or undefined, or NaN."""
 
-    def __getitem__(self, rows: slice) -> Masses:
+    def __getitem__(self, rows: slice | NDArray[np.intp]) -> Masses:
         return Masses(self.logs[rows], self.errors[rows], self.flaws[rows])
+
+    def spread_over(self, rows: Mask) -> Masses:
+        """Return these masses at the marked rows of a longer list, which is NaN elsewhere."""
+        longer = np.full((3, len(rows)), np.nan)
+        longer[:, rows] = self.logs, self.errors, self.flaws
+        return Masses(*longer)
 
     @property
     def flawed(self) -> Mask:

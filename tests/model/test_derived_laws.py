@@ -7,7 +7,7 @@ from scipy import stats
 
 from symmle.errors import SymmleError
 from symmle.model.build import build_model
-from symmle.model.cumulative import cdf, survival
+from symmle.model.cumulative import cdf, survival, unevaluated_mass
 from symmle.model.probes import evaluate
 from symmle.model.sampling import draw
 from symmle.model.support import bounds
@@ -143,3 +143,8 @@ def test_the_space_of_a_joint_density_is_inferred():
 def test_what_cannot_be_worked_out_is_refused(density, options, message):
     with pytest.raises(SymmleError, match=message):
         build_model(density, **options)
+
+
+def test_a_mass_left_as_an_integral_has_no_empty_piece():
+    model = build_model("exp(-theta*y^3)/(1+y)", support="y > 0", kernel=True)
+    assert unevaluated_mass(model.law, sp.S.Zero, sp.oo).limits[0][1:] == (0, sp.oo)
