@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -38,7 +39,11 @@ class Checks:
         self.parts = [_PartChecks(model, part, law) for part, law in parts]
         totals = [Total(column) for part, _ in parts for column in part.columns]
         self._of_constants = [c for c in model.assume if c.free_symbols <= set(model.known)]
-        plain = [*map(is_finite, totals), *self._of_constants, *(c for p in self.parts for c in p.plainly())]
+        plain = [
+            *map(is_finite, totals),
+            *self._of_constants,
+            *(r.plainly() for p in self.parts for r in p.rules),
+        ]
         self.exprs = (all_of(plain), *totals)
 
     @cached_property
@@ -61,95 +66,105 @@ class Checks:
             raise min(faults, key=lambda fault: fault.index)
 
 
+@dataclass(frozen=True)
+class _Rule:
+    condition: sp.Basic
+    gap: sp.Expr | None
+    """For an inequality, what must not be negative."""
+
+    origin: str
+
+    @classmethod
+    def of(cls, condition: sp.Basic, origin: str) -> _Rule:
+        return cls(condition, inequality_gap(condition), origin)
+
+    @property
+    def has_edge(self) -> bool:
+        """Does it end a continuum, where the density decides whether the last value is possible?"""
+        return self.gap is not None and not all(c.is_integer for c in columns_of(self.gap))
+
+    @property
+    def is_open(self) -> bool:
+        return self.gap is not None and not self.gap.is_integer and "=" not in self.condition.rel_op
+
+    def plainly(self) -> sp.Basic:
+        if self.gap is None:
+            return everywhere(self.condition)
+        return (sp.Gt if self.is_open or self.has_edge else sp.Ge)(least(self.gap), 0, evaluate=False)
+
+
 class _PartChecks:
     def __init__(self, model: Model, part: Part, law: Law) -> None:
         self.model, self.part = model, part
         own = {model.names[source]: column for column, source in part.sources.items() if source != UPPER}
-        assumed = [c for c in model.assume if columns_of(c) and columns_of(c) <= set(law.covariates)]
-        whole = [
-            c for c, source in part.sources.items() if source == UPPER or model.names[source] in law.variables
+        counts = set(part.columns) - {own[x] for x in law.covariates} if law.discrete else ()
+        whole = [sp.Contains(c, sp.S.Integers, evaluate=False) for c in part.columns if c in counts]
+        assumed = [substitute(c, own) for c in model.assume if set() < columns_of(c) <= set(law.covariates)]
+        self.rules = [
+            _Rule.of(condition, origin)
+            for origin, conditions in (("the support", (*whole, *part.support)), ("what is assumed", assumed))
+            for condition in conditions
+            if not condition.has(*model.params)
         ]
-        self.continuous = set() if law.discrete else set(whole)
-        self.conditions = [
-            *(sp.Contains(c, sp.S.Integers, evaluate=False) for c in whole if law.discrete),
-            *(c for c in part.support if not c.has(*model.params)),
-            *(substitute(c, own) for c in assumed if not c.has(*model.params)),
-        ]
-
-    def _is_edge(self, condition: sp.Basic) -> bool:
-        """Is this an end of a continuous support, where the density decides whether a value is possible?"""
-        return bool(columns_of(condition) & self.continuous) and inequality_gap(condition) is not None
-
-    def plainly(self) -> Iterator[sp.Basic]:
-        for condition in self.conditions:
-            if (gap := inequality_gap(condition)) is None:
-                yield everywhere(condition)
-            else:
-                open_end = "=" not in condition.rel_op and not gap.is_integer
-                yield (sp.Gt if open_end or self._is_edge(condition) else sp.Ge)(
-                    least(gap), 0, evaluate=False
-                )
 
     def first_fault(self, rows: Rows, constants: Mapping[sp.Symbol, float]) -> BadRow | None:
         for start in range(0, rows.length, BLOCK):
             block = rows.take(slice(start, start + BLOCK))
             columns = np.broadcast_arrays(*(block.columns[c.name] for c in self.part.columns))
             values = [*columns, *(constants[k] for k in self.model.known)]
-            found = [(first_index(bad), say) for bad, say in self._faults(values) if bad.any()]
+            found = [(first_index(bad), *rest) for bad, *rest in self._faults(values) if bad.any()]
             if found:
-                index, say = min(found, key=lambda fault: fault[0])
-                row = {c: column[index] for c, column in zip(self.part.columns, columns, strict=True)}
-                return BadRow((*index[:-1], start + index[-1]), say(row))
+                index, culprit, fault = min(found, key=lambda each: each[0])
+                row = zip(self.part.columns, columns, strict=True)
+                named = (self._named(c, column[index]) for c, column in row if culprit.has(c))
+                return BadRow((*index[:-1], start + index[-1]), f"{', '.join(named)} {fault}")
         return None
 
-    def _faults(self, values: list[Any]) -> Iterator[tuple[Any, Callable[[Any], str]]]:
-        """Yield which rows have each fault, and its description given the values of such a row."""
-        for column, array in zip(self.part.columns, values, strict=False):
-            yield ~np.isfinite(array), lambda row, c=column: self._not_finite(c, row[c])  # type: ignore[misc]
-        results = iter(self._kernel(*values))
-        for condition, holds, gap in zip(self.conditions, results, results, strict=True):
-            bad = ~holds
-            if self._is_edge(condition):
-                bad = (bad & (gap != 0)) | self._impossible(
-                    values, gap == 0, strict="=" not in condition.rel_op
-                )
-            yield bad, lambda row, c=condition: self._breaks(c, row)  # type: ignore[misc]
+    def _named(self, column: sp.Symbol, value: float) -> str:
+        name = self._given_name(column)
+        return f"{name} = {shown(value)}" if np.isfinite(value) else name
 
-    def _impossible(self, values: list[Any], on_edge: Any, strict: bool) -> Any:
+    def _given_name(self, column: sp.Symbol) -> str:
+        return self.part.sources[column].replace(UPPER, "upper")
+
+    def _faults(self, values: list[Any]) -> Iterator[tuple[Any, sp.Basic, str]]:
+        """Yield which rows have each fault, something that holds the columns at fault, and what to say."""
+        for column, array in zip(self.part.columns, values, strict=False):
+            yield np.isnan(array), column, "is missing. Correct or remove that row."
+            yield np.isinf(array), column, "is infinite. Correct or remove that row."
+        results = iter(self._kernel(*values))
+        for rule, holds, on_edge in zip(self.rules, results, results, strict=True):
+            impossible = self._impossible(values, on_edge, rule.is_open)
+            if (outside := ~holds & (impossible | ~on_edge)).any():
+                yield outside, rule.condition, f"{self._breach(rule)}. {_REMEDY}"
+            yield impossible, rule.condition, f"is impossible: its likelihood is always 0. {_REMEDY}"
+
+    def _breach(self, rule: _Rule) -> str:
+        if isinstance(rule.condition, sp.Contains) and rule.condition.args[1] is sp.S.Integers:
+            return "is not a whole number, as the model requires"
+        given = {column: sp.Symbol(self._given_name(column)) for column in self.part.columns}
+        return f"is outside {rule.origin}, {to_source(substitute(rule.condition, given))}"
+
+    def _impossible(self, values: list[Any], on_edge: Any, is_open: bool) -> Any:
         """Return the rows on an edge whose density is always 0, or, on an open edge, has no finite limit."""
+        result = np.zeros_like(on_edge)
         if on_edge.any():
             term, points = self._term
             (logs,) = term(*(v[on_edge, None] if np.ndim(v) else v for v in values), *points)
-            on_edge[on_edge.copy()] = ~np.isfinite(logs).all(-1) if strict else ~(logs > -np.inf).any(-1)
-        return on_edge
+            if not any(c.has(*self.model.params) for c in self.part.support):  # else NaN blames the probe
+                logs = np.where(np.isnan(logs), -np.inf, logs)
+            result[on_edge] = np.isinf(logs).any(axis=-1) if is_open else (logs == -np.inf).all(axis=-1)
+        return result
 
     @cached_property
     def _kernel(self) -> Kernel:
-        pairs = ((c, inequality_gap(c) if self._is_edge(c) else sp.S.Zero) for c in self.conditions)
-        return Kernel([e for pair in pairs for e in pair], [*self.part.columns, *self.model.known])
+        """For each rule, where it holds and where a row is on its edge."""
+        edges = (sp.Eq(rule.gap, 0, evaluate=False) if rule.has_edge else sp.false for rule in self.rules)
+        exprs = [e for rule, edge in zip(self.rules, edges, strict=True) for e in (rule.condition, edge)]
+        return Kernel(exprs, [*self.part.columns, *self.model.known])
 
     @cached_property
     def _term(self) -> tuple[Kernel, list[list[float]]]:
         points = probes(self.model, np.random.default_rng(0), _PROBES)
         kernel = Kernel([self.part.term], [*self.part.columns, *self.model.known, *self.model.params])
         return kernel, [[point[p] for point in points] for p in self.model.params]
-
-    def _name(self, column: sp.Symbol) -> str:
-        source = self.part.sources[column]
-        return "the upper end" if source == UPPER else source
-
-    def _not_finite(self, column: sp.Symbol, value: float) -> str:
-        state = "missing" if np.isnan(value) else "infinite"
-        return f"{self._name(column)} is {state}. Correct or remove that row."
-
-    def _breaks(self, condition: sp.Basic, row: Mapping[sp.Symbol, float]) -> str:
-        values = ", ".join(f"{self._name(c)} = {shown(v)}" for c, v in row.items() if condition.has(c))
-        if isinstance(condition, sp.Contains) and condition.args[1] is sp.S.Integers:
-            return f"{values} is not a whole number, as the model requires. {_REMEDY}"
-        named = {c: sp.Symbol("upper" if s == UPPER else s) for c, s in self.part.sources.items()}
-        text = to_source(substitute(condition, named))
-        given = Kernel([condition], [*row, *self.model.known])
-        if not condition.has(*self.model.known) and given(*row.values(), *(0 for _ in self.model.known))[0]:
-            return f"{values} is impossible under the model, on the edge of {text}. {_REMEDY}"
-        where = "the support" if condition in self.part.support else "what is assumed"
-        return f"{values} is outside {where}, {text}. {_REMEDY}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -50,15 +50,17 @@ def labels_of(data: Any) -> list[Any] | None:
     return None if labels is None else list(labels)
 
 
-def label_for(name: str, labels: Iterable[Any]) -> Any | None:
-    """Return the label that spells `name`, in another case if none does so exactly."""
+def label_for(name: str, labels: list[Any], others: Container[str] = ()) -> Any | None:
+    """Return the label that spells `name`, in another case if none does so exactly and it is not taken."""
+    if labels.count(name) == 1:
+        return name
+    free = [label for label in labels if str(label) == name or str(label) not in others]
     for fold in (str, str.casefold):
-        matches = [label for label in labels if same_name(fold(str(label)), fold(name))]
-        exact = [label for label in matches if str(label) == name]
-        if len(exact or matches) > 1:
+        matches = [label for label in free if same_name(fold(str(label)), fold(name))]
+        if len(matches) > 1:
             raise SymmleError(f'the data have {len(matches)} columns that could be "{name}". Rename one.')
         if matches:
-            return (exact or matches)[0]
+            return matches[0]
     return None
 
 

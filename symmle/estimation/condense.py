@@ -7,7 +7,6 @@ everything else works on them unchanged, and the samples of separate chunks merg
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from itertools import chain, combinations, combinations_with_replacement, islice
 from typing import Any
@@ -15,7 +14,6 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symmle.kernels.blocks import BLOCK
 from symmle.kernels.data import Array, Rows
 from symmle.kernels.kernel import Kernel
 from symmle.kernels.subsets import collapsed_rows
@@ -25,8 +23,8 @@ from symmle.model.spans import span_of
 from symmle.notation.sample import Count, Indicator, Total, columns_of
 
 _MOST_SUMS = 200
-_GROUPS_FOR_A_SUM = 16
-_LEFT_ALONE = 512  # rows
+_GROUPS = 128
+_LEFT_ALONE, _AT_ONCE = 512, 1 << 17  # rows
 
 
 class Condenser:
@@ -75,8 +73,8 @@ class Condenser:
         """Return few rows in place of valid ones, whose columns are named as in the model."""
         if rows.length <= _LEFT_ALONE:
             return rows.map(lambda array: np.array(array, dtype=float))
-        if rows.length > 8 * BLOCK:
-            blocks = (rows.take(slice(i, i + 8 * BLOCK)) for i in range(0, rows.length, 8 * BLOCK))
+        if rows.length > _AT_ONCE:
+            blocks = (rows.take(slice(i, i + _AT_ONCE)) for i in range(0, rows.length, _AT_ONCE))
             return self(Rows.joined([self(block, constants) for block in blocks]), constants)
         rows = collapsed_rows(rows)  # whole counts stay exact
         return rows if rows.length <= _LEFT_ALONE else self._recombined(rows, constants)
@@ -86,24 +84,27 @@ class Condenser:
         weights = np.ones(rows.length) if rows.weights is None else rows.weights.astype(float)
         extremes = np.unique([find(column) for column in columns for find in (np.argmin, np.argmax)])
         extreme_weights, weights[extremes] = weights[extremes], 0.0
-        features = self._features(self._atoms(*columns, *constants))
-        chosen, weights = _caratheodory(features, weights, _GROUPS_FOR_A_SUM * len(features))
+        chosen, weights = _caratheodory(self._terms(self._atoms(*columns, *constants), weights))
         kept = rows.take(np.r_[extremes, chosen]).map(lambda array: array.astype(float))
         return Rows(kept.columns, np.r_[extreme_weights, weights])
 
-    def _features(self, atoms: Sequence[Array]) -> list[Array | float]:
-        """Return what is summed. An atom that is infinite on some rows, as log 0 is, marks those instead."""
+    def _terms(self, atoms: Sequence[Array], weights: Array) -> list[Array]:
+        """Return what is summed, the weights first. Rows on which an atom is infinite are summed apart."""
         basis: list[Array] = []
         marks = []
         for atom in atoms:
             if not (finite := np.isfinite(atom)).all():
                 atom = np.where(finite, atom, 0.0)
-                marks.append(1.0 - finite)
+                marks.append(weights * ~finite)
             atom = atom - atom.mean()
             for earlier in basis if len(basis) < self._squared else ():
                 atom -= earlier * ((atom * earlier).sum() / ((earlier * earlier).sum() or 1.0))
-            basis.append(atom / (np.abs(atom).max() or 1.0))
-        return [*(math.prod((basis[i] for i in places), start=1.0) for places in self._products), *marks]
+            atom *= 1 / (max(atom.max(), -atom.min()) or 1.0)
+            basis.append(atom)
+        terms: dict[tuple[int, ...], Array] = {(): weights}
+        for places in self._products[1:]:  # sorted, so that each comes after its prefix
+            terms[places] = terms[places[:-1]] * basis[places[-1]]
+        return [*terms.values(), *marks]
 
 
 def _depends_on_extremes(condition: sp.Basic) -> bool:
@@ -121,22 +122,22 @@ def _factors(row: sp.Expr) -> dict[sp.Expr, int]:
     return factors
 
 
-def _caratheodory(features: Sequence[Array | float], weights: Array, groups: int) -> tuple[Any, Array]:
-    """Return which rows to keep, and weights for them that keep the sum of each feature.
+def _caratheodory(terms: list[Array]) -> tuple[Any, Array]:
+    """Return which rows to keep, and weights for them that keep each sum. The first terms are the weights.
 
     The rows are dealt into groups, of which a few are kept and reweighted; then the same is done to those.
     """
     from scipy.optimize import nnls
 
-    terms = np.stack([weights * feature for feature in features])
-    kept, scale = np.arange(len(weights)), np.ones(len(weights))
-    while len(kept) > len(features):
-        starts = np.unique(np.linspace(0, len(kept), groups, endpoint=False).astype(np.intp))
-        sums = np.add.reduceat(terms, starts, axis=1)
-        basis = np.linalg.qr(sums.T)[0].T  # orthonormal, so that nearly parallel features do no harm
-        factors = np.repeat(nnls(basis, basis.sum(axis=1))[0], np.diff(starts, append=len(kept)))
-        stays = np.flatnonzero(factors * weights[kept])
-        if len(stays) == len(kept):
-            break
-        kept, scale, terms = kept[stays], scale[stays] * factors[stays], terms[:, stays] * factors[stays]
-    return kept, weights[kept] * scale
+    kept = np.arange(len(terms[0]))
+    while len(kept) > len(terms):
+        groups = min(len(kept), _GROUPS + 4 * len(terms))
+        ends = np.arange(groups + 1) * len(kept) // groups
+        sums = np.array([np.add.reduceat(term, ends[:-1]) for term in terms])
+        basis = np.linalg.qr(sums.T)[0].T  # orthonormal, so that nearly parallel sums do no harm
+        factors = nnls(basis, basis.sum(axis=1))[0]
+        (chosen,) = np.nonzero(factors)
+        stays = np.concatenate([np.arange(ends[g], ends[g + 1]) for g in chosen])
+        scale = np.repeat(factors[chosen], np.diff(ends)[chosen])
+        kept, terms = kept[stays], [term[stays] * scale for term in terms]
+    return kept[terms[0] > 0], terms[0][terms[0] > 0]

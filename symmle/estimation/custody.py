@@ -37,7 +37,11 @@ class Borrowed(Custody):
 
     def __init__(self, sample: Sample, checks: Formulas, totals: Sequence[Any]) -> None:
         super().__init__(sample)
-        self._checks, self._print = checks, _fingerprint(sample, totals)
+        self._checks, self._print, self._size = checks, _fingerprint(sample, totals), super().size
+
+    @property
+    def size(self) -> float:
+        return self._size
 
     def sample(self) -> Sample:
         now = _fingerprint(self._sample, self._checks(self._sample)[1:])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -83,10 +83,7 @@ class Fit:
     @cached_property
     def covariance(self) -> Array:
         """The inverse of the observed information, in the order of `estimates`; NaN where `se` is None."""
-        maximum = replace(self.maximum, irregular=self.maximum.irregular.union(self.fixed))
-        if len(maximum.irregular) == len(maximum.point):
-            return np.full((len(maximum.point),) * 2, np.nan)
-        return self.route.maximiser.covariance(self.sample, maximum)
+        return self.route.maximiser.covariance(self.sample, self.maximum, fixed=self.fixed)
 
     @property
     def se(self) -> dict[str, float | None]:

@@ -56,7 +56,7 @@ def split(model: Model, data: Any, marks: Marks = NO_MARKS, ndim: int = 1) -> Sp
     result = Split({}, {}, _constants(model, data, labels) if model.known else {}, 0)
     length = 0
     for index, (law, source, own) in enumerate(_samples(model, data, labels, marks)):
-        rows = Rows(_columns(law, source, own, ndim))
+        rows = Rows(_columns(model, law, source, own, ndim))
         length += rows.length
         if own is NO_MARKS or all(mark is None for mark in own):
             if rows.length:
@@ -71,7 +71,7 @@ def _constants(model: Model, data: Any, labels: list[Any] | None) -> dict[sp.Sym
     """Return the symbolic constants, which a mapping may hold beside its columns."""
     constants = {}
     for symbol in model.known:
-        if (label := label_for(symbol.name, labels or ())) is None:
+        if (label := label_for(symbol.name, labels or [], model.names)) is None:
             raise no_value(symbol)
         values = np.unique(numbers(data[label], symbol.name))
         if len(values) != 1 or not np.isfinite(values[0]):
@@ -94,23 +94,22 @@ def _samples(model: Model, data: Any, labels: list[Any] | None, marks: Marks) ->
             raise SymmleError(
                 f"the model has {count} samples, so {name} must be a list with an entry for each."
             )
-    if labels is not None and len(labels) == 1:
-        raise SymmleError(f"the model has {count} samples, but the data have one column. Give one for each.")
     return [
         (law, data[i] if labels is None else data, Marks(*(mark and mark[i] for mark in marks)))
         for i, law in enumerate(model.laws)
     ]
 
 
-def _columns(law: Law, data: Any, marks: Marks, ndim: int) -> dict[str, Array]:
+def _columns(model: Model, law: Law, data: Any, marks: Marks, ndim: int) -> dict[str, Array]:
     labels = labels_of(data)
     if labels is None or (ndim == 2 and not isinstance(data, Mapping)):
         return _unnamed(law, data, ndim)
     named = [label_for(mark, labels) for mark in marks if isinstance(mark, str)]
     spare = [label for label in labels if label not in named]
-    columns = {}
+    only_choice = len(spare) == len(law.columns) == len(model.laws) == 1 and not model.known
+    columns, names = {}, model.names
     for column in law.columns:
-        label = spare[0] if len(spare) == 1 == len(law.columns) else label_for(column.name, labels)
+        label = spare[0] if only_choice else label_for(column.name, labels, names)
         if label is None:
             raise no_column(column.name, labels)
         array = numbers(data[label], column.name)
@@ -129,7 +128,7 @@ def _unnamed(law: Law, data: Any, ndim: int) -> dict[str, Array]:
     if law.covariates or array.shape[ndim:] != (len(law.variables),):
         wanted = ", ".join(f'"{column}": [...]' for column in law.columns)
         raise SymmleError(f"the model needs several columns. Give a data frame, or {{{wanted}}}.")
-    return {column.name: array[..., i] for i, column in enumerate(law.variables)}
+    return {column.name: numbers(array[..., i], name) for i, column in enumerate(law.variables)}
 
 
 def _shaped(array: Array, name: str, ndim: int) -> Array:

@@ -16,7 +16,7 @@ import numpy as np
 
 from symmle.errors import SymmleError
 from symmle.estimation.chunks import ChunkReader
-from symmle.estimation.columns import BadRow, labels_of
+from symmle.estimation.columns import BadRow, label_for, labels_of
 from symmle.estimation.intake import Key, Marks, Split, split
 from symmle.kernels.data import Rows
 from symmle.kernels.subsets import thinned_rows
@@ -30,8 +30,8 @@ _PREVIEW = 1 << 16  # rows in all
 def is_partitioned(data: Any) -> bool:
     """Is this a Dask collection, or a mapping that holds one?"""
     if isinstance(data, dict):
-        return any(hasattr(column, "__dask_graph__") for column in data.values())
-    return hasattr(type(data), "__dask_graph__")
+        return any(map(is_partitioned, data.values()))
+    return hasattr(type(data), "to_delayed")
 
 
 @dataclass(frozen=True)
@@ -109,28 +109,26 @@ def _chunks(model: Model, data: Any, marks: Marks) -> tuple[list[Any], Marks]:
 
     if len(model.laws) > 1:
         raise SymmleError("partitioned data can hold one sample only. Compute them first, or use stream.")
-    given = {
-        f"<{name}>": m for name, m in zip(Marks._fields, marks, strict=True) if not isinstance(m, str | None)
-    }
-    if not given and not isinstance(data, dict):
-        table = data.rechunk({1: -1}) if labels_of(data) is None and data.ndim == 2 else data
-        return _flat(table.to_delayed()), marks
-    labels = labels_of(data)
-    columns = {model.law.var.name: data} if labels is None else {label: data[label] for label in labels}
-    columns |= given
-    shared = {name: c for name, c in columns.items() if np.ndim(c) == 0}
-    blocks = _aligned({name: c for name, c in columns.items() if name not in shared})
-    chunks = [
-        dask.delayed(dict)([*zip(blocks, row, strict=True), *shared.items()])
-        for row in zip(*blocks.values(), strict=True)
-    ]
-    return chunks, Marks(
-        *(f"<{name}>" if f"<{name}>" in given else m for name, m in zip(Marks._fields, marks, strict=True))
-    )
+    labels = _wanted(model, labels_of(data), marks)
+    apart = {f"<{name}>": mark for name, mark in marks._asdict().items() if not isinstance(mark, str | None)}
+    if not apart and not isinstance(data, dict):
+        table = data if labels is None else data[labels]
+        if hasattr(table, "rechunk"):
+            return list(table.rechunk(dict.fromkeys(range(1, table.ndim), -1)).to_delayed().flat), marks
+        return table.to_delayed(), marks
+    columns = apart | ({model.law.var.name: data} if labels is None else {k: data[k] for k in labels})
+    shared = [(name, column) for name, column in columns.items() if np.ndim(column) == 0]
+    blocks = _aligned({name: column for name, column in columns.items() if np.ndim(column)})
+    rows = zip(*blocks.values(), strict=True)
+    chunks = [dask.delayed(dict)([*zip(blocks, row, strict=True), *shared]) for row in rows]
+    return chunks, marks._replace(**{name.strip("<>"): name for name in apart})
 
 
-def _flat(delayed: Any) -> list[Any]:
-    return delayed if isinstance(delayed, list) else list(delayed.flat)
+def _wanted(model: Model, labels: list[Any] | None, marks: Marks) -> list[Any] | None:
+    """Return the columns to read: all of them if one is not found by its name, for `split` to sort out."""
+    names = [*(s.name for s in (*model.law.columns, *model.known)), *(m for m in marks if isinstance(m, str))]
+    found = [label_for(name, labels or [], model.names) for name in names]
+    return labels if None in found else list(dict.fromkeys(found))
 
 
 def _aligned(columns: Mapping[Any, Any]) -> dict[Any, list[Any]]:

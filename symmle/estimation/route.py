@@ -72,17 +72,12 @@ class Route:
     @cached_property
     def maximiser(self) -> Maximiser:
         """The general search. It also gives the log-likelihood and the information at any point."""
-        return Maximiser(self.loglik)
+        return Maximiser(self.loglik, concave=self.derivation.concave)
 
     @cached_property
     def without_prior(self) -> Maximiser:
         plain = _with_parts(self.loglik, list(self.parts.values()))
         return self.maximiser if plain is self.loglik else Maximiser(plain)
-
-    @cached_property
-    def _climber(self) -> Maximiser:
-        """The search for all parameters at once, which needs one start if the peak is proved unique."""
-        return Maximiser(self.loglik, concave=True) if self.derivation.concave else self.maximiser
 
     @cached_property
     def _closed(self) -> ClosedForm | None:
@@ -136,11 +131,11 @@ class Route:
                 start = start or (None if rim else known.point)
         if (edges := self._edges) is not None and (outcome := edges.evaluate(sample)).sound:
             return self._completed(sample, edges.maximum(outcome), start)
-        found = self._climber(sample, start=start)
+        found = self.maximiser(sample, start=start)
         return replace(found, status="local") if self.derivation.kind == "none" else found
 
     def _completed(self, sample: Sample, known: Maximum, start: Point | None) -> Maximum:
-        rest = self._climber(sample, fixed=known.point, start=start)
+        rest = self.maximiser(sample, fixed=known.point, start=start)
         return replace(
             rest,
             status=known.status if known.status == "boundary" and rest.status != "local" else rest.status,
@@ -151,7 +146,7 @@ class Route:
     def batch(self, sample: Sample) -> dict[sp.Symbol, Array]:
         """Return the estimates for each sample of a batch of valid data, with NaN where there are none."""
         if self._closed is None or not self._closed.proved:
-            return self._climber.batch(sample)
+            return self.maximiser.batch(sample)
         outcome = self._closed.evaluate(sample)
         estimates = dict(zip(self.loglik.params, map(np.array, outcome.estimates), strict=True))
         doubtful = ~outcome.sound
@@ -159,6 +154,6 @@ class Route:
             point = {p: values[rim] for p, values in estimates.items()}
             doubtful[rim] = ~np.isfinite(self.maximiser.loglik(pick(sample, rim), point))
         if doubtful.any():
-            for p, values in self._climber.batch(pick(sample, doubtful)).items():
+            for p, values in self.maximiser.batch(pick(sample, doubtful)).items():
                 estimates[p][doubtful] = values
         return estimates

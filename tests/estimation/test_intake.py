@@ -78,6 +78,7 @@ def test_every_form_gives_the_same_estimate(form):
         (RAYLEIGH, [1, 0, 2], {}, "row 2: y = 0 is impossible"),
         (EXPOSURE, [1, 2], {}, "several columns"),
         (EXPOSURE, {"y": [1, 2], "x": [1, -2]}, {}, "row 2: x = -2 is outside"),
+        (EXPOSURE.replace(">", ">="), {"y": [0, 2], "x": [0, 0]}, {}, "row 2: x = 0 is impossible"),
         ("0: p/2, 2: p/2, 5: 1-p", [0, 5, 1], {}, "row 3: y = 1 is outside"),
     ],
 )
