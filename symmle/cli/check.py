@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING
 import click
 
 from symmle.cli.command import NOT_RIGHT, Command, examples
+from symmle.cli.data_flags import typed_columns
 from symmle.cli.model_flags import MODEL
 from symmle.cli.output_flags import OUTPUT, Output
 from symmle.errors import SymmleError
 
 if TYPE_CHECKING:
+    from symmle.api.marking import Marking, Markings
     from symmle.model.model import Model
 
 _EXAMPLES = examples(
@@ -26,7 +28,9 @@ _EXAMPLES = examples(
 @click.option("--answer", multiple=True, metavar="EXPR", help='An estimator, as ybar or "sigma^2 = ...".')
 @click.option("--work", multiple=True, metavar="FILE...", help="Files or folders of work, or - for stdin.")
 @click.argument("more_work", nargs=-1, metavar="")
-@click.option("--values", metavar="LIST", help="The data, for work with the numbers put in.")
+@click.option(
+    "--values", multiple=True, metavar="[NAME=]LIST", help="The data, for work with the numbers put in."
+)
 @click.option("--reveal", is_flag=True, help="Let the hints give the right formulas.")
 def command(
     model: Model,
@@ -34,7 +38,7 @@ def command(
     answer: tuple[str, ...],
     work: tuple[str, ...],
     more_work: tuple[str, ...],
-    values: str | None,
+    values: tuple[str, ...],
     reveal: bool,
 ) -> None:
     """Mark an answer, or a derivation line by line.
@@ -45,10 +49,11 @@ def command(
     if bool(answer) == bool(work) or (answer and more_work):
         raise SymmleError('pass either --answer "EXPR", in quotes, or --work FILE.')
     from symmle.api.marking import check, check_many
-    from symmle.tables.read import parse_values, read_text
+    from symmle.tables.read import read_text
 
-    sample = parse_values(values) if values else None
+    sample = typed_columns(values, model) if values else None
     paths = [*work, *more_work]
+    result: Marking | Markings
     if paths[1:] or any(Path(path).is_dir() for path in paths):
         result = check_many(model, _works(paths), values=sample, reveal=reveal)
     else:

@@ -39,15 +39,16 @@ class Command(click.Command):
         self.params = [*(param for group in flags for param in group.params), *self.params]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Keep a density such as -log(p)*p**y from being read as a row of short flags."""
-        valued = {
-            name for p in self.params if isinstance(p, click.Option) and not p.is_flag for name in p.opts
-        }
-        safe = [
-            f" {arg}" if before not in valued and re.match(r"-[^-o].|-\d", arg) else arg
-            for before, arg in zip(["", *args], args, strict=False)
-        ]
-        return super().parse_args(ctx, safe)
+        valued = {n for p in self.params if isinstance(p, click.Option) and not p.is_flag for n in p.opts}
+        mended: list[str] = []
+        for arg in args:
+            if mended[-2:-1] == ["--values"] and re.fullmatch(r"[-+]?\.?\d[-+\d.,;eE]*", arg):
+                mended[-1] += f" {arg}"  # --values 6 8 10, without quotes
+            elif re.match(r"-[^-].", arg) and not valued & {*mended[-1:], arg[:2]}:
+                mended.append(f" {arg}")  # a density such as -log(p)*p**y is no row of short flags
+            else:
+                mended.append(arg)
+        return super().parse_args(ctx, mended)
 
     def invoke(self, ctx: click.Context) -> Any:
         for group in self.flags:

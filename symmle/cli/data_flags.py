@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any, TypedDict
 
@@ -13,6 +13,7 @@ import click
 from symmle.cli.command import Flags, flag
 from symmle.cli.streams import progress_bar, tell
 from symmle.errors import SymmleError
+from symmle.notation.names import spelling_in
 from symmle.tables.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ class Data:
                 "there are no data. Name a file, or - for standard input, or pass --values 6,8,10."
             )
         if self.source is None:
-            return self._with_censoring(self._typed(model))
+            return self._with_censoring(typed_columns(self.values, model, self.roles.values(), self.options))
         from symmle.tables.read import read_columns
 
         samples = [[column.name for column in law.columns] for law in model.laws]
@@ -83,25 +84,6 @@ class Data:
             "options": self.options,
         }
 
-    def _typed(self, model: Model) -> dict[str, Array]:
-        import numpy as np
-
-        from symmle.tables.read import parse_values
-
-        parts: dict[str, list[Array]] = {}
-        for item in self.values:
-            name, text = _named(item, list(model.names))
-            parts.setdefault(name, []).append(parse_values(text, self.options.decimal))
-        if unused := set(parts) - {
-            *(c.name for law in model.laws for c in law.columns),
-            *self.roles.values(),
-        }:
-            name = min(unused)
-            raise SymmleError(
-                f"nothing uses the values of {name}. Name it in --covariates, --weights or --censored."
-            )
-        return {name: np.concatenate(arrays) for name, arrays in parts.items()}
-
     def _with_censoring(self, columns: Mapping[str, Array]) -> dict[str, Array]:
         if self.event is None or self.event not in columns:
             return dict(columns)
@@ -111,19 +93,35 @@ class Data:
         return {**columns, self.event: 1 - events}
 
 
+def typed_columns(
+    items: Sequence[str], model: Model, extra: Iterable[object] = (), options: ReadOptions | None = None
+) -> dict[str, Array]:
+    """Read each --values [NAME=]LIST. The names are the model's columns, or among `extra`."""
+    import numpy as np
+
+    from symmle.tables.read import parse_values
+
+    names = [column.name for law in model.laws for column in law.columns]
+    parts: dict[str, list[Array]] = {}
+    for item in items:
+        name, text = _named(item, names)
+        if name not in (*names, *extra):
+            raise SymmleError(
+                f"nothing uses the values of {name}. Name it in --covariates, --weights or --censored."
+            )
+        parts.setdefault(name, []).append(parse_values(text, options.decimal if options else None))
+    return {name: np.concatenate(arrays) for name, arrays in parts.items()}
+
+
 def _named(item: str, names: Sequence[str]) -> tuple[str, str]:
     """Split [NAME=]REST. The name is spelt as in `names`, and is the first of them if left out."""
-    from symmle.notation.names import spelling_in
-
     match = re.fullmatch(r"\s*(\w+)\s*=(.*)", item, re.DOTALL)
     return (spelling_in(names, match[1]) or match[1], match[2]) if match else (names[0], item)
 
 
 def _data(**given: Any) -> Data:
     if sum(bool(given[name]) for name in ("file", "data", "values")) > 1:
-        raise SymmleError(
-            "the data are given twice. Pass one file or --values, and put quotes around spaces."
-        )
+        raise SymmleError("the data are given twice. Pass either one file or --values.")
     if given["censored"] and given["event"]:
         raise SymmleError("--censored and --event say the same thing in opposite ways. Pass one of them.")
     return Data(

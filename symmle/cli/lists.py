@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from symmle.errors import SymmleError
+from symmle.notation.names import spelling_in
 
 if TYPE_CHECKING:
     from symmle.model.model import Model
@@ -31,7 +33,7 @@ def points(texts: Iterable[str], flag: str, model: Model) -> list[dict[str, floa
     name = None if model.params[1:] else model.params[0].name
     for item in items(texts):
         typed, _, value = item.rpartition("=")
-        name = typed.strip() or name
+        name = spelling_in(model.names, typed) or typed.strip() or name
         if not name:
             raise SymmleError(f'{flag} needs to know whose value "{value}" is. Write it as NAME={value}.')
         if not found or name in found[-1]:
@@ -52,6 +54,6 @@ def _number(text: str, flag: str) -> float:
     from symmle.notation.read import read_expression
 
     value = read_expression(text)[0] if text.strip() else None
-    if value is None or not (value.is_number and value.is_real):
+    if value is None or not (value.is_number and value.is_real and math.isfinite(value)):
         raise SymmleError(f'{flag} needs a number where it has "{text}". Write it as in theta=2.5.')
     return float(value)

@@ -66,6 +66,11 @@ def test_a_density_and_values_may_start_with_a_minus():
     assert result_of("fit --values -1,-3 normal")["estimates"] == pytest.approx({"mu": -2, "sigma": 1})
 
 
+@pytest.mark.parametrize("values", ["6 8 -2", "6, 8, -2", "6,8 --values -2"])
+def test_values_need_no_quotes(values):
+    assert result_of(f"fit normal --values {values}")["estimates"]["mu"] == pytest.approx(4)
+
+
 def test_a_second_sample_shares_the_parameter():
     line = f"fit {EXPONENTIAL} --also '2*theta*exp(-2*theta*x)' --values y=1,2 --values x=1,1,2"
     assert result_of(line)["estimates"] == pytest.approx({"theta": 5 / 11})

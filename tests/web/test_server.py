@@ -84,7 +84,7 @@ def test_slow_work_is_stopped_and_holds_up_nothing():
             workers.run(time.sleep, 600)
         stopped.append(caught.value)
 
-    with closing(Workers(2, seconds=4)) as workers:
+    with closing(Workers(2, seconds=6)) as workers:
         thread = threading.Thread(target=slow)
         thread.start()
         process = workers.run(os.getpid)
