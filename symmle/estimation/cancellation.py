@@ -12,7 +12,7 @@ from collections.abc import Iterator
 import sympy as sp
 
 from symmle.kernels.identities import is_nonnegative
-from symmle.notation.sample import Mean, Statistic, Total, columns_of
+from symmle.notation.sample import Largest, Mean, Order, Smallest, Statistic, Total, columns_of
 
 _KEPT = sp.Float(1e-5)  # the least share of its terms' size that a difference must keep
 _NOISE = sp.Float(1e-13)  # residuals this small beside the fitted values may be rounding alone
@@ -35,12 +35,33 @@ def keeps_digits(expr: sp.Basic, matters: bool) -> Iterator[sp.Basic]:
             yield from keeps_digits(arg, isinstance(expr, sp.log))
 
 
+def recentred(expr: sp.Basic) -> sp.Basic:
+    """Return ȳ − y₍₁₎ as the mean of y − y₍₁₎, which costs a second pass and does not cancel."""
+
+    def merged(whole: sp.Add) -> sp.Expr:
+        rows = [term.replace(Total, lambda row: Mean(row) * Total(row).size) for term in whole.args]
+        means = [term for term in rows if isinstance(term.as_coeff_Mul()[1], Mean)]
+        if len(means) != 1 or not all(_is_a_row(term) for term in rows if term not in means):
+            return whole
+        factor, mean = means[0].as_coeff_Mul()
+        return Mean(sp.Add(factor * mean.row, *(term for term in rows if term not in means)))
+
+    return expr.replace(lambda e: e.is_Add, merged)
+
+
+def _is_a_row(term: sp.Expr) -> bool:
+    """Is this, but for its sign, one of the data, and so free of rounding?"""
+    factor, rest = term.as_coeff_Mul()
+    return abs(factor) == 1 and isinstance(rest, Smallest | Largest | Order) and rest.row.is_Symbol
+
+
 def _floor(expr: sp.Basic) -> sp.Expr | None:
     """Return the size below which the value of a sum is in doubt."""
     if columns_of(expr):
         return None
     if isinstance(expr, sp.Add):
-        return None if is_nonnegative(expr) else _KEPT * sp.Add(*map(_size, expr.args))
+        exact = is_nonnegative(expr) or all(map(_is_a_row, expr.args))
+        return None if exact else _KEPT * sp.Add(*map(_size, expr.args))
     if isinstance(expr, Total | Mean) and (row := _row_floor(expr.row)) != expr.row:
         return _typical(row) * (expr.size if isinstance(expr, Total) else 1)
     return None
@@ -51,7 +72,7 @@ def _row_floor(row: sp.Expr, share: sp.Expr = _KEPT) -> sp.Expr:
     if isinstance(row, Statistic) or not (row.has(Statistic) and columns_of(row)):
         return row
     if isinstance(row, sp.Add):
-        return share * sp.Add(*(_size(term) for term in row.args if term.has(Statistic)))
+        return share * sp.Add(*(_size(t) for t in row.args if t.has(Statistic) and not _is_a_row(t)))
     if isinstance(row, sp.Mul | sp.Pow | sp.Abs):
         return row.func(*(_row_floor(arg, _NOISE) for arg in row.args))
     return row

@@ -44,10 +44,10 @@ class ClosedForm:
     """Some or all parameters as formulas in the data alone. `extras` are evaluated in the same passes."""
 
     def __init__(
-        self, derivation: Derivation, params: Sequence[sp.Symbol], extras: Sequence[sp.Basic]
+        self, derivation: Derivation, formulas: Mapping[sp.Symbol, sp.Expr], extras: Sequence[sp.Basic] = ()
     ) -> None:
-        loglik, self.params = derivation.loglik, tuple(params)
-        model, formulas = loglik.model, {p: derivation.formulas[p] for p in params}
+        loglik, model = derivation.loglik, derivation.loglik.model
+        self.params = params = tuple(formulas)
         self.proved = derivation.certainty == "proved"
         self._edges: list[_Edge] = []
         sound = [is_finite(f) for f in formulas.values()]

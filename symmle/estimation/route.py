@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from symmle.estimation.cancellation import recentred
 from symmle.estimation.checks import Checks
 from symmle.estimation.closed import ClosedForm, Outcome
 from symmle.estimation.condense import Condenser
@@ -82,17 +83,30 @@ class Route:
     @cached_property
     def _closed(self) -> ClosedForm | None:
         """The formulas for all parameters, if there are such."""
-        formulas, params = self.derivation.formulas, self.loglik.params
-        complete = all(p in formulas and not formulas[p].has(*params) for p in params)
-        return ClosedForm(self.derivation, params, self.checks.exprs) if complete else None
+        formulas = self._formulas(self.loglik.params)
+        complete = len(formulas) == len(self.loglik.params)
+        return ClosedForm(self.derivation, formulas, self.checks.exprs) if complete else None
+
+    @cached_property
+    def _recentred(self) -> ClosedForm | None:
+        """The same formulas in a slower form that cancels less, if there is one."""
+        plain = self._formulas(self.loglik.params)
+        formulas = {p: recentred(formula) for p, formula in plain.items()}
+        return ClosedForm(self.derivation, formulas) if formulas != plain else None
 
     @cached_property
     def _edges(self) -> ClosedForm | None:
         """The formulas for the parameters that are proved to sit on an edge, whatever the others are."""
-        derivation, params = self.derivation, self.loglik.params
-        solved = [p for p in params if p in derivation.on_edge and not derivation.formulas[p].has(*params)]
-        useful = derivation.certainty == "proved" and 0 < len(solved) < len(params)
-        return ClosedForm(derivation, solved, ()) if useful else None
+        formulas = self._formulas(self.derivation.on_edge)
+        useful = self.derivation.certainty == "proved" and 0 < len(formulas) < len(self.loglik.params)
+        return ClosedForm(self.derivation, formulas) if useful else None
+
+    def _formulas(self, wanted: Collection[sp.Symbol]) -> dict[sp.Symbol, sp.Expr]:
+        """Return those of the wanted formulas that hold the data alone."""
+        formulas, params = self.derivation.formulas, self.loglik.params
+        return {
+            p: formulas[p] for p in params if p in wanted and p in formulas and not formulas[p].has(*params)
+        }
 
     def sample(self, split: Split) -> Sample:
         """Return the rows under the names that the parts use."""
@@ -123,6 +137,8 @@ class Route:
         """Return the maximum over all parameters, on valid data."""
         if (closed := self._closed) is not None:
             outcome = outcome or closed.evaluate(sample)
+            if not outcome.sound and self._recentred is not None:
+                closed, outcome = self._recentred, self._recentred.evaluate(sample)
             if outcome.sound:
                 known = closed.maximum(outcome)
                 rim = known.status == "boundary" and closed.on_rim(outcome)

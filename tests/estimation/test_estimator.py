@@ -97,6 +97,11 @@ def test_variance_at_a_large_offset():
     )
 
 
+def test_mean_excess_at_a_large_offset():
+    y = 1e9 + Y / 1000
+    assert estimator(SHIFTED)(y).estimates["s"] == pytest.approx(np.mean(y - y.min()), rel=1e-13)
+
+
 def test_nearly_collinear_regressors_keep_their_digits():
     rng = np.random.default_rng(12)
     x = rng.normal(size=30)
