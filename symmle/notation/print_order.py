@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum, auto
 from functools import cmp_to_key
 from itertools import permutations
 
@@ -16,6 +17,22 @@ from symmle.notation.sample import Column, Count, Indicator, Mean, Product, Stat
 _LOGS = (sp.log, sp.loggamma, sp.polygamma, sp.digamma, sp.trigamma)
 _COUNTING = (sp.binomial, sp.gamma, sp.factorial, sp.beta)
 _FLIPPED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+
+
+class _Place(IntEnum):
+    """Where a factor stands in a product."""
+
+    NUMBER = auto()  # 2, π, 2ⁿ
+    SIZE = auto()  # n, #{y > 0}
+    COEFFICIENT = auto()  # C(m, y), y!
+    PARAMETER = auto()  # θ, σ²
+    PLAIN = auto()  # θⁿ, (1 − θ), y, ȳ
+    FUNCTION = auto()  # Γ(α), e^(−θ)
+    OF_DATA = auto()  # θ^y, (1 − y)
+    EXP_OF_DATA = auto()
+    TOTAL = auto()
+    LOG = auto()
+    PRODUCT = auto()
 
 
 @dataclass(frozen=True)
@@ -65,14 +82,13 @@ def over_one_denominator(total: sp.Add) -> sp.Expr:
     """Undo SymPy's spreading of a fraction over a sum: θ/4 + 1/2 becomes (θ + 2)/4."""
     if total.has(*_LOGS) or _arranged_by_hand(total.args):
         return total
-    for number, rest in (term.as_coeff_Mul() for term in total.args):
-        if (
-            not number.is_Rational
-            or number.is_Integer
-            or any(f.is_Pow and is_negative(f.exp) for f in sp.Mul.make_args(rest))
-        ):
-            return total
-    return sp.Mul(*total.primitive(), evaluate=False)
+    return sp.Mul(*total.primitive(), evaluate=False) if all(map(_over_a_number, total.args)) else total
+
+
+def _over_a_number(term: sp.Expr) -> bool:
+    number, rest = term.as_coeff_Mul()
+    divided = any(f.is_Pow and is_negative(f.exp) for f in sp.Mul.make_args(rest))
+    return number.is_Rational and not number.is_Integer and not divided
 
 
 def _is_simple(term: sp.Expr) -> bool:
@@ -85,6 +101,7 @@ def _has_data(expr: sp.Expr) -> bool:
 
 
 def _term_rank(term: sp.Expr) -> tuple[object, ...]:
+    """Order a row's value, parameters alone, parameters with data, statistics alone, and numbers."""
     rest = term.as_coeff_Mul()[1]
     if term.is_number:
         return (4, term.is_Number)
@@ -150,30 +167,28 @@ def _power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
 def _factor_rank(factor: sp.Expr) -> tuple[object, ...]:
     base, exponent = (factor.base, factor.exp) if factor.is_Pow else (factor, sp.S.One)
     data = _has_data(factor)
-    if factor.is_number and not isinstance(base, _LOGS):
-        return (0, not factor.is_Number, isinstance(base, sp.Function))
-    if base.is_Number and not data:
-        return (0, True, True)
+    if (factor.is_number and not isinstance(base, _LOGS)) or (base.is_Number and not data):
+        return (_Place.NUMBER, not factor.is_number, not factor.is_Number, isinstance(base, sp.Function))
+    return (_place(base, exponent, data), not base.is_Symbol, sp.default_sort_key(base))
+
+
+def _place(base: sp.Expr, exponent: sp.Expr, data: bool) -> _Place:
     if isinstance(base, (Total, Product)):
-        rank = 8 if isinstance(base, Total) else 10
-    elif isinstance(base, Count):
-        rank = 1
-    elif isinstance(base, _LOGS):
-        rank = 9
-    elif isinstance(base, _COUNTING):
-        rank = 2 if data else 5
-    elif isinstance(base, sp.exp):
-        rank = 7 if data else 5
-    elif (isinstance(base, (sp.Symbol, Hat)) or _is_letter(base)) and exponent.is_Integer:
-        rank = 4 if data else 1 if base.is_integer else 3
-    else:
-        rank = 6 if data else 4
-    return (rank, not base.is_Symbol, sp.default_sort_key(base))
-
-
-def _is_letter(expr: sp.Expr) -> bool:
-    """Is this a statistic that prints as one letter, as ȳ and y₍ₙ₎ do?"""
-    return isinstance(expr, Statistic) and expr.row.is_Symbol
+        return _Place.TOTAL if isinstance(base, Total) else _Place.PRODUCT
+    if isinstance(base, _LOGS):
+        return _Place.LOG
+    if isinstance(base, _COUNTING):
+        return _Place.COEFFICIENT if data else _Place.FUNCTION
+    if isinstance(base, sp.exp):
+        return _Place.EXP_OF_DATA if data else _Place.FUNCTION
+    if isinstance(base, Count):
+        return _Place.SIZE
+    one_letter = isinstance(base, (sp.Symbol, Hat)) or (isinstance(base, Statistic) and base.row.is_Symbol)
+    if not (one_letter and exponent.is_Integer):
+        return _Place.OF_DATA if data else _Place.PLAIN
+    if data:
+        return _Place.PLAIN
+    return _Place.SIZE if base.is_integer else _Place.PARAMETER
 
 
 def _under_one_root(factors: list[sp.Expr]) -> list[sp.Expr]:
