@@ -76,7 +76,7 @@ def _log_cosh(g: Graph, x: Node) -> Node:
     return g.apply("subtract", g.apply("logaddexp", x, g.apply("negative", x)), math.log(2))
 
 
-_SAME_NAME = "cos cosh digamma erf erfcinv erfi erfinv exp floor sign sin sinh tan tanh trigamma"
+_SAME_NAME = "cos cosh digamma erf erfcinv erfi erfinv floor sign sin sinh tan tanh trigamma"
 
 VALUES: dict[type, Rule] = {
     **{getattr(sp, name): _direct(name) for name in _SAME_NAME.split()},

@@ -64,6 +64,19 @@ class Graph:
                 return self.constant(folded.item())
         return self._intern(op, operands, None, op not in MERGES and any(x.rowwise for x in operands))
 
+    def find(self, op: str, *operands: Node) -> Node | None:
+        """Return the node if it has been made."""
+        return self._nodes.get((op, operands, None))
+
+    def loosely(self, node: Node) -> Node:
+        """Return ±y/θ as y·(±1/θ), which is quicker, for a place where the last bit does not matter."""
+        ratio = node.operands[0] if node.op == "negative" else node
+        if ratio.op != "divide" or ratio.operands[1].rowwise or not ratio.rowwise:
+            return node
+        return self.apply(
+            "multiply", ratio.operands[0], self.apply("divide", 1 if ratio is node else -1, ratio.operands[1])
+        )
+
     def sum(self, added: Iterable[Node], subtracted: Iterable[Node] = ()) -> Node:
         """Return a sum whose terms are taken in the order that leaves least work on the rows."""
         terms = [(x, True) for x in added] + [(x, False) for x in subtracted]

@@ -27,6 +27,18 @@ def is_nonnegative(expr: Any) -> bool:
     return isinstance(expr, _NEVER_NEGATIVE)
 
 
+def whole_power(factor: sp.Expr) -> tuple[sp.Expr, int]:
+    """Return (b, k) where `factor` is b to a small integer k, as exp(−2z) is the square of exp(−z)."""
+    if not isinstance(factor, sp.Pow | sp.exp):
+        return factor, 1
+    count, rest = factor.exp.as_coeff_Mul()
+    if not count.is_Integer or abs(count) > 8 or (abs(count) == 1 and rest != 1):
+        return factor, 1
+    if rest == 1:
+        return factor.base, int(count)
+    return factor.base ** (factor.exp / abs(count)), abs(int(count))
+
+
 def _gap(expr: sp.Basic) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
     """Return (c, d, u) where `expr` is c + d·u with numbers c and d."""
     if isinstance(expr, sp.Add) and len(expr.args) == 2:

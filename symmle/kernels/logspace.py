@@ -60,6 +60,12 @@ class LogSpace(Lowering):
     def _plain(self, node: Node) -> Scaled:
         return Scaled(node, self.graph.zero)
 
+    def _loosely(self, expr: sp.Expr) -> Node:
+        return self.value(expr)
+
+    def _sum_of_products(self, expr: Total) -> Node | None:
+        return None
+
     def _in_range(self, node: Node) -> Node:
         return node
 

@@ -7,6 +7,7 @@ the log-space lowering takes over.
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Hashable, Sequence
 from itertools import combinations, pairwise
 from typing import Any, NamedTuple
@@ -16,7 +17,15 @@ import sympy as sp
 from symmle.errors import SymmleError
 from symmle.kernels.functions import LOG_SIZES, SILENT, VALUES
 from symmle.kernels.graph import Graph, Node
-from symmle.kernels.identities import complement, exponential_gap, is_nonnegative, kinks, outside_parts
+from symmle.kernels.identities import (
+    complement,
+    exponential_gap,
+    is_nonnegative,
+    kinks,
+    outside_parts,
+    whole_power,
+)
+from symmle.kernels.monomials import MOST_SPLITS, Monomials
 from symmle.notation.sample import (
     Column,
     Count,
@@ -45,6 +54,7 @@ class Lowering:
         """`given` become inputs even if they are not symbols; `weighted` names the groups with weights."""
         self.graph = Graph()
         self.weighted = weighted
+        self._monomials = Monomials(self.graph)
         self.inputs = [self._input(x) for x in given]
         self._values: dict[sp.Basic, Node] = dict(zip(given, self.inputs, strict=True))
 
@@ -68,10 +78,15 @@ class Lowering:
         if isinstance(expr, sp.log):
             logs = [self.log(x) for x in expr.args]
             return self.graph.product(logs[:1], logs[1:])
+        if isinstance(expr, sp.exp):
+            return self.graph.apply("exp", self._loosely(expr.exp))
         if type(expr) in VALUES:
             node = VALUES[type(expr)](self.graph, *map(self.value, expr.args))
             return self._in_range(node) if type(expr) in SILENT else node
         return self._structure(expr)
+
+    def _loosely(self, expr: sp.Expr) -> Node:
+        return self.graph.loosely(self.value(expr))
 
     def _in_range(self, node: Node) -> Node:
         return self.graph.apply("in_range", node)
@@ -123,7 +138,7 @@ class Lowering:
         if gap := exponential_gap(expr):
             factor, power = gap
             return self.graph.product([self.value(factor), self._minus_one(power)])
-        return self.graph.sum(map(self.value, expr.args))
+        return self.graph.sum(map(self._loosely if is_nonnegative(expr) else self.value, expr.args))
 
     def _minus_one(self, power: sp.Expr) -> Node:
         return self.graph.apply("expm1", self.log(power))
@@ -177,7 +192,8 @@ class Lowering:
         if isinstance(expr, sp.Add) and sp.S.One in expr.args:
             if (gap := exponential_gap(expr)) and gap[0] == -1:
                 return g.apply("log1mexp", self.log(gap[1]))
-            return g.apply("log1p", g.sum(self.value(t) for t in expr.args if t is not sp.S.One))
+            lower = self._loosely if is_nonnegative(expr) else self.value
+            return g.apply("log1p", g.sum(lower(term) for term in expr.args if term is not sp.S.One))
         if isinstance(expr, sp.Pow) and not expr.exp.is_Number:
             return g.product([self.value(expr.exp), self.log(expr.base)])
         if type(expr) in LOG_SIZES and is_nonnegative(expr):
@@ -192,9 +208,9 @@ class Lowering:
             return self._total(g.apply("float64", self.value(expr.row)), expr.size)
         if isinstance(expr, Product):
             return g.scale(*self._row_product(expr))
-        row = self.value(expr.row)
         if isinstance(expr, Total):
-            return self._total(row, expr.size)
+            return self._sum_of_products(expr) or self._total(self.value(expr.row), expr.size)
+        row = self.value(expr.row)
         if not row.rowwise:
             return row
         if isinstance(expr, Smallest | Largest):
@@ -203,6 +219,26 @@ class Lowering:
         return g.apply(
             "median" if isinstance(expr, Median) else "order", row, *rank, *self._weights(expr.size)
         )
+
+    def _sum_of_products(self, expr: Total) -> Node | None:
+        """Return the sum of a product of several columns, or None if the row is no such product."""
+        g, factors = self.graph, sp.Mul.make_args(expr.row)
+        if expr.row in self._values or any(isinstance(f, Indicator) for f in factors):
+            return None
+        shared, powers, flips = [], Counter(self._weights(expr.size)), 0
+        for factor in factors:
+            base, power = whole_power(factor)
+            node = self.value(base) if power > 0 else g.product([], [self.value(base)])
+            if node.op == "negative" and node.rowwise:
+                node, flips = node.operands[0], flips + power
+            if node.rowwise:
+                powers[node] += abs(power)
+            else:
+                shared.append(factor)
+        if powers.total() < 2 or math.prod(k + 1 for k in powers.values()) > MOST_SPLITS:
+            return None
+        result = g.product([self._product(shared), self._monomials.total(powers)])
+        return g.apply("negative", result) if flips % 2 else result
 
     def _row_product(self, expr: Statistic) -> tuple[Node, Node]:
         """Return the sign of a product over the rows, and the logarithm of its absolute value."""
@@ -226,8 +262,6 @@ class Lowering:
             return g.apply(row.op, *(self._total(x, size) if x.rowwise else x for x in row.operands))
         if weights := self._weights(size):
             return g.apply("dot", row, *weights)
-        if row.op in ("multiply", "square"):
-            return g.apply("dot", varying[0], varying[-1])
         return g.apply("total_log", *varying) if row.op == "log" else g.apply("total", row)
 
     def _quadrature(self, expr: sp.Integral | sp.Sum) -> tuple[Node, Node]:

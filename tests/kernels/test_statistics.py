@@ -106,6 +106,17 @@ def test_weighted_median_far_from_the_unweighted_one():
     assert Formulas([Median(y)])(sample(values, counts.astype(float))) == (np.median(values.repeat(counts)),)
 
 
+@pytest.mark.parametrize("weighted", [False, True])
+def test_shared_factors_leave_each_sum_as_it_was(weighted):
+    rng = np.random.default_rng(5)
+    values, weights = rng.gamma(3, size=4), rng.uniform(1, 2, 4) if weighted else None
+    d, e = a - y, sp.exp(-y / a)
+    rows = [d**i * e**j / (a * (1 + e) ** k) for i, j, k in rng.integers(-2, 4, (30, 3)).tolist()]
+    expected = [np.average([float(r.subs({y: v, a: 1.3})) for v in values], weights=weights) for r in rows]
+    found = Formulas([Mean(row) for row in rows], [a])(sample(values, weights), 1.3)
+    assert found == pytest.approx(expected, rel=1e-11)
+
+
 def test_sums_of_huge_powers_keep_their_ratio_and_logarithm():
     values = np.array([900.0, 1000.0, 1001.0])
     formulas = Formulas(
