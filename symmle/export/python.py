@@ -11,9 +11,10 @@ import scipy.special
 from symmle.export.language import Language
 from symmle.kernels import special
 from symmle.kernels.operations import OPERATIONS
+from symmle.notation.print_text import to_text
 
 _HELPERS = {
-    name: inspect.getsource(operation.function).rstrip()
+    name: to_text(inspect.getsource(operation.function).rstrip(), ascii=True)
     for name, operation in OPERATIONS.items()
     if inspect.getmodule(operation.function) is special
 }

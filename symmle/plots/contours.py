@@ -10,9 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from scipy.interpolate import RectBivariateSpline
 
+from symmle.errors import SymmleError
 from symmle.estimation.fit import Fit
 from symmle.kernels.data import Array
-from symmle.plots.heights import FALL, Heights, window
+from symmle.plots.heights import FALL, Heights, affordable, is_profile, plain_heights
 from symmle.plots.style import VERMILION, estimate_label, finish, height_label, method_of, typeset
 
 _SIDE = 200
@@ -21,16 +22,16 @@ _SIDE = 200
 @np.errstate(all="ignore")
 def contours(ax: Axes, fit: Fit, params: list[sp.Symbol], log: bool = True) -> Axes:
     """Where the log-likelihood is -inf, the axes stay blank."""
-    heights, point = Heights(fit, params), [fit.maximum.point[p] for p in params]
-    x, y, z = _surface(heights, point)
+    top, point = float(plain_heights(fit, {})), [fit.maximum.point[p] for p in params]
+    x, y, z = _surface(fit, params)
     if log:
         levels, extend = (
-            heights.top + np.linspace(-2 * FALL, 1e-6, 11),
+            top + np.linspace(-2 * FALL, 1e-6, 11),
             "both" if fit.status == "local" else "min",
         )
         filled = ax.contourf(x, y, np.ma.masked_invalid(z), levels, cmap="viridis", extend=extend)
     else:
-        shares = np.ma.masked_invalid(np.exp(z - heights.top).clip(0, 1))
+        shares = np.ma.masked_invalid(np.exp(z - top).clip(0, 1))
         filled = ax.contourf(x, y, shares, np.linspace(0, 1, 11), cmap="viridis")
     filled.set_edgecolor("face")  # PDF and SVG viewers would show seams between the bands
     filled.set_linewidth(0.3)
@@ -48,15 +49,25 @@ def contours(ax: Axes, fit: Fit, params: list[sp.Symbol], log: bool = True) -> A
     return finish(ax, *map(typeset, params))
 
 
-def _surface(heights: Heights, point: list[float]) -> tuple[Array, Array, Array]:
+def _surface(fit: Fit, params: list[sp.Symbol]) -> tuple[Array, Array, Array]:
     """Return a grid through the estimate. A coarse one with no gaps is refined by a spline."""
-    side = max(15, isqrt(heights.affordable(_SIDE**2, 21**2)))
-    grids = [np.linspace(*window(heights.fit, p), side) for p in heights.params]
-    for grid, at in zip(grids, point, strict=True):
-        grid[np.abs(grid - at).argmin()] = at
-    x, y = grids
-    z = heights(x[None, :], y[:, None])
+    profiled, (first, second) = is_profile(fit, params), params
+    side = max(15, isqrt(affordable(fit, _SIDE**2)) // (10 if profiled else 1))
+    x, y = grids = [np.linspace(*Heights(fit, p).window(), side) for p in params]
+    for grid, param in zip(grids, params, strict=True):
+        grid[np.abs(grid - fit.maximum.point[param]).argmin()] = fit.maximum.point[param]
+    if profiled:
+        z = np.array([_profile_row(fit, first, x, {second: value}) for value in y])
+    else:
+        z = plain_heights(fit, {first: np.tile(x, side), second: np.repeat(y, side)}).reshape(side, side)
     if side == _SIDE or not (np.isfinite(z).all() and np.ptp(z) < 1e3):
         return x, y, z
     fine_x, fine_y = (np.linspace(grid[0], grid[-1], _SIDE) for grid in grids)
     return fine_x, fine_y, RectBivariateSpline(y, x, z)(fine_y, fine_x).clip(max=z.max())
+
+
+def _profile_row(fit: Fit, param: sp.Symbol, values: Array, held: dict[sp.Symbol, float]) -> Array:
+    try:
+        return Heights(fit.estimator.refit(fit, held), param)(values)
+    except SymmleError:
+        return np.full(len(values), np.nan)

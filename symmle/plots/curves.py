@@ -11,8 +11,9 @@ from matplotlib.ticker import MaxNLocator
 
 from symmle.estimation.fit import Fit
 from symmle.kernels.data import Array
+from symmle.kernels.statistics import Formulas
 from symmle.numeric.surface import is_whole
-from symmle.plots.heights import FALL, Heights, allowed_values, window
+from symmle.plots.heights import FALL, Heights, affordable
 from symmle.plots.style import BLUE, GREY, VERMILION, estimate_label, finish, height_label, method_of, typeset
 
 _EXTREME = 200  # past this log-likelihood L is shown relative to its maximum, as it may not fit a float
@@ -29,14 +30,14 @@ class Jump(NamedTuple):
 
 @np.errstate(all="ignore")
 def curve(ax: Axes, fit: Fit, param: sp.Symbol, log: bool = True) -> Axes:
-    heights, estimate = Heights(fit, [param]), fit.maximum.point[param]
+    heights, estimate = Heights(fit, param), fit.maximum.point[param]
     relative = not log and abs(heights.top) > _EXTREME
 
     def scale(values: Any) -> Array:
         return np.asarray(values) if log else np.exp(np.subtract(values, heights.top * relative))
 
     whole = is_whole(fit.likelihood, param)
-    x, y, jumps = (_separate if whole else _traced)(heights, fit, param)
+    x, y, jumps = (_separate if whole else _traced)(heights)
     lowest = y[np.isfinite(y)].min() - 0.3
     floor = (lowest if whole else max(lowest, heights.top - _DEPTH)) if log else 0.0
     peak = float(scale(heights.top))
@@ -72,27 +73,30 @@ def _draw_line(ax: Axes, x: Array, y: Array, jumps: list[Jump]) -> None:
         lower, upper = sorted(jump[1:])
         ax.plot([jump.at] * 2, [max(lower, ax.get_ylim()[0]), upper], ":", color=BLUE, linewidth=1.2)
         if len(jumps) <= _MOST_MARKED:
-            ax.plot(jump.at, lower, "o", color=BLUE, markerfacecolor="none", markersize=7)
+            ax.plot(jump.at, lower, "o", color=BLUE, markerfacecolor=ax.get_facecolor(), markersize=7)
             ax.plot(jump.at, upper, "o", color=BLUE, markersize=5)
     if (zero := y == -np.inf).sum() > 2:
         across = ax.get_xaxis_transform()
         ax.fill_between(x, 0, 1, where=zero, transform=across, color=GREY, alpha=0.15, lw=0, label="$L = 0$")
 
 
-def _separate(heights: Heights, fit: Fit, param: sp.Symbol) -> tuple[Array, Array, list[Jump]]:
+def _separate(heights: Heights) -> tuple[Array, Array, list[Jump]]:
     """Return the listed values of a parameter, or the likely integers, evenly thinned if they are many."""
-    x, estimate = allowed_values(fit, param)[2], fit.maximum.point[param]
-    if not len(x):
-        left, right = np.subtract(window(fit, param), estimate)
+    fit, estimate = heights.fit, heights.estimate
+    if choices := fit.model.ranges[heights.param].choices:
+        x = np.array(Formulas(choices)(fit.sample))
+    else:
+        left, right = np.subtract(heights.window(), estimate)
         stride = np.ceil((right - left + 1) / _MOST_POINTS)
         x = estimate + stride * np.arange(np.ceil(left / stride), right // stride + 1)
     return x, heights(x), []
 
 
-def _traced(heights: Heights, fit: Fit, param: sp.Symbol) -> tuple[Array, Array, list[Jump]]:
+def _traced(heights: Heights) -> tuple[Array, Array, list[Jump]]:
     """Return points along the curve, with NaN between the two sides of each jump."""
-    grid = np.linspace(*window(fit, param), max(25, heights.affordable(600, 80)))
-    x = np.union1d(grid, [fit.maximum.point[param], *fit.maximum.intervals.get(param, ())])
+    count = max(25, affordable(heights.fit, 600) // (10 if heights.is_profile else 1))
+    best = [heights.estimate, *heights.fit.maximum.intervals.get(heights.param, ())]
+    x = np.union1d(np.linspace(*heights.window(), count), best)
     y = heights(x)
     sides, levels = _steepest(heights, x, y)
     x, y, jumps = np.append(x, sides), np.append(y, levels), []
@@ -111,7 +115,7 @@ def _steepest(heights: Heights, x: Array, y: Array) -> tuple[Array, Array]:
     rises = np.nan_to_num(np.abs(np.diff(y)), posinf=1e300)
     slopes = np.pad(rises / np.diff(x), 1, mode="reflect")
     (steps,) = np.nonzero((slopes[1:-1] > 3 * np.minimum(slopes[:-2], slopes[2:])) & (rises > 0.01))
-    steps = steps[np.argsort(-rises[steps])[: max(2, heights.affordable(200, 4))]]
+    steps = steps[np.argsort(-rises[steps])[: 2 if heights.is_profile else len(x) // 3]]
     sides, levels, each = (
         np.array([x[steps], x[steps + 1]]),
         np.array([y[steps], y[steps + 1]]),

@@ -13,30 +13,27 @@ from symmle.estimation.fit import Fit
 from symmle.kernels.data import Array
 from symmle.model.distribution import Distribution
 from symmle.model.model import Law
-from symmle.plots.observed import Observed, observed
+from symmle.plots.observed import Observed, given_row, observed
 from symmle.plots.panels import Point
 from symmle.plots.style import BLUE, GREY, SERIES, VERMILION, finish, method_of, plain, typeset
 
-_MIXED_ROWS = 100  # with covariates, the density is the average over so many rows
 _MOST_DOTS = 500
 
 
 @np.errstate(all="ignore")
 def density(ax: Axes, fit: Fit, law: Law, rivals: Mapping[str, Point]) -> Axes:
     """Draw the data under the fit's density, and under that of each rival estimate."""
-    data = observed(fit, law)
-    rows = data.spread_rows(_MIXED_ROWS if law.covariates else 1)
-    points = {method_of(fit): fit.maximum.point, **rivals}
-    mixtures = {name: [_distribution(fit, law, at, data, row) for row in rows] for name, at in points.items()}
-    edges = _edges(data, mixtures[method_of(fit)], law.discrete)
+    data, points = observed(fit, law), {method_of(fit): fit.maximum.point, **rivals}
+    curves = {name: Distribution(law, {**point, **fit.sample.constants}) for name, point in points.items()}
+    edges = _edges(data, curves[method_of(fit)])
     bars, are_counts = data.histogram(edges), law.discrete and edges[1] - edges[0] == 1
     widths, label = np.diff(edges), _data_label(data, edges)
     shown = widths * (0.8 if are_counts else 0.97)
     ax.bar(edges[:-1] + widths / 2, bars, shown, color=GREY, alpha=0.4, linewidth=0, label=label)
     tallest = bars.max()
-    for (name, mixture), (colour, dash), marker in zip(mixtures.items(), SERIES, "oDs^v", strict=False):
-        x = _grid(edges, mixture, law.discrete, margin=0 if are_counts else 0.08)
-        y = np.mean([_density(one, x) for one in mixture], axis=0)
+    for (name, curve), (colour, dash), marker in zip(curves.items(), SERIES, "oDs^v", strict=False):
+        x = _grid(edges, curve, margin=0 if are_counts else 0.08)
+        y = _density(curve, x)
         if are_counts:
             face = colour if marker == "o" else "none"
             ax.plot(
@@ -59,16 +56,16 @@ def density(ax: Axes, fit: Fit, law: Law, rivals: Mapping[str, Point]) -> Axes:
 @np.errstate(all="ignore")
 def quantiles(ax: Axes, fit: Fit, law: Law) -> Axes:
     """Draw the data against the fitted quantiles. With covariates, each row goes through its own cdf."""
-    data, point = observed(fit, law), fit.maximum.point
+    data = observed(fit, law)
     if law.covariates:
         rows = data.spread_rows(min(_MOST_DOTS, round(fit.n) or 1, 4 * len(data.values)))
-        found = np.sort([_residual(_distribution(fit, law, point, data, i), data.values[i]) for i in rows])
+        found = np.sort([_residual(given_row(fit, law, data, i), data.values[i]) for i in rows])
         expected = ndtri((np.arange(len(rows)) + 0.5) / len(rows))
         labels = "standard normal quantile", f"quantile residual of {typeset(law.var)}"
     else:
         rows = _thinned(len(data.values))
         shares = np.cumsum(data.masses) - data.masses / 2
-        expected, found = _distribution(fit, law, point, data, 0).ppf(shares[rows]), data.values[rows]
+        expected, found = given_row(fit, law, data, 0).ppf(shares[rows]), data.values[rows]
         labels = "fitted quantile", f"observed {typeset(law.var)}"
     both = np.concatenate([expected, found])
     ends = both[np.isfinite(both)].min(), both[np.isfinite(both)].max()
@@ -77,11 +74,6 @@ def quantiles(ax: Axes, fit: Fit, law: Law) -> Axes:
         expected, found, "o", color=BLUE, markersize=4, alpha=0.6, markeredgewidth=0, label=_data_label(data)
     )
     return finish(ax, *labels)
-
-
-def _distribution(fit: Fit, law: Law, point: Point, data: Observed, row: int) -> Distribution:
-    covariates = {x: column[row] for x, column in data.covariates.items()}
-    return Distribution(law, {**point, **fit.sample.constants, **covariates})
 
 
 def _density(distribution: Distribution, x: Array) -> Array:
@@ -107,23 +99,18 @@ def _thinned(count: int) -> Array:
     return np.union1d(ranks - 1, count - ranks)
 
 
-def _support(mixture: list[Distribution]) -> tuple[float, float]:
-    lows, highs = zip(*(one.support() for one in mixture), strict=True)
-    return min(lows), max(highs)
-
-
-def _edges(data: Observed, mixture: list[Distribution], discrete: bool) -> Array:
+def _edges(data: Observed, curve: Distribution) -> Array:
     """Return bins over the bulk of the data, which reach an end of the support if that is near."""
-    (low, high), (first, last) = data.bulk(), _support(mixture)
+    (low, high), (first, last), discrete = data.bulk(), curve.support(), curve.law.discrete
     near = max(0.1 * (high - low), 2 * discrete)
     low = first if low - first <= near else low - discrete
     return data.bins(low, last if last - high <= near else high + discrete, discrete)
 
 
-def _grid(edges: Array, mixture: list[Distribution], discrete: bool, margin: float) -> Array:
-    (first, last), room = _support(mixture), margin * (edges[-1] - edges[0])
+def _grid(edges: Array, curve: Distribution, margin: float) -> Array:
+    (first, last), room = curve.support(), margin * (edges[-1] - edges[0])
     low, high = max(first, edges[0] - room), min(last, edges[-1] + room)
-    if discrete:
+    if curve.law.discrete:
         return np.unique(np.linspace(np.ceil(low), np.floor(high), 400).round())
     return np.linspace(low, high, 402)[1:-1]
 

@@ -11,6 +11,7 @@ import sympy as sp
 from symmle.errors import SymmleError
 from symmle.estimation.fit import Fit
 from symmle.kernels.data import Array, Rows
+from symmle.model.distribution import Distribution
 from symmle.model.model import Law
 
 MOST_BARS = 80
@@ -38,9 +39,9 @@ class Observed:
 
     def bulk(self) -> tuple[float, float]:
         """Return the range of the values, less any that lie so far out that they would flatten the rest."""
-        marks = self.values[self.spread_rows(10)]
-        room = 1.5 * (marks[-1] - marks[0]) or np.inf
-        kept = self.values[(self.values >= marks[0] - room) & (self.values <= marks[-1] + room)]
+        low, high = self.values[self.spread_rows(2)]
+        room = 8 * (high - low) or np.inf
+        kept = self.values[(self.values >= low - room) & (self.values <= high + room)]
         return float(kept[0]), float(kept[-1])
 
     def bins(self, low: float, high: float, whole: bool) -> Array:
@@ -79,6 +80,12 @@ def observed(fit: Fit, law: Law) -> Observed:
     masses = weights / weights.sum() if seen.all() else _kaplan_meier(weights, seen)
     covariates = {x: rows.columns[x.name][seen] for x in law.covariates}
     return Observed(rows.columns[law.var.name][seen], masses[seen], covariates, censored=not seen.all())
+
+
+def given_row(fit: Fit, law: Law, data: Observed, row: int) -> Distribution:
+    """Return the fitted distribution at one row's covariates."""
+    covariates = {x: column[row] for x, column in data.covariates.items()}
+    return Distribution(law, {**fit.maximum.point, **fit.sample.constants, **covariates})
 
 
 def _kaplan_meier(weights: Array, seen: Array) -> Array:

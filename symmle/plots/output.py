@@ -55,7 +55,11 @@ def inline_svg(panels: Sequence[Panel], description: str) -> str:
     """Return SVG for an HTML page. Its text and axes take the page's colour, light or dark."""
     svg = picture(panels, "svg", transparent=True).decode()
     body = re.sub(r"<!--.*?-->|<style.*?</style>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
-    body = re.sub(r' xmlns(:\w+)?="[^"]*"', "", body).replace("#000000", "currentColor")
+    body = (
+        re.sub(r' xmlns(:\w+)?="[^"]*"', "", body)
+        .replace("#000000", "currentColor")
+        .replace("#ffffff", "Canvas")
+    )
     opening = (
         f'<svg role="img" aria-label="{escape(description)}" fill="currentColor" stroke-linejoin="round"'
     )

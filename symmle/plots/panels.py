@@ -13,6 +13,7 @@ from symmle.errors import SymmleError
 from symmle.estimation.fit import Fit
 from symmle.kernels.data import Array
 from symmle.notation.names import spelling_in
+from symmle.notation.print_source import to_source
 from symmle.numeric.surface import is_whole
 from symmle.plots.kinds import KINDS
 
@@ -28,16 +29,18 @@ MOST_PANELS = 12
 class Draws:
     """What some estimators of one parameter gave on simulated samples of one size."""
 
-    param: sp.Symbol
+    param: sp.Basic
+    """A parameter, or a function of the parameters."""
+
     n: int
     truth: float
     estimates: Mapping[str, Array]
     """By the estimator's label, with NaN where it failed."""
 
 
-def chosen(names: str | Sequence[str] | None, params: Sequence[sp.Symbol]) -> list[sp.Symbol]:
+def chosen(names: str | Sequence[str] | None, params: Sequence[sp.Basic]) -> list[sp.Basic]:
     """Return the parameters that the user named, by default all."""
-    by_name = {p.name: p for p in params}
+    by_name = {to_source(p): p for p in params}
     picked = []
     for name in [names] if isinstance(names, str) else names or by_name:
         if (spelling := spelling_in(by_name, str(name))) is None:
@@ -50,13 +53,16 @@ def fit_panels(
     fit: Fit, kind: str, names: str | Sequence[str] | None, rivals: Callable[[], Mapping[str, Point]]
 ) -> list[Panel]:
     """Return the panels of one kind of plot. `rivals` gives other estimates, to draw beside the fit's."""
-    from symmle.plots import contours, curves, fitted
+    from symmle.plots import contours, curves, fitted, regression
 
     if kind not in KINDS:
         raise SymmleError(f'there is no plot called "{kind}". Choose one of {", ".join(KINDS)}.')
     if kind == "density":
-        others = rivals()
-        return [partial(fitted.density, fit=fit, law=law, rivals=others) for law in fit.model.laws]
+        density = partial(fitted.density, rivals=rivals())
+        return [
+            partial(regression.regression if law.covariates else density, fit=fit, law=law)
+            for law in fit.model.laws
+        ]
     if kind == "qq":
         return [partial(fitted.quantiles, fit=fit, law=law) for law in fit.model.laws]
     params = chosen(names, [p for p in fit.model.params if p not in fit.fixed])

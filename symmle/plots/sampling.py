@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import cycle
 
 import numpy as np
@@ -20,12 +20,12 @@ def common_range(results: Sequence[Draws]) -> tuple[float, float]:
     ends = [draws.truth for draws in results]
     for values in (_finite(v) for draws in results for v in draws.estimates.values()):
         if len(values):
-            ends += np.clip(np.quantile(values, [0.001, 0.999]), *Observed.of(values).bulk()).tolist()
+            ends += np.clip(np.quantile(values, [0.005, 0.995]), *Observed.of(values).bulk()).tolist()
     return min(ends), max(ends)
 
 
 def sampling_distribution(ax: Axes, draws: Draws, limits: tuple[float, float]) -> Axes:
-    for (name, estimates), (colour, dash) in zip(draws.estimates.items(), cycle(SERIES)):
+    for (name, estimates), (colour, dash) in zip(_merged(draws.estimates).items(), cycle(SERIES)):
         values = _finite(estimates)
         failed = len(estimates) - len(values)
         label = plain(name).lstrip("_") + (f" ({failed:,} failed)" if failed else "")
@@ -43,13 +43,27 @@ def sampling_distribution(ax: Axes, draws: Draws, limits: tuple[float, float]) -
     return finish(ax, f"estimate of {typeset(draws.param)} from {draws.n:,} observations", "density")
 
 
+def _merged(estimates: Mapping[str, Array]) -> dict[str, Array]:
+    """Return estimators that agree on every sample as one, so that none hides another."""
+    groups: list[list[str]] = []
+    for name, values in estimates.items():
+        for group in groups:
+            if np.allclose(estimates[group[0]], values, rtol=1e-12, atol=0, equal_nan=True):
+                group.append(name)
+                break
+        else:
+            groups.append([name])
+    return {" = ".join(group): estimates[group[0]] for group in groups}
+
+
 def _finite(values: Array) -> Array:
     return values[np.isfinite(values)]
 
 
 def _bins(data: Observed, limits: tuple[float, float]) -> Array:
     """Return bins that, where the estimates lie on a lattice as a mean of counts does, hold equally many."""
-    low, high = np.clip(data.values[[0, -1]], *limits)
+    margin = 0.05 * (limits[1] - limits[0])
+    low, high = np.clip(data.values[[0, -1]], limits[0] - margin, limits[1] + margin)
     distinct = np.unique(data.values[(data.values >= low) & (data.values <= high)])
     distinct = distinct[np.diff(distinct, prepend=-np.inf) > 1e-9 * (high - low)]
     if not 1 < len(distinct) < len(data.values) / 5:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
 from symmle.estimation.fit import Fit
 from symmle.notation.labels import Hat
 from symmle.notation.print_latex import to_latex
+from symmle.plots.heights import is_profile
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,6 +19,8 @@ BLUE, VERMILION, GREEN, PURPLE, ORANGE = "#0072B2", "#D55E00", "#009E73", "#CC79
 GREY = "#8A8A8A"
 SERIES = ((BLUE, "-"), (VERMILION, "--"), (GREEN, "-."), (PURPLE, ":"), (ORANGE, (0, (5, 1, 1, 1, 1, 1))))
 """A colour and a dash for each of several curves, so that they differ in print too."""
+
+_LEGEND: dict[str, Any] = {"frameon": False, "borderaxespad": 0.2, "handletextpad": 0.5, "columnspacing": 1.2}
 
 
 def typeset(expr: sp.Basic) -> str:
@@ -51,7 +54,7 @@ def method_of(fit: Fit) -> str:
 
 def height_label(fit: Fit, params: list[sp.Symbol], log: bool, relative: bool = False) -> str:
     """Return the name of the likelihood as a function of some parameters, the others being maximised out."""
-    profile = "_p" if len(params) + len(fit.fixed) < len(fit.model.params) else ""
+    profile = "_p" if is_profile(fit, params) else ""
     arguments = ", ".join(to_latex(p) for p in params)
     label = (r"\ell" if log else "L") + f"{profile}({arguments})"
     if fit.estimator.prior is not None:
@@ -63,9 +66,11 @@ def finish(ax: Axes, x_label: str, y_label: str) -> Axes:
     """Label the axes, and put the legend above them, where it hides nothing."""
     ax.set(xlabel=x_label, ylabel=y_label)
     ax.spines[["top", "right"]].set_visible(False)
+    if max(map(len, ax.xaxis.get_major_formatter().format_ticks(ax.get_xticks().tolist())), default=0) > 4:
+        ax.locator_params(axis="x", nbins=5)
     ax.ticklabel_format(useMathText=True, scilimits=(-4, 6))
-    if labels := ax.get_legend_handles_labels()[1]:
-        is_narrow = len(ax.figure.axes) > 2
-        columns = 3 if sum(map(len, labels)) < (36 if is_narrow else 90) else 1
-        ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=columns, frameon=False, borderaxespad=0.2)
+    for columns in range(len(ax.get_legend_handles_labels()[1]), 0, -1):
+        legend = ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=columns, **_LEGEND)
+        if legend.get_window_extent().width < 1.05 * ax.get_window_extent().width:
+            break
     return ax

@@ -104,8 +104,8 @@ def style_of(column: Sequence[Cell], table: Iterable[Cell], decimal: str | None,
         return proved
     # 1.234 has a decimal point, unless the file looks continental or holds whole numbers such as 560 too.
     dotted = any("." in text and is_number(text) for text in texts)
-    hundreds = any(len(text) == 3 and text.isdecimal() for text in texts)
-    return Style("" if dotted and (semicolons or hundreds) else ".")
+    whole = any(len(text) in (2, 3) and text.isdecimal() for text in texts)
+    return Style("" if dotted and (semicolons or whole) else ".")
 
 
 def _proved_style(cells: Iterable[Cell]) -> Style | None:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from symmle.errors import SymmleError
 from symmle.tables.cells import is_value, quoted
 from symmle.tables.grid import Row
-from symmle.tables.layout import EXAMINED, find_layout
+from symmle.tables.layout import EXAMINED, find_layout, names_match
 from symmle.tables.options import ReadOptions
 
 NONE, SPACE = "\x1f", " "
@@ -83,8 +83,9 @@ def _one_column_or_several(
     """Settle rows such as 1,5 or 1 234 by the header above them."""
     layout = find_layout(list(split(lines, delimiter, options.skip + 1)), asked, options.header, "line")
     if layout.header is not None and not layout.row_names and len(layout.names) > 1:
-        # "Weight, kg" over 1,5 is one name, since the rows have no space after their commas.
-        if delimiter == SPACE or ", " not in lines[layout.header.line - options.skip - 1]:
+        # "Body mass" over 1 234 may be one name, and so may "Mass, kg" over 1,5.
+        is_asked = any(names_match(name, wanted) for name in layout.names for wanted in asked)
+        if is_asked if delimiter == SPACE else ", " not in lines[layout.header.line - options.skip - 1]:
             return delimiter
     elif layout.header is None and len(asked) > 1:
         return delimiter

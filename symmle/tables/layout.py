@@ -14,7 +14,9 @@ from symmle.tables.grid import Row
 
 EXAMINED = 500  # rows
 _DECORATION = re.compile(r"|\(.*\)|\[.*\]|[-=:]{3,}")  # a unit, or a rule under the header
-_MISTYPED = re.compile(r"\W*\d.*|[OolI]+[.,]\d+|[-+]?inf(inity)?|#.*[!?]", re.IGNORECASE)
+_MISTYPED = re.compile(r"\W*\d.*|[OolI]+[.,]\d+|(?i:[-+]?inf(inity)?)|#.*[!?]|.*\s\d+[.,]\d+|[a-z]+\.? \d+")
+"""As 1.5x, <3, O.5, #DIV/0! and about 12; but PM2.5 and Sample 1 are names."""
+
 _HOLDS_NUMBER = re.compile(r".*\s\d+([.,]\d+)?")
 
 
@@ -99,6 +101,10 @@ def _numeric_columns(rows: Sequence[Row]) -> list[int]:
     ]
     if not numeric and not rows:
         raise SymmleError("it is empty.")
+    if not numeric and len(rows) == 1:
+        raise SymmleError(
+            f"there are no numbers, only the header {quoted(', '.join(map(str, rows[0].cells)))}."
+        )
     if not numeric:
         raise SymmleError(
             f"no column of numbers was found; it ends with {quoted(' '.join(map(str, rows[-1].cells)))}. "
@@ -159,7 +165,7 @@ def _reads_as_names(row: Row, numeric: Sequence[int]) -> bool:
 
 
 def _is_under_header(row: Row, above: Row, numeric: Sequence[int]) -> bool:
-    """Tell whether a row of words is a row of units, or a value with a remark, as in "about 12"."""
+    """Tell whether a row of words is a row of units, or a value with a remark, as in "About 12"."""
     remark = len(numeric) == 1 and _HOLDS_NUMBER.fullmatch(str(row.cell(numeric[0])))
     return above.line + 1 == row.line and (bool(remark) or _is_decoration(row))
 

@@ -134,7 +134,11 @@ class RowReader:
             cause = "the value is missing" + (f" ({quoted(cell)})" if cell != "" else "")
         else:
             cause = f"{quoted(cell)} is not a finite number"
-        raise SymmleError(f"{where}: {cause}. Correct it, or pass --drop-missing to leave such rows out.")
+        is_top = self.layout.header is not None and line == self.layout.header.line + 1
+        units = ", as for a row of units" if is_top and re.fullmatch(r"\D+", str(cell)) else ""
+        raise SymmleError(
+            f"{where}: {cause}. Correct it, or pass --drop-missing to leave such rows out{units}."
+        )
 
     def _close_gaps(self) -> None:
         """Empty cells pad a sample only after its last value."""

@@ -93,7 +93,7 @@ AMBIGUOUS = [
     ),
     ("Mass, kg\n1,5\n7,1\n", '"1,5" may be one number', {"delimiter": "none"}, [1.5, 7.1]),
     ("y\n1,5\n2,7\n3,1\n", '"1,5" may be one number', {"delimiter": ","}, [5, 7, 1]),
-    ("y\n1 234\n560\n", '"1 234" may be one number', {"delimiter": "none"}, [1234, 560]),
+    ("body mass\n1 234\n560\n", '"1 234" may be one number', {"delimiter": "none"}, [1234, 560]),
     ("0\n1.5\n2.25\n", 'line 1 ("0") may be a header', {"header": True}, [1.5, 2.25]),
     ("0\n1.5\n2.25\n", 'line 1 ("0") may be a header', {"header": False}, [0, 1.5, 2.25]),
     ("24h rain\n1.5\n2\n", '"24h rain") may be a header', {"header": True}, [1.5, 2]),
@@ -109,6 +109,7 @@ AMBIGUOUS = [
     ("mass\n#DIV/0!\n1\n2\n", 'line 2: "#DIV/0!" is not', {"drop_missing": True}, [1, 2]),
     ("x,y\n1,1\n2,\n3,2\n", 'line 3, column "y": the value is missing', {"drop_missing": True}, [1, 2]),
     ("y\n1\n1e999\n2\n", '"1e999" is not a finite number', {"drop_missing": True}, [1, 2]),
+    ("about 12\n1\n2\n", '"about 12") may be a header', {"skip": 1}, [1, 2]),
     ("O.5\n1\n2\n", '"O.5") may be a header', {"skip": 1}, [1, 2]),
 ]
 
@@ -125,7 +126,7 @@ def test_message_names_the_cause_and_the_flag_that_settles_it(text, cause, optio
     ("text", "cause"),
     [
         ("", "it is empty"),
-        ("y\n", "no column of numbers"),
+        ("y\n", 'no numbers, only the header "y"'),
         ("a,b\n1,2\n3,4\n", 'no column is called "y". Pick one with --column NAME; the columns are "a", "b"'),
         ("1.5 2.5\n3.5 4.5\n", "--column all"),
         ("y,Y,y\n1,2,3\n", 'columns 1 and 3 are both called "y"'),
