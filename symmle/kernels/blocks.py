@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from symmle.kernels.reductions import LINE
 BLOCK = 4 * LINE
 _CACHED_LINES = 24  # 1.5 MB
 _STREAMED_LINES = 128  # for a program that only reads
+_THREADED_LINES = 8  # so that threads seldom wait for one another between steps
 _WORK_FOR_A_THREAD = 2_000_000  # rows times steps
 _MOST_THREADS = 8
 
@@ -26,43 +28,45 @@ def over_blocks(program: Program, values: Sequence[Any], merges: Sequence[np.ufu
     """Return the outputs of a program that ends in reductions, as if it had run on all rows at once."""
     shapes = {v.shape for v in values if v.ndim}
     shape = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
-    if math.prod(shape) <= LINE or (len(shape) > 1 and math.prod(shape) <= BLOCK and shape[-1] <= LINE):
+    if fits_a_block(shape[-1], math.prod(shape[:-1])):
         return program(*map(_floats, values))
+    threads = min(_cores(), math.prod(shape) * program.cost // _WORK_FOR_A_THREAD)
     if len(shape) == 1:
-        return _long_sample(program, values, merges, shape[0])
-    step = BLOCK // math.prod(shape[1:])
-    if step == 0 or shape[-1] > LINE:
-        each = [over_blocks(program, _samples(values, shape, i), merges) for i in range(shape[0])]
-        return [np.stack([np.broadcast_to(r, (*shape[1:-1], 1)) for r in p]) for p in zip(*each, strict=True)]
-    cuts = [slice(i, min(i + step, shape[0])) for i in range(0, shape[0], step)]
-    return [
-        np.concatenate(
-            [np.broadcast_to(r, (c.stop - c.start, *shape[1:-1], 1)) for r, c in zip(p, cuts, strict=True)]
-        )
-        for p in _run(program, cuts, lambda cut: _samples(values, shape, cut), shape)
-    ]
+        cuts, arguments = _lines(values, shape[0], _lines_in_block(program, values, threads))
+        parts = zip(*_run(program, cuts, arguments, threads), strict=True)
+        return [merge.reduce(np.concatenate(p), axis=None) for merge, p in zip(merges, parts, strict=True)]
+    if fits_a_block(shape[-1], math.prod(shape[1:-1])):
+        step = BLOCK // math.prod(shape[1:])
+        cuts = [slice(start, start + step) for start in range(0, shape[0], step)]
+        blocks = _run(program, cuts, partial(_samples, values, shape), threads)
+    else:
+        cuts = list(range(shape[0]))
+        blocks = [over_blocks(program, _samples(values, shape, index), merges) for index in cuts]
+    results = np.empty((len(merges), *shape[:-1], 1))
+    for cut, block in zip(cuts, blocks, strict=True):
+        for result, value in zip(results, block, strict=True):
+            result[cut] = value
+    return list(results)
 
 
-def _long_sample(
-    program: Program, values: Sequence[Any], merges: Sequence[np.ufunc], length: int
-) -> list[Any]:
-    cuts, arguments = _lines(values, length, _lines_in_block(program, values))
-    parts = _run(program, cuts, arguments, (length,))
-    return [merge.reduce(np.concatenate(p), axis=None) for merge, p in zip(merges, parts, strict=True)]
-
-
-def _lines_in_block(program: Program, values: Sequence[Any]) -> int:
-    """Return as many lines as keep the columns and the program's arrays in the cache together."""
-    columns = [v for v in values if v.size > 1]
-    made = program.arrays + sum(v.dtype.char != "d" for v in columns)
-    made += any(step.op == "total_log" for step in program.steps)
-    return max(3, _CACHED_LINES // (made + len(columns))) if made else _STREAMED_LINES
+def fits_a_block(rows: float, samples: int) -> bool:
+    return rows <= LINE and rows * samples <= BLOCK
 
 
 def each_block(program: Program, values: Sequence[Any]) -> Iterator[list[Any]]:
     """Yield the outputs on each block of one sample's rows. Each result is overwritten by the next."""
     cuts, arguments = _lines(values, max(v.size for v in values), _lines_in_block(program, values))
     return map(program.in_place, map(arguments, cuts))
+
+
+def _lines_in_block(program: Program, values: Sequence[Any], threads: int = 1) -> int:
+    """Return as many lines as keep the columns and the program's arrays in the cache together."""
+    columns = [v for v in values if v.size > 1]
+    made = program.arrays + sum(v.dtype.char != "d" for v in columns)
+    made += any(step.op == "total_log" for step in program.steps)
+    if not made:
+        return _STREAMED_LINES
+    return max(_THREADED_LINES if threads > 1 else 3, _CACHED_LINES // (made + len(columns)))
 
 
 def _floats(value: Any) -> Any:
@@ -86,26 +90,25 @@ def _samples(values: Sequence[Any], shape: tuple[int, ...], index: int | slice) 
     return [_floats(v[index if len(v) > 1 else 0]) if v.ndim == len(shape) else v for v in values]
 
 
-def _run(
-    program: Program, blocks: list[Any], arguments: Callable[[Any], list[Any]], shape: tuple[int, ...]
-) -> list[tuple[Any, ...]]:
-    """Return each output's results on all the blocks, in order, whatever the number of threads."""
+def _run(program: Program, cuts: list[Any], arguments: Callable[[Any], list[Any]], threads: int) -> list[Any]:
+    """Return the outputs on each block. Threads take the next block as they come free."""
+    results: list[Any] = [None] * len(cuts)
+    waiting = iter(range(len(cuts)))
 
-    def work(share: list[Any]) -> list[list[Any]]:
-        return [program.in_place(arguments(block)) for block in share]
+    def work() -> None:
+        try:
+            for index in waiting:
+                results[index] = program.in_place(arguments(cuts[index]))
+        finally:
+            deque(waiting, maxlen=0)  # after a failure, the other threads stop too
 
-    threads = max(1, min(_cores(), len(blocks), math.prod(shape) * program.cost // _WORK_FOR_A_THREAD))
-    step = math.ceil(len(blocks) / threads)
-    others = [
-        _pool(os.getpid()).submit(
-            copy_context().run, work, blocks[i : i + step]
-        )  # the context holds errstate
-        for i in range(step, len(blocks), step)
-    ]
-    results = work(blocks[:step])
-    for other in others:
-        results += other.result()
-    return list(zip(*results, strict=True))
+    count = min(threads, len(cuts)) - 1
+    helpers = [_pool(os.getpid()).submit(copy_context().run, work) for _ in range(count)]  # with errstate
+    work()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    return results
 
 
 @cache

@@ -55,11 +55,11 @@ _OPERATORS: dict[str, tuple[str, Callable[..., Any]]] = {
     "logical_and": ("&", operator.and_),
     "logical_or": ("|", operator.or_),
 }
-_NUMPY = """arccos arccosh arcsin arcsinh arctan arctan2 arctanh ceil cos cosh exp expm1 floor
-    heaviside log log1p logaddexp logical_not logical_xor maximum minimum mod sign
-    sin sinh sqrt square tan tanh""".split()  # noqa: SIM905
+_SIMPLE = "ceil floor heaviside logical_not logical_xor maximum minimum sign sqrt square"
+_TRANSCENDENTAL = """arccos arccosh arcsin arcsinh arctan arctan2 arctanh cos cosh exp expm1 log log1p logaddexp
+    mod sin sinh tan tanh"""
 _SCIPY = """beta betainc betaln binom digamma erf erfc erfcinv erfi erfinv expi expn gamma gammainc gammaincc
-    gammaln gammasgn iv jv kv kve log_ndtr poch xlog1py xlogy yv zeta""".split()  # noqa: SIM905
+    gammaln gammasgn iv jv kv kve log_ndtr poch xlog1py xlogy yv zeta"""
 _OWN: tuple[Callable[..., Any], ...] = (
     special.lambertw,
     special.log1mexp,
@@ -77,8 +77,9 @@ _OWN: tuple[Callable[..., Any], ...] = (
 
 OPERATIONS: dict[str, Operation] = {
     **{name: Operation(getattr(np, name), *spelling) for name, spelling in _OPERATORS.items()},
-    **{name: Operation(getattr(np, name)) for name in _NUMPY},
-    **{name: Operation(getattr(scipy.special, name), cost=50) for name in _SCIPY},
+    **{name: Operation(getattr(np, name)) for name in _SIMPLE.split()},
+    **{name: Operation(getattr(np, name), cost=5) for name in _TRANSCENDENTAL.split()},
+    **{name: Operation(getattr(scipy.special, name), cost=50) for name in _SCIPY.split()},
     **{function.__name__: Operation(function) for function in _OWN},
     "absolute": Operation(np.absolute, call=abs),
     "float64": Operation(np.float64),

@@ -29,7 +29,7 @@ def lambertw(x: Any, branch: Any) -> Any:
 
 
 def log1mexp(x: Any) -> Any:
-    """Return log(1 − eˣ)."""
+    """Return log(1 − exp(x))."""
     return np.where(x > -0.7, np.log(-np.expm1(x)), np.log1p(-np.exp(np.minimum(x, -0.7))))[()]
 
 

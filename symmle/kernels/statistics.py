@@ -9,14 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy as sp
 
-from symmle.kernels.blocks import BLOCK
+from symmle.kernels.blocks import fits_a_block
 from symmle.kernels.data import Sample
 from symmle.kernels.graph import Node, reachable
 from symmle.kernels.kernel import no_value
 from symmle.kernels.logspace import LogSpace
 from symmle.kernels.lowering import Lowering
 from symmle.kernels.passes import Schedule, column_of
-from symmle.kernels.reductions import LINE
 
 _MOST_TO_KEEP = 1 << 18  # values; up to this many, `bind` also keeps whole columns such as log y
 
@@ -123,7 +122,7 @@ def _evaluate(
             given.append(np.asarray(value, dtype=float)[..., None])
             if given[-1].shape[:-1] != shape:
                 shape = np.broadcast_shapes(shape, given[-1].shape[:-1]) if shape else given[-1].shape[:-1]
-    at_once = not schedule.reads_rows or (layout.length <= LINE and layout.length * math.prod(shape) <= BLOCK)
+    at_once = not schedule.reads_rows or fits_a_block(layout.length, math.prod(shape))
     results = schedule.whole(*given, *data) if at_once else schedule.in_passes(given + data, sample)
     if not shape:
         return tuple(results)
