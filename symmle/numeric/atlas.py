@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 import sympy as sp
 
 from symmle.kernels.data import Array, Sample
+from symmle.kernels.statistics import Formulas
 from symmle.likelihood.loglik import LogLikelihood
+from symmle.likelihood.sums import total
 from symmle.notation.sample import columns_of
 from symmle.numeric.box import Bounds
+from symmle.numeric.slopes import Slopes
 from symmle.numeric.starts import Starts
 from symmle.numeric.surface import Landscape, is_whole, restrictions
 from symmle.numeric.walls import Wall, walls_of
@@ -52,6 +56,17 @@ class Atlas:
         ranges = enumerate(self.loglik.model.ranges[param] for param in self.params)
         return {index: np.array([float(c) for c in each.choices]) for index, each in ranges if each.choices}
 
+    @cached_property
+    def score_products(self) -> Formulas:
+        """The sum over the rows of each product of two scores."""
+        slopes = Slopes()
+        scores = [
+            (part, [slopes(part.term, p) for p in self.params]) for part in self.loglik.parts if part.sources
+        ]
+        pairs = product(range(len(self.params)), repeat=2)
+        sums = [sp.Add(*(total(s[i] * s[j], part.size) for part, s in scores)) for i, j in pairs]
+        return Formulas(sums, self.params)
+
     def allows(self, index: int, value: float, sample: Sample) -> bool:
         """Is the value in the closure of this parameter's range?"""
         allowed = self.loglik.model.ranges[self.params[index]]
@@ -80,8 +95,7 @@ class Atlas:
         sums = [log.args[0] for log in terms.atoms(sp.log) if log.args[0].is_Add]
         mixes = any(moves(each) and _is_mixture(each) for each in sums)
         waves = any(map(moves, terms.atoms(sp.sin, sp.cos, sp.tan))) and self.reduced is None
-        covariates = any(law.covariates for law in self.loglik.model.laws)
-        return not (mixes or waves or covariates or len(self.params) > _PLAIN_WIDTH)
+        return not (mixes or waves or self.textbook.has_covariates or len(self.params) > _PLAIN_WIDTH)
 
 
 def _is_mixture(total: sp.Add) -> bool:

@@ -10,8 +10,8 @@ import numpy as np
 from symmle.kernels.data import Array
 from symmle.kernels.subsets import row_count
 from symmle.numeric.box import Box
-from symmle.numeric.quadratic import LONG, Quadratic, length
-from symmle.numeric.surface import Surface, tolerance
+from symmle.numeric.quadratic import COLLINEAR, LONG, Quadratic, length
+from symmle.numeric.surface import EPS, Surface, tolerance
 
 # The steps that are tried side by side, as a damping and a share of the damped step.
 _DAMPINGS, _SHARES = np.array(
@@ -51,13 +51,16 @@ class Ends:
     trend: Array
     """The last few moves, added up."""
 
+    blur: Array
+    """Further noise in the height, from rounding the parameters themselves."""
+
     @classmethod
     def at(cls, surface: Surface, points: Array) -> Ends:
         height, noise = surface.height(points)
         height = np.where(height < np.inf, height, -np.inf)
         step, weakest, trend = np.zeros((3, *points.shape))
-        gain, firmness = np.full_like(height, np.inf), np.zeros_like(height)
-        return cls(points.copy(), height, noise, step, gain, firmness, weakest, trend)
+        gain, (firmness, blur) = np.full_like(height, np.inf), np.zeros((2, *height.shape))
+        return cls(points.copy(), height, noise, step, gain, firmness, weakest, trend, blur)
 
     def __getitem__(self, index: Any) -> Ends:
         return Ends(*(getattr(self, field.name)[index] for field in fields(self)))
@@ -65,11 +68,11 @@ class Ends:
     @property
     def faded(self) -> Any:
         """No more is to be gained, whether or not the steps have ceased."""
-        return self.gain < 1e3 * tolerance(self.noise)
+        return self.gain < 1e3 * tolerance(self.noise) + 8 * self.blur
 
     @property
     def stationary(self) -> Any:
-        return self.faded & (length(self.step) < LONG)
+        return self.faded & ((length(self.step) < LONG) | (self.gain < 1e-15))
 
     @property
     def settled(self) -> Any:
@@ -78,14 +81,30 @@ class Ends:
         return self.faded & (size < 1e-6) & (self.firmness > _FIRM + 1e3 * size)
 
 
-def local_quadratic(surface: Surface, box: Box, points: Array, free: Any, noise: Array) -> Quadratic:
-    """Return the quadratic in the box's steps. A parameter that is on an end stays there."""
-    score, information = surface.slopes(points)
-    rate, bend = box.stretch(points)
-    score = score * rate
-    information = information * rate[..., :, None] * rate[..., None, :]
-    np.einsum("...ii->...i", information)[...] -= score * bend
-    return Quadratic(score, information, free & (rate > 0), noise)
+def _quadratic(surface: Surface, box: Box, now: Ends, free: Any) -> tuple[Quadratic, Array]:
+    """Return the quadratic in the box's steps, and the noise that comes of rounding the parameters.
+
+    A parameter that is on an end stays there.
+    """
+    score, information = surface.slopes(now.point)
+    rate, bend = box.stretch(now.point)
+    free = free & (rate > 0)
+    diagonal = np.einsum("...ii->...i", information)
+    blur = np.fmin(
+        EPS * np.where(free, np.abs(now.point) * np.sqrt(np.abs(diagonal)), 0.0).sum(axis=-1), 1e-5
+    )
+    score = np.where(free, score * rate, 0.0)
+    information *= rate[..., :, None] * rate[..., None, :]
+    diagonal -= score * bend
+    model = Quadratic(score, information, free, now.noise)
+    if surface.landscape.has_covariates and (np.abs(model.firmness) < COLLINEAR).any():
+        basis, firmness = model.whitening(), model.firmness
+        curved = np.einsum("...ij,...i,...ik->...jk", basis, score * bend, basis)
+        score, information = surface.slopes_in(now.point, basis * rate[..., None])
+        finer = Quadratic(score, information - curved, basis.any(axis=-2), now.noise, basis)
+        if finer.defined[model.defined].all():
+            model, model.firmness = finer, np.minimum(finer.firmness, np.abs(firmness))
+    return model, blur
 
 
 def climb(surface: Surface, box: Box, starts: Array, free: Any, rounds: int) -> Ends:
@@ -99,13 +118,14 @@ def climb(surface: Surface, box: Box, starts: Array, free: Any, rounds: int) -> 
         if not live.size:
             break
         here, frame, now = surface.lanes(live), box.lanes(live), ends[live]
-        model = local_quadratic(here, frame, now.point, free[live], now.noise)
+        model, ends.blur[live] = _quadratic(here, frame, now, free[live])
         _record(ends, live, model)
-        size, close = length(ends.step[live]), (model.gain < tolerance(now.noise)) & ~model.convex
+        least = tolerance(now.noise + ends.blur[live])
+        size, close = length(ends.step[live]), (model.gain < least) & ~model.convex
         steps = _steps(model, radius[live], close)
         taken, points, heights, noises = _best(here, frame, now, steps, model.gain / 2)
         rise = (heights - noises) - (now.height - now.noise)
-        converging = close & (size < 0.8 * previous[live]) & (rise > -tolerance(now.noise))
+        converging = close & (size < 0.8 * previous[live]) & (rise > -least)
         moved = model.defined & np.where(close, converging, rise > 0)
         taken = np.where(moved[:, None], taken, 0.0)
         lanes = live[moved]
@@ -117,7 +137,7 @@ def climb(surface: Surface, box: Box, starts: Array, free: Any, rounds: int) -> 
         ends.trend[lanes] = 0.7 * ends.trend[lanes] + taken[moved]
         wider = np.clip(3 * length(taken), np.minimum(4 * radius[live], 1.5), 64)
         radius[live] = np.where(moved, wider, np.minimum(radius[live], np.maximum(size, 1e-3)) / 100)
-        idle[live] = np.where(close | (rise > tolerance(now.noise) / 8), 0, idle[live] + 1)
+        idle[live] = np.where(close | (rise > least / 8), 0, idle[live] + 1)
         previous[live] = size
         going = np.where(close, converging & (size > _EXACT), idle[live] < _PATIENCE)
         live = live[going & model.defined]

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from symmle.errors import NoMaximum
+from symmle.numeric.box import Box
 from symmle.numeric.maximum import Maximum, Status
 from symmle.numeric.outcome import Outcome, decisive, highest
 from symmle.numeric.terrain import Terrain
@@ -28,7 +29,8 @@ def conclusion(terrain: Terrain, outcomes: list[Outcome], concave: bool) -> Maxi
         status,
         frozenset(params[index] for index in irregular),
         {params[index]: ends for index, ends in best.intervals.items()},
-        tuple(_notes(names, best, escapes, outcomes)),
+        tuple(_notes(terrain, best, escapes, outcomes)),
+        fixed=frozenset(params[index] for index in terrain.held),
     )
 
 
@@ -67,15 +69,19 @@ def _refusal(names: list[str], escapes: list[Outcome]) -> str:
     )
 
 
-def _notes(names: list[str], best: Outcome, escapes: list[Outcome], outcomes: list[Outcome]) -> Iterable[str]:
+def _notes(terrain: Terrain, best: Outcome, escapes: list[Outcome], outcomes: list[Outcome]) -> Iterable[str]:
+    names = [param.name for param in terrain.atlas.params]
     if escapes:
         yield f"This is the highest peak found, but the likelihood is higher elsewhere: it {_escapes(names, escapes)}."
     if best.loose:
         loose = _listed(names[index] for index in sorted(best.loose))
         yield f"These data do not determine {loose}: other values give the same likelihood."
     elif not best.intervals:
-        for other in outcomes:
-            apart = not np.allclose(other.point, best.point, rtol=1e-3, atol=1e-6 * np.abs(best.point).max())
-            if other.kind == "peak" and apart and not best.above(other):
+        for other in (o for o in outcomes if o is not best):
+            if other.kind == "peak" and not best.above(other) and _apart(terrain.box, best, other):
                 yield f"The likelihood is just as high at {_point(names, other)}."
                 break
+
+
+def _apart(box: Box, one: Outcome, other: Outcome) -> bool:
+    return not np.allclose(box.travel(one.point), box.travel(other.point), rtol=0, atol=1e-2)

@@ -2,19 +2,51 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from symmle.kernels.data import Array
+from symmle.numeric.quadratic import Quadratic
 from symmle.numeric.terrain import Terrain
 
+_WELL_CONDITIONED = 1e-6
 
-def covariance(terrain: Terrain, point: Array, irregular: Array) -> Array:
-    """Return NaN for the parameters that are irregular or not free, and for all if there is no true peak."""
-    result = np.full((len(point), len(point)), np.nan)
-    regular = terrain.free & ~irregular
+
+def covariance(terrain: Terrain, point: Array, irregular: Any) -> Array:
+    """Return NaN for the parameters that are irregular or not free, and for all if there is no true peak.
+
+    A parameter on an edge counts as fixed. One at a kink or on a ridge still adds to the others' errors.
+    """
     information = terrain.surface.slopes(point)[1]
-    block = information[np.ix_(regular, regular)]
-    scale = np.sqrt(np.outer(block.diagonal(), block.diagonal()))
-    if regular.any() and np.isfinite(block / scale).all() and np.linalg.eigvalsh(block / scale)[0] > 0:
-        result[np.ix_(regular, regular)] = np.linalg.inv(block / scale) / scale
-    return result
+    regular, varying = terrain.free & ~irregular, terrain.free
+    if (varying & irregular).any():
+        information = _with_kinks(terrain, point, information, varying & irregular)
+        varying = regular | (varying & ~_on_edges(terrain, point) & (information.diagonal() > 0))
+    model = _quadratic(information, varying)
+    if abs(model.firmness[0]) < _WELL_CONDITIONED and model.defined[0] and not terrain.atlas.creased:
+        basis = model.whitening()[0]
+        model = _quadratic(terrain.surface.slopes_in(point, basis)[1], basis.any(axis=0), basis)
+    is_peak = model.firmness[0] > 0 or ((varying & irregular).any() and not model.convex[0])
+    usable = regular & model.defined[0] & is_peak
+    return np.where(np.outer(usable, usable), model.inverse()[0], np.nan)
+
+
+def _quadratic(information: Array, free: Any, basis: Array | None = None) -> Quadratic:
+    no_floor = np.array([-np.inf])  # the parameters are in their own units, where no curvature is too slight
+    return Quadratic(np.zeros((1, len(free))), information[None], free[None], no_floor, basis)
+
+
+def _on_edges(terrain: Terrain, point: Array) -> Any:
+    view = terrain.walls.view(point)
+    return view.normal[view.touching(1e6) & terrain.walls.hard].any(axis=0)
+
+
+def _with_kinks(terrain: Terrain, point: Array, information: Array, irregular: Any) -> Array:
+    """Put in the curvature that lies in the kinks, which the products of the rows' scores estimate."""
+    params, walls = terrain.atlas.params, terrain.atlas.walls
+    kinked = irregular & [any(wall.gap.has(p) for wall in walls if not wall.hard) for p in params]
+    if not kinked.any():
+        return information
+    products = np.reshape(terrain.atlas.score_products(terrain.sample, *point), information.shape)
+    return np.where(np.outer(kinked, kinked), products, information)

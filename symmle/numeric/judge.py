@@ -34,7 +34,8 @@ def judge(terrain: Terrain, end: Ends, attempts: int = _ATTEMPTS) -> Outcome:
         outcome = _on_walls(walk, corner)
         free = free & ~corner.normals.any(axis=0)
         if free.sum() + len(corner.held) == terrain.free.sum() and not end.settled:
-            end = terrain.climb(end.point[None], free)[0]
+            climbed = terrain.climb(end.point[None], free)[0]
+            end = climbed if climbed.gain < np.inf else end
             if attempts and end.height > corner.height + 1e3 * tolerance(corner.noise):
                 return judge(terrain, end, attempts - 1)
         outcome = replace(outcome, point=end.point, height=float(end.height))
@@ -74,9 +75,7 @@ def _spike_nearby(terrain: Terrain, point: Array) -> Outcome | None:
 def _pressed_against(terrain: Terrain, point: Array) -> frozenset[int]:
     """Return the parameters of the hard walls that are all but touched, where ℓ has a limit but no value."""
     view = terrain.walls.view(point)
-    return indices(
-        view.normal[terrain.walls.hard & (np.abs(view.gap) < 1e6 * view.grain) & (view.gap != 0)].any(axis=0)
-    )
+    return indices(view.normal[terrain.walls.hard & view.touching(1e6) & (view.gap != 0)].any(axis=0))
 
 
 def _on_walls(walk: Walk, corner: Corner) -> Outcome:
@@ -91,12 +90,13 @@ def _on_walls(walk: Walk, corner: Corner) -> Outcome:
 
 def _level_reach(walk: Walk, corner: Corner, direction: Array) -> float:
     """Return how far the height stays the same in this direction, where a wall ends that."""
-    times = walk.crossings(corner, direction)[1][:16]
-    times = times[times * length(direction / corner.scale) > 1e-7]
-    points = corner.point + (times[:, None] * [0.3, 0.5, 0.9, 1 - 1e-9])[..., None] * direction
-    level = np.abs(walk.surface.height(points)[0] - corner.height) < tolerance(corner.noise) / 8
-    count = int(np.cumprod(level.all(axis=1)).sum())
-    return float(times[count - 1]) if count else 0.0
+    reach, times = 0.0, walk.crossings(corner, direction)[1]
+    for time in times[times * length(direction / corner.scale) > 1e-9]:
+        points = corner.point + time * np.array([[0.3], [0.7], [1 - 1e-9]]) * direction
+        if not (np.abs(walk.surface.height(points)[0] - corner.height) < corner.noise + 1e-12).all():
+            break
+        reach = float(time)
+    return reach
 
 
 def _with_intervals(terrain: Terrain, outcome: Outcome) -> Outcome:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 from itertools import product
+from math import isqrt
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from symmle.kernels.subsets import row_count
 from symmle.numeric.climb import Ends
 from symmle.numeric.outcome import Outcome
 from symmle.numeric.surface import tolerance
-from symmle.numeric.terrain import Terrain
+from symmle.numeric.terrain import Terrain, is_large
 
 _STRIDES = np.unique(np.round(1.45 ** np.arange(90)))  # 1, 2, 3, 4, 6, 9, ... up to 2e14
 _OFFSETS = np.r_[0, np.column_stack([_STRIDES, -_STRIDES]).ravel()]
@@ -28,7 +29,8 @@ def _profile(terrain: Terrain, values: Array, pinned: Array, bases: Array) -> En
     starts = np.where(pinned, values, bases[:, None, :])
     best = terrain.surface.assured(starts).argmax(axis=0) if len(bases) > 1 else 0
     starts, free = starts[best, np.arange(len(values))], terrain.free & ~pinned
-    return terrain.climb(starts, free, _ROUNDS if free.any() else 0)
+    rounds = 4 if is_large(terrain.sample) and not terrain.whole.any() else _ROUNDS  # these bases are close
+    return terrain.climb(starts, free, rounds if free.any() else 0)
 
 
 def best_whole(terrain: Terrain, bases: Array) -> Array:
@@ -103,6 +105,9 @@ def _zoom(terrain: Terrain, index: int, values: Array, bases: Array) -> list[End
     """Try all the values if they are few, and else ever closer ones around the best so far."""
     count = int(np.clip(1e5 / row_count(terrain.sample), 24, 300))
     pinned = np.arange(bases.shape[1]) == index
+    if is_large(terrain.sample):  # a subsample has placed the top already
+        values = np.sort(values[np.argsort(np.abs(values - bases[0, index]))[: 4 * isqrt(len(values)) + 1]])
+        bases = bases[:1]
     stride = -(-len(values) // count)
     ranks = np.arange(0, len(values), stride)
     while True:

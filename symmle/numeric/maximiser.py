@@ -43,24 +43,26 @@ class Maximiser:
     def __call__(self, sample: Sample, fixed: Point | None = None, start: Point | None = None) -> Maximum:
         """Return the maximum with the `fixed` parameters held, or raise NoMaximum. `start` is a hint."""
         held, hint = self._held(sample, fixed), self._indexed(start)
-        point, sure = quick_peak(self.atlas, sample, held, hint, self.concave)
-        if sure and (self.concave or not self.atlas.starts.may_pile_up):
+        concave = self.concave and not held
+        point, sure = quick_peak(self.atlas, sample, held, hint, concave)
+        if sure and (concave or not self.atlas.starts.may_pile_up):
             estimates = dict(zip(self.params, map(float, point), strict=True))
-            return Maximum(estimates, "global" if self.concave else "searched")
+            return Maximum(estimates, "global" if concave else "searched", fixed=frozenset(fixed or ()))
         if sure:
             terrain = Terrain(self.atlas, sample, held)
-            return conclusion(terrain, around_peak(terrain, np.array(point)), self.concave)
+            return conclusion(terrain, around_peak(terrain, np.array(point)), concave)
         terrain = Terrain(self.atlas, collapsed(sample), held)
-        return conclusion(terrain, search(terrain, hint, self.concave), self.concave)
+        return conclusion(terrain, search(terrain, hint, concave), concave)
 
     @np.errstate(all="ignore")
     def batch(self, sample: Sample, fixed: Point | None = None) -> dict[sp.Symbol, Array]:
         """Return the estimates for each sample of a batch, with NaN where there is no maximum."""
         held, count = self._held(sample, fixed), batch_size(sample)
-        point, sure = quick_peak(self.atlas, sample, held, {}, self.concave)
+        concave = self.concave and not held
+        point, sure = quick_peak(self.atlas, sample, held, {}, concave)
         points, rest = stacked(point, (count,)), np.flatnonzero(~np.broadcast_to(sure, count))
         if rest.size and not (self.atlas.whole.any() or self.atlas.creased):
-            points[rest], sure = climb_batch(Terrain(self.atlas, pick(sample, rest), held), self.concave)
+            points[rest], sure = climb_batch(Terrain(self.atlas, pick(sample, rest), held), concave)
             rest = rest[~sure]
         for index in rest:
             try:
@@ -82,9 +84,9 @@ class Maximiser:
         return Surface(self.atlas.textbook, sample).slopes(self._array(point))[1]
 
     @np.errstate(all="ignore")
-    def covariance(self, sample: Sample, maximum: Maximum, fixed: Collection[sp.Symbol] = ()) -> Array:
+    def covariance(self, sample: Sample, maximum: Maximum) -> Array:
         """Return the inverse of the information, with NaN for the fixed and the irregular parameters."""
-        terrain = Terrain(self.atlas, sample, self._indexed({p: maximum.point[p] for p in fixed}))
+        terrain = Terrain(self.atlas, sample, self._indexed({p: maximum.point[p] for p in maximum.fixed}))
         irregular = np.array([param in maximum.irregular for param in self.params])
         return covariance(terrain, self._array(maximum.point), irregular)
 

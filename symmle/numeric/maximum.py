@@ -21,4 +21,7 @@ class Maximum:
     intervals: Mapping[sp.Symbol, tuple[float, float]] = field(default_factory=dict)
     """Where a whole interval maximises; `point` is then its midpoint."""
 
+    fixed: frozenset[sp.Symbol] = field(default=frozenset(), kw_only=True)
+    """Parameters that were held at given values."""
+
     notes: tuple[str, ...] = ()

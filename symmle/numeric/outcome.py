@@ -60,5 +60,5 @@ def decisive(outcomes: list[Outcome]) -> Outcome:
             return not (spike and peak.edges) and not (limit and not peak.above(limit))
         return not ((peak.edges or peak.kinks) and limit and limit.above(peak))
 
-    peaks = sorted((o for o in outcomes if o.kind == "peak" and stands(o)), key=lambda o: bool(o.loose))
+    peaks = sorted((o for o in outcomes if o.kind == "peak" and stands(o)), key=lambda o: not o.loose)
     return highest(peaks) or spike or limit or outcomes[0]

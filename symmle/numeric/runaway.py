@@ -17,17 +17,23 @@ from symmle.numeric.surface import tolerance
 from symmle.numeric.terrain import Terrain
 
 _AHEAD = np.array([0.0, 0.25, 1.0, 2.0, 4.0])
-_BEHIND = np.array([-3.0, -5.0, -7.0])
+_BEHIND = np.array([0.3, 0.4, 0.5])
+_OVERFLOW = 600.0
 _FAR = 10.0  # steps from the first guess
 REMOTE = 3.5
 
 
+def _travel(box: Box, points: Array) -> Array:
+    """Return the way from the first guess, for the parameters that have not yet reached an end."""
+    return np.where((box.low < points) & (points < box.high), box.travel(points), 0.0)
+
+
 def heading(ends: Ends, box: Box) -> Array:
     """Return 1 or -1 for the parameters that are running off, and 0 for the rest."""
-    way = np.where((ends.faded & (length(ends.step) > 0))[..., None], ends.step, ends.trend)
-    way = np.where(
-        np.vecdot(way, box.travel(ends.point))[..., None] < 0, -way, way
-    )  # noise may turn it round
+    travel = _travel(box, ends.point)
+    way = np.where((length(ends.trend) > 0.1)[..., None], ends.trend, travel)
+    way = np.where((ends.faded & (length(ends.step) > 0))[..., None], ends.step, way)
+    way = np.where(np.vecdot(way, travel)[..., None] < 0, -way, way)  # noise may turn it round
     return np.sign(way) * (np.abs(way) > 0.1 * length(way)[..., None])
 
 
@@ -61,13 +67,15 @@ def on_plateau(terrain: Terrain, end: Ends, free: Array) -> Ends | None:
 
     Far out, rounding can spoil the derivatives and fake a peak while the heights are still sound.
     """
-    box, travel = terrain.box, np.where(free, terrain.box.travel(end.point), 0.0)
+    box, travel = terrain.box, np.where(free, _travel(terrain.box, end.point), 0.0)
     for index in np.argsort(-np.abs(travel))[: min(3, (np.abs(travel) > REMOTE).sum())]:
         way = np.where(np.arange(len(travel)) == index, travel, 0.0)
         ends = _profile(terrain, end.point, way, np.array([1.0, -abs(travel[index])]))
-        ahead, behind = ends.height + tolerance(ends.noise + end.noise) >= end.height
-        if ahead and not behind:
+        ahead, behind = ends.height + tolerance(ends.noise + end.noise + ends.blur) >= end.height
+        is_level = end.firmness == 0 and abs(end.weakest[index]) > 0.1 and abs(travel[index]) > _FAR
+        if (ahead or is_level or abs(travel[index]) > _OVERFLOW) and not behind:
             stride = box.travel(ends.point[0]) - box.travel(end.point)
+            stride = stride if length(stride) else way
             return replace(end, step=stride, trend=stride)
     return None
 
@@ -77,11 +85,19 @@ def runaway(terrain: Terrain, end: Ends, outcome: Outcome) -> Outcome:
     signs = heading(end, terrain.box)
     targets = np.where(signs > 0, terrain.box.high, terrain.box.low)
     goes = {index: float(targets[index]) for index in indices(signs)}
-    if not end.faded:
-        if np.abs(terrain.box.travel(end.point) * signs).max() > _FAR:
-            behind = _profile(terrain, end.point, end.trend, _BEHIND)
-            if end.height > behind.height[0] and is_steady(behind.height, behind.noise):
-                return replace(outcome, kind="spike", height=np.inf, goes=goes)
-    elif len(goes) == 1 and np.isfinite(targets[signs != 0]).all():
-        return replace(outcome, point=np.where(signs, targets, end.point), edges=outcome.edges | set(goes))
+    if _keeps_pace(terrain, end, signs):
+        return replace(outcome, kind="spike", height=np.inf, goes=goes)
+    if end.faded and len(goes) == 1 and np.isfinite(targets[signs != 0]).all():
+        closer = _profile(terrain, end.point, signs, np.array([0.0, 12.0, 24.0]))
+        point = closer.point[(closer.height - closer.noise + 1e-12 * np.arange(3)).argmax()]
+        return replace(outcome, point=np.where(signs, targets, point), edges=outcome.edges | set(goes))
     return replace(outcome, kind="limit", goes=goes)
+
+
+def _keeps_pace(terrain: Terrain, end: Ends, signs: Array) -> bool:
+    """Has the profile been gaining as much with every stride? Rounding may have spoilt the last of them."""
+    travel = terrain.box.travel(end.point) * np.abs(signs)
+    if length(travel) < _FAR:
+        return False
+    behind = _profile(terrain, end.point, travel, -min(length(travel), 40) * _BEHIND)
+    return bool(end.height + end.noise > behind.height[0] and is_steady(behind.height, behind.noise))

@@ -85,6 +85,11 @@ def _ascend(terrain: Terrain, starts: Array, concave: bool) -> list[Outcome]:
     found = [ends[lane] for lane in np.flatnonzero(ends.height > -np.inf)]
     if creased and not concave:
         leaders = ends.point[np.argsort(-ends.height)[:3]]
+        if is_large(terrain.sample):
+            found, leaders = (
+                [ends[int(ends.height.argmax())]],
+                judge(terrain, ends[int(ends.height.argmax())]).point[None],
+            )
         found += best_kinks(terrain, np.vstack([leaders, starts[:5]]))
     return _judged(terrain, _distinct(found))
 
@@ -97,7 +102,9 @@ def _judged(terrain: Terrain, ends: list[Ends]) -> list[Outcome]:
     for count, end in enumerate([end for end in ends if creased or not end.settled][:_JUDGED]):
         peak = highest(o for o in outcomes if o.kind == "peak")
         lower = peak is not None and end.height < peak.height - 1e-6
-        hopeless = lower and (count >= 4 if creased else end.faded or count >= 2)
+        hopeless = lower and (
+            count >= (1 if is_large(terrain.sample) else 4) if creased else end.faded or count >= 2
+        )
         way = heading(end, terrain.box)
         if not (hopeless or any((way == known).all() for known in escapes if not creased)):
             outcomes.append(judge(terrain, end))

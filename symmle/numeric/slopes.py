@@ -12,7 +12,7 @@ import sympy as sp
 from sympy.core.function import ArgumentIndexError
 
 from symmle.likelihood.sums import total
-from symmle.notation.sample import Count, Indicator, Total
+from symmle.notation.sample import Count, Indicator, Total, columns_of
 
 _STEPS = (Indicator, Count, sp.sign, sp.floor, sp.ceiling, sp.Heaviside, sp.KroneckerDelta)
 _UNUSABLE = (sp.Derivative, sp.Subs, sp.meijerg, sp.hyper)
@@ -41,7 +41,7 @@ class Slopes:
         if expr.is_Pow:
             return self._power(expr, symbol)
         if isinstance(expr, Total):
-            return total(self(expr.row, symbol), expr.size)
+            return _total(self(expr.row, symbol), expr.size)
         if isinstance(expr, sp.log):
             return self._logarithm(expr.args[0], symbol)
         if isinstance(expr, sp.Piecewise):
@@ -54,6 +54,8 @@ class Slopes:
     def _power(self, power: sp.Pow, symbol: sp.Symbol) -> sp.Expr:
         base, exponent = power.args
         inner, outer = self(base, symbol), self(exponent, symbol)
+        if exponent == 2 and base.is_Add and inner.is_Number:
+            return sp.Mul(2 * inner, base, evaluate=False)  # a residual stays whole
         through_base = sp.S.Zero if inner == 0 else exponent * inner * power / base
         return through_base if outer == 0 else through_base + outer * power * sp.log(base)
 
@@ -82,6 +84,12 @@ class Slopes:
             if isinstance(expr, sp.Integral) and end.has(symbol):
                 terms.append(sign * self(end, symbol) * body.xreplace({variable: end}))
         return sp.Add(*terms)
+
+
+def _total(row: sp.Expr, size: sp.Expr) -> sp.Expr:
+    """Return the sum over the rows. A multiple of a residual is not split, since its parts would cancel."""
+    number, rest = row.as_coeff_Mul()
+    return number * Total(rest) if row.is_Mul and rest.is_Add and columns_of(rest) else total(row, size)
 
 
 def _exact_partial(call: sp.Expr, index: int) -> sp.Expr | None:

@@ -64,6 +64,7 @@ class Landscape:
         self.expr = sp.Add(*(term for term in sp.Add.make_args(expr) if term.has(*self.params)))
         """Without the terms that hold no parameter."""
 
+        self.has_covariates = any(law.covariates for law in loglik.model.laws)
         self.is_reduced = not any(s.has(*self.params) for s in self.expr.atoms(Statistic))
         """Once it is bound to a sample, no point needs another pass over the rows."""
 
@@ -88,6 +89,24 @@ class Landscape:
         hessian = [slope(g, p) for i, g in enumerate(score) for p in self.params[: i + 1]]
         free = [self.expr, magnitude(self.expr)] if self.is_reduced else []
         return Formulas([*score, *hessian, *free], self.params)
+
+    @cached_property
+    def along(self) -> Formulas:
+        """The slope along one direction, and its slope along another. The arguments are θ and those two.
+
+        Each row is projected before it is multiplied, so nearly collinear columns lose half as many digits.
+        """
+        slopes, times = Slopes(), sp.symbols("t u", cls=sp.Dummy, real=True)
+        first, second = ([sp.Dummy(real=True) for _ in self.params] for _ in times)
+        moved = {
+            p: p + times[0] * v + times[1] * w
+            for p, v, w in zip(self.params, first, second, strict=True)
+            if not is_whole(self.loglik, p)
+        }
+        slope = slopes(self.expr.xreplace(moved), times[0])
+        back = {value: p for p, value in moved.items()} | dict.fromkeys(times, sp.S.Zero)
+        exprs = [slope.xreplace(back), slopes(slope, times[1]).xreplace(back)]
+        return Formulas(exprs, [*self.params, *first, *second])
 
 
 class Surface:
@@ -128,6 +147,13 @@ class Surface:
         rows, columns = np.indices((count, count))
         far, near = np.maximum(rows, columns), np.minimum(rows, columns)
         return values[..., :count], -values[..., count + far * (far + 1) // 2 + near]
+
+    def slopes_in(self, points: Array, basis: Array) -> tuple[Array, Array]:
+        """Return the score and the information along the columns of a basis."""
+        columns = np.moveaxis(basis, -1, 0)
+        directions = (*coordinates(columns[:, None]), *coordinates(columns[None]))
+        slope, bend = self.landscape.along(self.sample, *coordinates(points), *directions)
+        return np.moveaxis(slope[:, 0], 0, -1), -np.moveaxis(bend, (0, 1), (-2, -1))
 
 
 def batch_size(sample: Sample) -> int:

@@ -15,6 +15,7 @@ from symmle.kernels.data import Array
 from symmle.numeric.climb import Ends
 from symmle.numeric.quadratic import Quadratic, length
 from symmle.numeric.surface import Surface, tolerance
+from symmle.numeric.terrain import is_large
 from symmle.numeric.walls import View, Walls
 
 NEAR = 1e-4
@@ -49,6 +50,7 @@ class Walk:
     def __init__(self, surface: Surface, walls: Walls) -> None:
         self.surface, self.walls = surface, walls
         self._rng = np.random.default_rng(0)
+        self._every = 3 if is_large(surface.sample) else 1  # where heights are dear, fewer points are tried
 
     def corner(self, point: Array) -> Corner:
         view, scale = self.walls.view(point), self.walls.box.reach(point)
@@ -77,7 +79,7 @@ class Walk:
         step, weakest = (np.where(rate > 0, face @ v[0] / rate, 0.0) for v in (model.step(), model.weakest()))
         numbers = (corner.height, corner.noise, step, model.gain[0], model.firmness[0])
         weakest = weakest / max(length(weakest), 1e-300)
-        return Ends(corner.point, *map(np.asarray, numbers), weakest, trend), corner
+        return Ends(corner.point, *map(np.asarray, numbers), weakest, trend, np.asarray(0.0)), corner
 
     def _degenerate(self, corner: Corner) -> bool:
         normals = corner.view.normal[corner.view.touching()]
@@ -86,7 +88,12 @@ class Walk:
     def _quadratic(self, corner: Corner) -> tuple[Quadratic, Array]:
         """Return the quadratic along the held walls, and the directions that it is written in."""
         face = corner.scale[:, None] * _null_space(corner.normals, self.walls.free)
-        score, information = (np.nan_to_num(a, posinf=0, neginf=0) for a in self.surface.slopes(corner.point))
+        slopes = self.surface.slopes(corner.point)
+        if corner.held.size and not np.isfinite(slopes[1]).all():  # often 0/0 on the wall itself
+            slopes = self.surface.slopes(
+                corner.point + 1e-13 * corner.scale * np.linalg.pinv(corner.normals).sum(axis=1)
+            )
+        score, information = (np.nan_to_num(array, posinf=0, neginf=0) for array in slopes)
         score, information = (
             face.T @ score,
             face.T @ (information + self._bending(corner, score, face)) @ face,
@@ -160,15 +167,16 @@ class Walk:
             lengths = np.r_[lengths, times[0] * _APPROACHES, times[0] * _SHARES[_SHARES < 1]]
             if self.walls.hard[walls[-1]]:
                 lengths = np.r_[lengths[lengths < times[-1]], times[-1] * _APPROACHES]
-        between = self._onto(corner, corner.point + lengths[:, None] * direction, held)
+        between = self._onto(corner, corner.point + lengths[:: self._every, None] * direction, held)
         return np.vstack([self._landings(corner, direction, held, len(walls)), between])
 
     def _landings(self, corner: Corner, direction: Array, held: Array, count: int) -> Array:
         walls, times = (array[:count] for array in self.crossings(corner, direction))
         ranks = np.union1d(_RANKS[len(walls) > _RANKS], np.arange(len(walls))[-1:])
         soft = ranks[~self.walls.hard[walls[ranks]]]
-        sides = np.repeat([0, _SIDE, -_SIDE], [len(ranks), len(ranks), len(soft)])
-        ranks = np.r_[ranks, ranks, soft]
+        inside, outside = (ranks, soft) if self._every == 1 else (ranks[-1:], soft[:1])
+        sides = np.repeat([0, _SIDE, -_SIDE], [len(ranks), len(inside), len(outside)])
+        ranks = np.r_[ranks, inside, outside]
         return self._onto(corner, corner.point + times[ranks, None] * direction, held, walls[ranks], sides)
 
     def _onto(self, corner: Corner, points: Array, held: Array, *further: Array) -> Array:

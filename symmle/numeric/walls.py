@@ -73,8 +73,8 @@ class View(NamedTuple):
     normal: Array
     """The gap's slope in each free parameter."""
 
-    def touching(self) -> Any:
-        return (np.abs(self.gap) <= 32 * self.grain) & self.normal.any(axis=-1)
+    def touching(self, grains: float = 32) -> Any:
+        return (np.abs(self.gap) <= grains * self.grain) & self.normal.any(axis=-1)
 
     def distance(self, scale: Array) -> Array:
         """Return how far off each wall is, with each parameter measured in its scale."""
