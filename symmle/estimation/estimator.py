@@ -143,4 +143,4 @@ class Estimator:
         require_allowed(self.model, held)
         sample = custody.sample()
         maximum = route.maximiser(sample, held, first) if held else route.maximum(sample, start=first)
-        return self.fit_type(self, route, custody, maximum, held)
+        return self.fit_type(self, route, custody, maximum)

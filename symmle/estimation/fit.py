@@ -30,8 +30,11 @@ class Fit:
     route: Route = field(repr=False)
     custody: Custody = field(repr=False)
     maximum: Maximum
-    fixed: Mapping[sp.Symbol, float] = field(default_factory=dict)
-    """The parameters that were held, not estimated."""
+
+    @property
+    def fixed(self) -> dict[sp.Symbol, float]:
+        """The parameters that were held, not estimated."""
+        return {p: value for p, value in self.maximum.point.items() if p in self.maximum.fixed}
 
     @property
     def likelihood(self) -> LogLikelihood:
@@ -83,7 +86,7 @@ class Fit:
     @cached_property
     def covariance(self) -> Array:
         """The inverse of the observed information, in the order of `estimates`; NaN where `se` is None."""
-        return self.route.maximiser.covariance(self.sample, self.maximum, fixed=self.fixed)
+        return self.route.maximiser.covariance(self.sample, self.maximum)
 
     @property
     def se(self) -> dict[str, float | None]:

@@ -155,6 +155,7 @@ class Route:
         return replace(
             rest,
             status=known.status if known.status == "boundary" and rest.status != "local" else rest.status,
+            fixed=frozenset(),
             irregular=rest.irregular.union(known.point),
             intervals={**known.intervals, **rest.intervals},
         )
