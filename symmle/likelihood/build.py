@@ -42,7 +42,7 @@ def log_likelihood(
                 parts.append(_censored(model, law, role, taken))
     if prior is not None:
         parts.append(_prior(model, prior, facts))
-    whole = sp.Add(*(total(part.term, part.size) for part in parts))
+    whole = sp.Add(*(total(part.term, part.size, model.params) for part in parts))
     return LogLikelihood(
         model, tuple(parts), by_function(whole, model.params, facts) if whole.has(Count) else whole
     )

@@ -42,6 +42,7 @@ _ORDER_STATISTICS = (Smallest, Largest, Median, Order)
 _POSITIVE_FUNCTIONS = (sp.exp, sp.cosh, sp.erfc, sp.sech)
 _SIGN_KEEPING = (sp.sinh, sp.tanh, sp.atan, sp.erf, sp.sign, sp.asinh, sp.atanh, sp.asin)
 _JUMPS = (Indicator, sp.Piecewise, sp.floor, sp.ceiling, sp.Mod, sp.sign, sp.tan, sp.cot, sp.Max, sp.Min)
+_JUMPS += (sp.Derivative,)  # no number can be put into it
 
 
 @dataclass(frozen=True)

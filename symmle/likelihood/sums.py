@@ -17,10 +17,18 @@ _MAX_POWER = 8
 _MAX_PRODUCTS = 3000
 
 
-def total(row: sp.Expr, size: sp.Expr) -> sp.Expr:
-    """Return the sum of `row` over `size` rows, with whatever is the same in each row taken outside."""
+def total(row: sp.Expr, size: sp.Expr, centres: Collection[sp.Symbol] = ()) -> sp.Expr:
+    """Return the sum of `row` over `size` rows, with whatever is the same in each row taken outside.
+
+    A deviation from one of the `centres` stays whole, since Σy − n·μ cancels in floating point.
+    """
     if row.is_Add:
-        return sp.Add(*(total(term, size) for term in row.args))
+        deviation = _deviation(row, centres)
+        rest = sp.Add(*(total(term, size, centres) for term in sp.Add.make_args(row - deviation)))
+        if deviation == 0:
+            return rest
+        number, core = _content(deviation)
+        return rest + number * Total(core)
     if not columns_of(row):
         return size * row
     outside, inside = [], []
@@ -35,11 +43,18 @@ def total(row: sp.Expr, size: sp.Expr) -> sp.Expr:
     others = [f for f in inside if not isinstance(f, Indicator)]
     if not others:
         summed = Count(sp.And(*(i.condition for i in indicators)))
-    elif len(others) == 1 and others[0].is_Add:
+    elif len(others) == 1 and others[0].is_Add and _deviation(others[0], centres) != others[0]:
         summed = sp.Add(*(total(sp.Mul(term, *indicators), size) for term in others[0].args))
     else:
         summed = Total(sp.Mul(*inside))
     return sp.Mul(*outside, summed)
+
+
+def _deviation(row: sp.Add, centres: Collection[sp.Symbol]) -> sp.Expr:
+    """Return the terms of a sum that make a multiple of y − μ, or 0."""
+    multiples = {name: number for number, name in (t.as_coeff_Mul() for t in row.args) if name.is_Symbol}
+    pairs = ((y, centre) for y in multiples if columns_of(y) for centre in centres if centre in multiples)
+    return next((multiples[y] * (y - c) for y, c in pairs if multiples[y] == -multiples[c]), sp.S.Zero)
 
 
 def _content(factor: sp.Expr) -> tuple[sp.Expr, sp.Expr]:
