@@ -78,7 +78,7 @@ def _close(levels: list[_Level], token: Node) -> None:
 
 
 def _abandon(levels: list[_Level], at: Node) -> None:
-    """Deal with a bracket that is never closed: the bar of f(x | θ), or the one brace before a list of cases."""
+    """Deal with a bracket that is never closed: the bar of f(x | θ), or the brace before a list of cases."""
     level = levels.pop()
     opening = level.opening
     follows = bool(levels[-1].items) and ends_operand(levels[-1].items[-1])

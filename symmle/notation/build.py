@@ -13,7 +13,18 @@ from symmle.notation.labels import named
 from symmle.notation.names import spelling_in
 from symmle.notation.sample import Count, Indicator, Largest, Mean, Order, Smallest
 from symmle.notation.series import folded
-from symmle.notation.syntax import BRACKETS, Node, Unreadable, base_of, bracket, branch, inside, joined, split, unwrapped
+from symmle.notation.syntax import (
+    BRACKETS,
+    Node,
+    Unreadable,
+    base_of,
+    bracket,
+    branch,
+    inside,
+    joined,
+    split,
+    unwrapped,
+)
 
 _CONSTANTS = {"e": sp.E, "E": sp.E, "pi": sp.pi, "oo": sp.oo, "EulerGamma": sp.EulerGamma}
 _ENCLOSING = {"|": sp.Abs, "⌊": sp.floor, "⌈": sp.ceiling}
@@ -145,7 +156,11 @@ class Builder:
             value = self.value(content[0])
         elif conditions.is_condition(node):
             return Indicator(conditions.condition(self, [node]))
-        elif bracket(node).isalpha() and all(map(cases.is_value, cells := cases.cells(node))) and len(cells) == 2:
+        elif (
+            bracket(node).isalpha()
+            and all(map(cases.is_value, cells := cases.cells(node)))
+            and len(cells) == 2
+        ):
             return limits.applied(sp.binomial, [self.value(cell) for cell in cells])
         elif cases.has_cases(node):
             return cases.cases_value(self, content)
@@ -190,7 +205,9 @@ class Builder:
         function = FUNCTIONS[name.value]
         if not function.fewest <= len(args) <= function.most:
             most = function.most if len(args) > function.most else function.fewest
-            raise Unreadable(f'"{name.value}" takes {most} argument{"s" * (most > 1)}, not {len(args)}.', name)
+            raise Unreadable(
+                f'"{name.value}" takes {most} argument{"s" * (most > 1)}, not {len(args)}.', name
+            )
         return limits.applied(function.build, args)
 
     def subscripted(self, node: Node) -> sp.Expr:
@@ -240,7 +257,9 @@ class Builder:
 
     def accented(self, accent: Node, operand: Node) -> sp.Expr:
         if accent.value != "bar":
-            raise Unreadable("an estimator cannot stand in this formula.", accent, "Write the parameter itself.")
+            raise Unreadable(
+                "an estimator cannot stand in this formula.", accent, "Write the parameter itself."
+            )
         return Mean(self.value(operand))
 
     def check_limits(self, lowered: Node | None, raised: Sequence[Node]) -> None:

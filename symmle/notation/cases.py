@@ -58,7 +58,9 @@ def piecewise_call(builder: Builder, group: Node) -> sp.Expr:
     for pair in split(inside(group), ",") or [[group]]:
         parts = split(inside(pair[0]), ",") if len(pair) == 1 and pair[0].kind == "group" else []
         if len(parts) != 2 or len(parts[0]) != 1:
-            raise Unreadable("each case must be a pair.", pair[0], "Write Piecewise((value, condition), ...).")
+            raise Unreadable(
+                "each case must be a pair.", pair[0], "Write Piecewise((value, condition), ...)."
+            )
         cases.append((builder.value(parts[0][0]), conditions.conjuncts(builder, parts[1])))
     return _piecewise(cases)
 
@@ -104,7 +106,9 @@ def _rows(items: Sequence[Node], variable: str) -> list[_Row]:
                     rows[-1].otherwise = False
                 rows.append(_Row(item, otherwise=pending))
             elif not rows and item.kind != "SEP":
-                raise Unreadable("a formula should come before this.", item, "Put conditions after the density.")
+                raise Unreadable(
+                    "a formula should come before this.", item, "Put conditions after the density."
+                )
             elif item.kind == "OTHERWISE":
                 rows[-1].otherwise = True
             elif rows:

@@ -10,7 +10,17 @@ import sympy as sp
 
 from symmle.notation import sets
 from symmle.notation.functions import CONDITIONS, CONNECTIVES, RELATIONS
-from symmle.notation.syntax import BRACKETS, NOTHING, Node, Unreadable, base_of, bracket, branch, inside, split
+from symmle.notation.syntax import (
+    BRACKETS,
+    NOTHING,
+    Node,
+    Unreadable,
+    base_of,
+    bracket,
+    branch,
+    inside,
+    split,
+)
 
 if TYPE_CHECKING:
     from symmle.notation.build import Builder

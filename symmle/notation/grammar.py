@@ -60,7 +60,7 @@ def _parser() -> Lark:
 def parse(tokens: Sequence[Node]) -> tuple[Node, ...]:
     """Return the items of the outermost list, with the separators between them."""
     try:
-        tree = _parser().parse(tokens)  # type: ignore[arg-type]
+        tree = _parser().parse(tokens)
     except UnexpectedToken as error:
         raise _explained(error, tokens) from None
     return tuple(_node(child, 0) for child in tree.children)

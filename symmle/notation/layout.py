@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from symmle.notation.brackets import ends_operand, is_environment, starts_operand
+from symmle.notation.normalise import ends_operator
 from symmle.notation.syntax import TIGHT, WIDE, Node, inside
 
 _DEFINES = ("=", "~", "∝")
@@ -67,18 +69,21 @@ def _is_table_entry(head: Sequence[Node], rest: Sequence[Node]) -> bool:
     """Say whether this is the `P(X = 0) =` or the `x = 0:` that starts a table of probabilities."""
     content = inside(head[-1]) if head[-1].kind == "nest" else ()
     numbered = any(t.kind == "NUMBER" for t in content[:1]) or any(
-        a.kind == "REL" and b.kind in ("NUMBER", "SIGN") for a, b in zip(content, content[1:], strict=False)
+        a.kind == "REL" and b.kind in ("NUMBER", "SIGN") for a, b in pairwise(content)
     )
     return numbered or (len(head) == 1 and any(t.matches("SEP", ":") for t in rest[:3]))
 
 
-def separated(items: Sequence[Node], value_first: bool = True) -> list[Node]:
-    """Return the tokens with a separator wherever only a space sets a condition off."""
+def separated(items: Sequence[Node], value_first: bool = True, chains: bool = False) -> list[Node]:
+    """Return the tokens with a separator wherever only a space sets a condition off.
+
+    `value_first` says that they start with a formula, and `chains` that a = b < c is one statement.
+    """
     out: list[Node] = []
     run: list[Node] = []
     for token in (*items, None):
         if token is None or token.kind in ("SEP", "AMP", "NEWLINE", "OTHERWISE"):
-            out += _cut(run, value_first) + ([token] if token else [])
+            out += _cut(run, value_first, chains) + ([token] if token else [])
             value_first = token is not None and (token.value == "row" or (value_first and not run))
             run = []
         elif token.kind == "nest" and (is_environment(token) or token.children[-1].value == "."):
@@ -89,14 +94,17 @@ def separated(items: Sequence[Node], value_first: bool = True) -> list[Node]:
     return out
 
 
-def _cut(run: list[Node], value_first: bool) -> list[Node]:
+def _cut(run: list[Node], value_first: bool, chains: bool) -> list[Node]:
     relations = [at for at, token in enumerate(run) if token.kind == "REL"]
     cuts = []
     for before, at in zip([-1, *relations], relations, strict=False):
         gaps = [i for i in range(before + 2, at) if _could_start(run, i)]
         wide = [i for i in gaps if run[i].gap == WIDE]
-        expected = value_first if before < 0 else not _continues(run[before].value, run[at].value)
-        gaps = gaps if expected else [i for i in gaps if _never_a_product(run[i - 1], run[i])]
+        expected = value_first if before < 0 else not (chains or _continues(run[before].value, run[at].value))
+        if not expected:
+            gaps = [
+                i for i in gaps if run[at].value[0] in "<>" and _never_a_product(run[max(0, i - 2) : i + 1])
+            ]
         if gaps and not wide:
             number_first = gaps[-1] - 1 in gaps and run[gaps[-1] - 1].kind == "NUMBER"
             cuts.append(gaps[-1] - number_first)
@@ -112,11 +120,18 @@ def _continues(first: str, second: str) -> bool:
     return first[0] == second[0] and first[0] in "<>"
 
 
-def _never_a_product(left: Node, right: Node) -> bool:
-    return right.kind == "NUMBER" or left.value in ("0", "1", "oo")
+def _never_a_product(tokens: Sequence[Node]) -> bool:
+    *earlier, left, right = tokens
+    scripted = any(token.kind in ("SUB", "POW", "FRAC") for token in earlier)
+    return right.kind == "NUMBER" or (left.value in ("0", "1", "oo") and not scripted)
 
 
 def _could_start(run: Sequence[Node], at: int) -> bool:
     token = run[at]
     negative = token.kind == "SIGN" and run[at + 1].gap == TIGHT
-    return token.gap != TIGHT and ends_operand(run[at - 1]) and (starts_operand(token) or negative)
+    return (
+        token.gap != TIGHT
+        and ends_operand(run[at - 1])
+        and not ends_operator(run[max(0, at - 5) : at])
+        and (starts_operand(token) or negative)
+    )

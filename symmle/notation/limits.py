@@ -7,7 +7,7 @@ So the constructors here look at their arguments first.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import sympy as sp
 
@@ -54,6 +54,18 @@ def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
 def applied(function: Callable[..., sp.Expr], args: Sequence[sp.Basic]) -> sp.Expr:
     _check_call(function, args)
     return _bounded(function(*args))
+
+
+def substituted(expr: sp.Basic, meanings: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
+    """Return `expr.xreplace(meanings)`, within the limits."""
+    if expr in meanings or not meanings:
+        return meanings.get(expr, expr)
+    args = [substituted(arg, meanings) for arg in expr.args]
+    if all(new is old for new, old in zip(args, expr.args, strict=True)):
+        return expr
+    if expr.is_Relational:
+        return expr.func(*args, evaluate=False)
+    return power(*args) if expr.is_Pow else product(args) if expr.is_Mul else applied(expr.func, args)
 
 
 def check_length(expr: sp.Basic) -> list[sp.Basic]:

@@ -54,12 +54,18 @@ def _punctuation(items: Sequence[Node], in_rows: bool) -> list[Node]:
             token = token.becomes("SEP")
         elif last.kind == token.kind == "NUMBER" and _side_by_side(out, after):
             raise Unreadable("two numbers stand side by side.", token, "Put * or a comma between them.")
-        elif {last.kind, token.kind} == {"NUMBER", "DOTS"} and not _is_script(out, len(out) - 1):
-            out.append(token.becomes("SEP", ","))
-        elif last.kind == "DOTS" and starts_operand(token) and len(out) > 1 and out[-2].kind == "SEP":
+        elif _lacks_comma(out, token):
             out.append(token.becomes("SEP", ","))
         out.append(token)
     return out
+
+
+def _lacks_comma(before: Sequence[Node], token: Node) -> bool:
+    """Say whether dots run into the values of a list, as in 0, 1, 2...m."""
+    kinds = [t.kind for t in (*before[-2:], token)]
+    if set(kinds[-2:]) == {"NUMBER", "DOTS"}:
+        return not _is_script(before, len(before) - 1)
+    return kinds[:2] == ["SEP", "DOTS"] and len(kinds) == 3 and starts_operand(token)
 
 
 def _side_by_side(before: Sequence[Node], after: Node) -> bool:
@@ -121,12 +127,12 @@ def _signs(items: list[Node]) -> list[Node]:
     """Tell a sign that negates from one that subtracts."""
     out: list[Node] = []
     for token in items:
-        subtracts = bool(out) and ends_operand(out[-1]) and not _ends_operator(out)
+        subtracts = bool(out) and ends_operand(out[-1]) and not ends_operator(out)
         out.append(token.becomes("UNARY") if token.kind == "SIGN" and not subtracts else token)
     return out
 
 
-def _ends_operator(items: list[Node]) -> bool:
+def ends_operator(items: Sequence[Node]) -> bool:
     """Say whether the last tokens are the limits of a sum, or the like, which still waits for its operand."""
     at = len(items) - 1
     while _is_script(items, at) and at > 1:

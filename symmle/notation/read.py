@@ -40,7 +40,9 @@ def read_density(text: str, names: Collection[str] = ()) -> tuple[Reading, ...]:
         held = [*held, *builder.asides]
         limits.check_size(sp.Tuple(expr, *held))
         params = [str(builder.symbol(name)) for name in head.params]
-        return Reading(expr, tuple(held), head.name, tuple(variables), tuple(params), frozenset(builder.indexed))
+        return Reading(
+            expr, tuple(held), head.name, tuple(variables), tuple(params), frozenset(builder.indexed)
+        )
 
     return tuple(readings(text, names, read))
 
@@ -70,7 +72,10 @@ def read_expression(text: str, names: Collection[str] = ()) -> tuple[sp.Expr, ..
 
 
 def readings(
-    text: str, names: Collection[str], read: Callable[[list[Node], list[str], Choices], T], words: Collection[str] = ()
+    text: str,
+    names: Collection[str],
+    read: Callable[[list[Node], list[str], Choices], T],
+    words: Collection[str] = (),
 ) -> Iterator[T]:
     """Yield what `read` makes of the nested tokens of `text` under each set of choices."""
     if len(text) > limits.MAX_CHARACTERS:

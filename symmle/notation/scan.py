@@ -150,7 +150,7 @@ class _Scanner:
 
     def unicode(self) -> bool:
         char, end = self.text[self.at], self.at + 1
-        letter, *marks = unicodedata.normalize("NFD", char)
+        letter, *marks = list(unicodedata.normalize("NFD", char))
         if script := _script_of(char):
             return self.script(script)
         if char in lexicon.COMBINING and self.tokens:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -14,7 +15,13 @@ if TYPE_CHECKING:
     from symmle.notation.build import Builder
 
 _REALS = ("R", "Reals")
-_INTEGERS = {"Z": None, "Integers": None, "N": 1, "Naturals": 1, "PositiveIntegers": 1,}
+_INTEGERS = {
+    "Z": None,
+    "Integers": None,
+    "N": 1,
+    "Naturals": 1,
+    "PositiveIntegers": 1,
+}
 """With the smallest member."""
 
 _NAMED = re.compile("({})([+*>=0]*)".format("|".join([*_REALS, *_INTEGERS])))
@@ -62,7 +69,9 @@ def membership(builder: Builder, member: sp.Expr, node: Node) -> list[sp.Basic]:
         return listed(builder, member, [item for item in inside(node) if item.kind != "SEP"])
     if is_set(node):
         return _named(builder, member, node)
-    raise Unreadable("this is not a set.", node, "Write an interval such as (0, 1], or values such as {1, 2}.")
+    raise Unreadable(
+        "this is not a set.", node, "Write an interval such as (0, 1], or values such as {1, 2}."
+    )
 
 
 def _union(builder: Builder, member: sp.Expr, parts: Sequence[Node]) -> list[sp.Basic]:
@@ -82,7 +91,10 @@ def _named(builder: Builder, member: sp.Expr, node: Node) -> list[sp.Basic]:
     closed = "0" in marks and marks != ">0"
     if name in _REALS:
         low = sp.S.Zero if marks else -sp.oo
-        return [(sp.Ge if closed else sp.Gt)(member, low, evaluate=False), sp.Lt(member, sp.oo, evaluate=False)]
+        return [
+            (sp.Ge if closed else sp.Gt)(member, low, evaluate=False),
+            sp.Lt(member, sp.oo, evaluate=False),
+        ]
     first = int(not closed) if marks else _INTEGERS[name]
     if (name == "N" and not marks) or (name == "Z" and marks == "+"):  # authors differ on 0
         first = builder.choices.pick(("naturals", node.start), [1, 0])
@@ -97,7 +109,7 @@ def listed(builder: Builder, member: sp.Expr, items: Sequence[Node]) -> list[sp.
         return [one_of(member, [value for item in items for value in _both_signs(builder, item)])]
     values = [value for item in items if item.kind != "DOTS" for value in _both_signs(builder, item)]
     leading = values[: dots[0]] if dots[0] and not two_sided else []
-    if not values or any(b - a != 1 for a, b in zip(leading, leading[1:], strict=False)):
+    if not values or any(b - a != 1 for a, b in pairwise(leading)):
         raise Unreadable("these values do not go up in steps of 1.", items[dots[0]], "List them all.")
     bounds = []
     if leading:

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 import sympy as sp
 
 from symmle.notation import limits
-from symmle.notation.scripted import joined_calls
 from symmle.notation.sample import Indicator, Statistic
+from symmle.notation.scripted import joined_calls
 from symmle.notation.series import folded
 from symmle.notation.syntax import NOTHING, TIGHT, Node, Unreadable, base_of, bracket, branch
 
@@ -61,6 +61,11 @@ def scripts(node: Node) -> tuple[Node | None, Sequence[Node]]:
     return (node.children[2] if node.kind == "subscripted" else None), raised
 
 
+def _under_scripts(node: Node) -> Node:
+    node = node.children[0] if node.kind == "power" else node
+    return node.children[0] if node.kind == "subscripted" else node
+
+
 def _is_small(node: Node) -> bool:
     base = base_of(node)
     if base.kind == "call":
@@ -95,7 +100,7 @@ class _Run:
         taken = _Run(self.builder)
         taken.factors = self.factors[rest:]
         del self.factors[rest:]
-        parts = []
+        parts: list[sp.Expr] = []
         while taken.factors:
             first = taken.factors[-1]
             if first.joint == "/":
@@ -148,6 +153,11 @@ class _Run:
             remedy = f'Write "{token.value}(...)".' if token.value.isascii() else ""
             raise Unreadable("this function has nothing to act on.", node, remedy)
         lowered, raised = scripts(node)
+        if node.matches("primed") and node.children[0].matches("FUNC", "Gamma"):
+            x = self.multiply(1)
+            return limits.applied(sp.gamma, [x]) * limits.applied(sp.polygamma, [sp.S.Zero, x])
+        if _under_scripts(node) is not token:
+            raise Unreadable("this function cannot carry such a mark.", node)
         if token.kind == "DIFF":
             return self.builder.differentiated(node, self.multiply())
         if token.value in _OVER_ROWS:

@@ -12,7 +12,9 @@ from symmle.notation.functions import AMBIGUOUS, FUNCTION_NAMES
 from symmle.notation.names import GREEK, canonical, spelling_in
 from symmle.notation.syntax import NOTHING, TIGHT, Node, Unreadable
 
-_NAMES = frozenset({*GREEK, "lam", "ell", "True", "False", "EulerGamma", "Reals", "Integers", "Naturals", "Naturals0"})
+_NAMES = frozenset(
+    {*GREEK, "lam", "ell", "True", "False", "EulerGamma", "Reals", "Integers", "Naturals", "Naturals0"}
+)
 _ACCENTED = re.compile(r"(.+?)(bar|hat|tilde)([0-9]*)")
 _ACCENTS = ("bar", "hat", "tilde")
 
@@ -25,12 +27,20 @@ def resolve(
 
 
 class _Words:
-    def __init__(self, tokens: Sequence[Node], names: Collection[str], words: Collection[str], choices: Choices, latex: bool) -> None:
+    def __init__(
+        self,
+        tokens: Sequence[Node],
+        names: Collection[str],
+        words: Collection[str],
+        choices: Choices,
+        latex: bool,
+    ) -> None:
         self.tokens = [NOTHING, NOTHING, *tokens, NOTHING, NOTHING]
         self.names, self.choices, self.latex = names, choices, latex
         used = [(t, after) for t, after in zip(tokens, self.tokens[3:], strict=False) if _is_word(t)]
         self.uncalled = {t.value for t, after in used if not after.matches("OPEN", "(")}
         self.alone = {t.value for t, _ in used if len(t.value) == 1 or t.value.rstrip("0123456789") in _NAMES}
+        self.written = {t.value for t, _ in used}
         self.alone |= set(names)
         self.indices = "in" if any(t.kind == "DOTS" for t in tokens) else "i"  # x1, ..., xn
         self.starred = any(t.kind == "MUL" or t.value == "**" for t in tokens) and not latex
@@ -51,7 +61,11 @@ class _Words:
             return [token.becomes("NAME")]
         if "FRAC" in (before.kind, last.kind) and last.kind != "OPEN" and token.value not in self.whole:
             return self.pieces(token, list(token.value), after)
-        if token.value not in self.names and after.kind == "SUB" and self.is_prefix(token, self.tokens[at + 2]):
+        if (
+            token.value not in self.names
+            and after.kind == "SUB"
+            and self.is_prefix(token, self.tokens[at + 2])
+        ):
             return [token.becomes("NAME")]
         return self.pieces(token, self.divide(token, after), after)
 
@@ -82,11 +96,13 @@ class _Words:
         return self.split_or_keep(token, after)
 
     def is_observation(self, word: str) -> bool:
-        """Say whether a word is a variable with its index run on, as yi. Beside an x or y, xi is ξ."""
+        """Say whether a word is a variable with its index run on, as yi. Beside a plain x or y, xi is ξ."""
         if len(word) != 2 or word[1] not in self.indices or word in self.names or word in ("pi", "ln"):
             return False
         if word == "xi":
-            return "x" in self.names if self.names else not self.alone & {"x", "y"}
+            if "x" in self.written:
+                return self.choices.pick("xi", [False, True])
+            return "x" in self.names or "y" not in self.alone
         return word[0] in "XYy" or word[0].lower() in self.names
 
     def split_or_keep(self, token: Node, after: Node) -> list[str]:

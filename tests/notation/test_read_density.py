@@ -11,7 +11,19 @@ from symmle.notation.sample import Indicator
 
 x, theta, alpha, beta, mu, sigma, p, m, a, b, k = sp.symbols("x theta alpha beta mu sigma p m a b k")
 lam = sp.Symbol("lambda")
-VALUES = {theta: 0.7, alpha: 1.3, beta: 2.1, mu: 0.4, sigma: 1.7, p: 0.3, m: 4, a: 0.6, b: 2.2, k: 3, lam: 1.9}
+VALUES = {
+    theta: 0.7,
+    alpha: 1.3,
+    beta: 2.1,
+    mu: 0.4,
+    sigma: 1.7,
+    p: 0.3,
+    m: 4,
+    a: 0.6,
+    b: 2.2,
+    k: 3,
+    lam: 1.9,
+}
 GRID = [-2, -1, -0.45, 0.2, 0.55, 0.9, 1.5, 2.5, 7]
 INTEGERS = [-1, 0, 1, 2, 3, 4, 5, 0.5]
 
@@ -146,7 +158,7 @@ CONTINUOUS = {
     sp.Piecewise((0, x < 0), (theta, x <= 1), (1 - theta, x <= 2), (0, True)): [
         "θ if 0≤x≤1, 1-θ if 1<x≤2, 0<θ<1",
         "θ, 0≤x≤1; 1-θ, 1<x≤2; 0, otherwise",
-        r"\begin{array}{ll}{\theta,} & {0 \leqslant x \leqslant 1} \\ {1-\theta,} & {1<x \leqslant 2}\end{array}",
+        r"\begin{array}{ll}{\theta,} & {0 \leqslant x \le 1} \\ {1-\theta,} & {1<x \le 2}\end{array}",
         r"\theta 1_{[0,1]}(x) + (1-\theta)1_{(1,2]}(x)",
     ],
 }
@@ -167,7 +179,7 @@ DISCRETE = {
         "P(X=x) = λˣe^(−λ)/x! for x=0,1,2,... and λ>0",
         r"f(x)=\Pr[X=x]=\frac{e^{-\lambda}\lambda^x}{x!},\quad x\in\mathbb N_0",
         r"\frac{e^{-\lambda}\lambda^x}{x!}, x\in\mathbb{N}\cup\{0\}",
-        r"\begin{cases}\frac{e^{-\lambda}\lambda^x}{x!},&x=0,1,2,\ldots;\ \lambda>0\\0,&\text{elsewhere}\end{cases}",
+        r"\begin{cases}e^{-\lambda}\lambda^x/x!,&x=0,1,\ldots;\ \lambda>0\\0,&\text{elsewhere}\end{cases}",
     ],
     on(p * (1 - p) ** (x - k), x >= k, WHOLE): ["p(1-p)^(x-k), x = k, k+1, k+2, ..."],
     on(p**x * (1 - p) ** (1 - x), x >= 0, x <= 1, WHOLE): [
@@ -238,7 +250,8 @@ def test_python_has_one_reading():
 
 
 @pytest.mark.parametrize(
-    "name", ["beta", "gamma", "N", "S", "I", "lambda", "rate", "shape", "scale", "log_rate", "sigma_x", "mean"]
+    "name",
+    ["beta", "gamma", "N", "S", "I", "lambda", "rate", "shape", "scale", "log_rate", "sigma_x", "mean"],
 )
 def test_any_name_can_be_a_parameter(name):
     symbol = sp.Symbol(name)

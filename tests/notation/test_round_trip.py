@@ -13,13 +13,25 @@ from symmle.notation.print_latex import to_latex
 from symmle.notation.print_source import to_source
 from symmle.notation.print_text import to_text
 from symmle.notation.read import read_conditions, read_density, read_expression
-from symmle.notation.sample import Column, Count, Indicator, Largest, Mean, Product, Smallest, Statistic, Total
+from symmle.notation.sample import (
+    Column,
+    Count,
+    Indicator,
+    Largest,
+    Mean,
+    Product,
+    Smallest,
+    Statistic,
+    Total,
+)
 
 Y = Column("y")
 PARAMS = sp.symbols("theta lambda sigma beta1 p rate n")
 NAMES = ["y", *(symbol.name for symbol in PARAMS)]
 SAMPLE = [sp.Rational(3, 7), sp.Rational(11, 9), sp.Rational(5, 3)]
-POINT = {symbol.name: sp.Rational(4 + 2 * i, 11) for i, symbol in enumerate(PARAMS)} | {"n": sp.Integer(len(SAMPLE))}
+POINT = {symbol.name: sp.Rational(4 + 2 * i, 11) for i, symbol in enumerate(PARAMS)} | {
+    "n": sp.Integer(len(SAMPLE))
+}
 FOLDS = {
     Total: lambda v: sum(v),
     Mean: lambda v: sum(v) / len(v),
@@ -52,7 +64,10 @@ def random_formula(rng, depth, leaves=PARAMS):
             lambda: part() * part(),
             lambda: part() / (part() * rng.choice(PARAMS)),
             lambda: part() ** rng.choice([2, -1, sp.S.Half, rng.choice(PARAMS), rng.choice(PARAMS) - 1]),
-            lambda: rng.choice([sp.exp, sp.log, sp.Abs, sp.gamma, sp.digamma, sp.atan])(rng.choice(leaves)) * part(),
+            lambda: (
+                rng.choice([sp.exp, sp.log, sp.Abs, sp.gamma, sp.digamma, sp.atan])(rng.choice(leaves))
+                * part()
+            ),
             lambda: sp.log(part() + 2),
             lambda: sp.binomial(rng.choice(PARAMS), part()),
             lambda: rng.choice([Total, Mean, Product, Largest, Smallest])(row()) * part(),
@@ -84,7 +99,14 @@ def test_printed_formula_reads_back(printer):
 
 def test_arbitrary_text_gives_a_result_or_a_clear_error():
     rng = random.Random(2)
-    pieces = [*lexicon.SIGNS, *sorted(FUNCTION_NAMES), *"xy012()()^_,; {}<=|" * 12, r"\begin{cases}", "if", "²"]
+    pieces = [
+        *lexicon.SIGNS,
+        *sorted(FUNCTION_NAMES),
+        *"xy012()()^_,; {}<=|" * 12,
+        r"\begin{cases}",
+        "if",
+        "²",
+    ]
     read = 0
     for _ in range(1500):
         text = "".join(rng.choices(pieces, k=rng.randint(1, 7)))

@@ -1,0 +1,121 @@
+"""Seeded small samples from across the parameter space, with the roundest first, for counterexamples."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import sympy as sp
+
+from symmle.errors import SymmleError
+from symmle.kernels.data import Array, Rows, Sample
+from symmle.model.model import Model
+from symmle.model.probes import hold, probes, scatter, stated_conditions
+from symmle.model.sampling import draw
+
+_SEED = 1912
+_POOL = 48
+_ROUND_POOLS = 2
+_CUTS = (
+    (("spread", 2), ("any", 4), ("low", 2), ("high", 3)),
+    (("spread", 3), ("high", 2), ("low", 3)),
+    (("any", 11), ("low", 4), ("high", 2)),
+    (("any", 6), ("high", 4), ("low", 2)),
+    (("any", 2), ("low", 3), ("high", 3)),
+    (("any", 23), ("low", 2), ("high", 2)),
+)
+"""For each pool: which of its values to take, and how many more than there are parameters."""
+
+_NEAR_AND_FAR = ((0.02, 0.2), (2.0, 6.0))
+
+Values = Mapping[sp.Symbol, float]
+
+
+@dataclass(frozen=True)
+class Drawn:
+    sample: Sample
+    truth: Values
+    lopsided: bool = False
+    places: int = 0
+    """How many decimals its values have."""
+
+
+def seeded_samples(model: Model, possible: Callable[[Drawn], bool]) -> Iterator[Drawn]:
+    """Yield samples that are `possible` at the parameters that they were drawn at, even after rounding."""
+    rng = np.random.default_rng(_SEED)
+    extremes = scatter(model, rng, 2, _NEAR_AND_FAR)
+    names = (*model.params, *model.known)
+    settings = probes(model, rng, len(_CUTS) - 2) + [
+        {n: float(extremes[n][i]) for n in names} for i in (0, 1)
+    ]
+    for index, (setting, cuts) in enumerate(zip(settings, _CUTS, strict=True)):
+        digits = 0 if index < _ROUND_POOLS else 3
+        values = _rounded_values(model, setting, digits)
+        try:
+            pool = draw(model, values, _POOL + 4 * len(model.params), rng)
+        except SymmleError:
+            continue
+        for where, spare in cuts:
+            cut = _cut(model, pool, where, spare + len(model.params), rng)
+            truth = {p: values[p] for p in model.params}
+            options = (Drawn(_rounded(cut, d), truth, where in ("low", "high"), d) for d in range(digits, 13))
+            if found := next((o for o in options if _as_varied(o.sample, cut) and possible(o)), None):
+                yield found
+
+
+def sample_like(model: Model, sample: Sample, truth: Values) -> Drawn:
+    """Return another sample of the same size."""
+    rng = np.random.default_rng(_SEED)
+    sizes = {name: len(next(iter(rows.columns.values()))) for name, rows in sample.groups.items()}
+    pool = draw(model, {**truth, **sample.constants}, max(sizes.values()), rng)
+    groups = {
+        name: Rows({c: values[: sizes[name]] for c, values in rows.columns.items()})
+        for name, rows in pool.groups.items()
+    }
+    return Drawn(Sample(groups, pool.constants), truth)
+
+
+def _rounded_values(model: Model, values: Values, digits: int) -> Values:
+    own = [c for c in stated_conditions(model) if c.free_symbols <= set(values)]
+    for places in range(digits, 8):
+        rounded = {name: round(value, places) for name, value in values.items()}
+        ends = {float(e) for r in model.ranges.values() for e in (r.low, r.high) if e.is_number} | {0.0}
+        inner = all(v not in ends or v == values[name] for name, v in rounded.items())
+        if inner and hold(own, {name: np.array([v]) for name, v in rounded.items()}, 1).all():
+            return rounded
+    return values
+
+
+def _cut(model: Model, pool: Sample, where: str, count: int, rng: np.random.Generator) -> Sample:
+    groups = {}
+    for extra, law in enumerate(model.laws):  # unequal sizes, so that they cannot stand in for each other
+        columns = pool.groups[law.var.size].columns
+        order = np.argsort(columns[law.var.name])
+        part = max(count + extra, len(order) // 6)
+        spread = order[np.linspace(0.3 * len(order), 0.92 * len(order), count + extra).astype(int)]
+        among = {"low": order[:part], "high": order[-part:], "any": order, "spread": spread}[where]
+        rows = rng.choice(among, count + extra, replace=False)
+        groups[law.var.size] = Rows({name: values[rows] for name, values in columns.items()})
+    return Sample(groups, pool.constants)
+
+
+def _rounded(sample: Sample, places: int) -> Sample:
+    groups = {
+        name: Rows({c: np.round(values, places) + 0.0 for c, values in rows.columns.items()})
+        for name, rows in sample.groups.items()
+    }
+    return Sample(groups, sample.constants)
+
+
+def _as_varied(rounded: Sample, original: Sample) -> bool:
+    """Say whether rounding has made no new ties and no new zeros."""
+
+    def variety(values: Array) -> int:
+        return len(np.unique(np.append(values, 0.0)))
+
+    return all(
+        variety(rounded.groups[name].columns[column]) == variety(values)
+        for name, rows in original.groups.items()
+        for column, values in rows.columns.items()
+    )
