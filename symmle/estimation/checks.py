@@ -112,7 +112,7 @@ class _PartChecks:
             block = rows.take(slice(start, start + BLOCK))
             columns = np.broadcast_arrays(*(block.columns[c.name] for c in self.part.columns))
             values = [*columns, *(constants[k] for k in self.model.known)]
-            found = [(first_index(bad), *rest) for bad, *rest in self._faults(values) if bad.any()]
+            found = [(first_index(bad), who, what) for bad, who, what in self._faults(values) if bad.any()]
             if found:
                 index, culprit, fault = min(found, key=lambda each: each[0])
                 row = zip(self.part.columns, columns, strict=True)

@@ -12,9 +12,9 @@ from symmle.errors import SymmleError
 from symmle.estimation.chunks import ChunkReader
 from symmle.estimation.custody import Custody, custody_of
 from symmle.estimation.fit import Fit
-from symmle.estimation.intake import NO_MARKS, Key, Marks, Split, split
+from symmle.estimation.intake import Key, Marks, Split, split
 from symmle.estimation.partitions import is_partitioned, read_partitions
-from symmle.estimation.points import point_of, require_allowed
+from symmle.estimation.points import point_of
 from symmle.estimation.route import Route, likelihood_of
 from symmle.kernels.data import Array, Sample
 from symmle.likelihood.loglik import LogLikelihood
@@ -61,18 +61,13 @@ class Estimator:
         `upper` says that it lies between the two. Each of these three may also be the name of a column.
         `fixed` holds parameters at given values, and `start` is a hint for a numerical search.
         """
-        marks = (
-            NO_MARKS
-            if weights is None and censored is None and upper is None
-            else Marks(weights, censored, upper)
-        )
+        marks = Marks(weights, censored, upper)
         if type(data) is not np.ndarray and is_partitioned(data):
-            parts = read_partitions(ChunkReader(self.model, self.route, marks), data)
-            route, sample = self._routed(parts)
+            route, sample = self._routed(read_partitions(ChunkReader(self.model, self.route, marks), data))
             return self._fitted(route, Custody(sample, whole=False), start, fixed)
         parts = split(self.model, data, marks)
         route, sample = self._routed(parts)
-        outcome, totals = (None, route.validate(sample, parts)) if fixed else route.first_pass(sample, parts)
+        outcome, totals = route.first_pass(sample, parts)
         custody = custody_of(sample, parts.length, route.checks.formulas, totals)
         if fixed is None and start is None:
             return self.fit_type(self, route, custody, route.maximum(sample, outcome))
@@ -95,9 +90,8 @@ class Estimator:
         reader = ChunkReader(self.model, self.route, Marks(weights, censored, upper))
         parts = reader.stream(chunks)
         route, sample = self._routed(parts)
-        return self._fitted(
-            route, Custody(sample, whole=not any(map(reader.condenses, parts.rows))), start, fixed
-        )
+        whole = not any(map(reader.condenses, parts.rows))
+        return self._fitted(route, Custody(sample, whole), start, fixed)
 
     def refit(self, fit: Fit, fixed: Values, start: Values = None) -> Fit:
         """Fit the same data with further parameters held, starting from the fit unless told otherwise."""
@@ -140,7 +134,6 @@ class Estimator:
 
     def _fitted(self, route: Route, custody: Custody, start: Values, fixed: Values) -> Fit:
         held, first = point_of(self.model, fixed, "fixed"), point_of(self.model, start, "start") or None
-        require_allowed(self.model, held)
         sample = custody.sample()
         maximum = route.maximiser(sample, held, first) if held else route.maximum(sample, start=first)
         return self.fit_type(self, route, custody, maximum)

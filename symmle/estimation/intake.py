@@ -42,29 +42,26 @@ class Split(NamedTuple):
     """The number of rows given."""
 
 
-NO_MARKS = Marks()
-
-
 def place_of(key: Key) -> tuple[int, int]:
     """Return a part's place in the order that `split` gives."""
     return key[0], get_args(Role).index(key[1])
 
 
-def split(model: Model, data: Any, marks: Marks = NO_MARKS, ndim: int = 1) -> Split:
+def split(model: Model, data: Any, marks: Marks, ndim: int = 1) -> Split:
     """Return the data by part. `ndim` is 2 for a batch of samples. The values are not yet checked."""
     labels = labels_of(data)
-    result = Split({}, {}, _constants(model, data, labels) if model.known else {}, 0)
-    length = 0
+    constants = _constants(model, data, labels) if model.known else {}
+    parts: dict[Key, Rows] = {}
+    places, length = {}, 0
     for index, (law, source, own) in enumerate(_samples(model, data, labels, marks)):
         rows = Rows(_columns(model, law, source, own, ndim))
-        length += rows.length
-        if own is NO_MARKS or all(mark is None for mark in own):
-            if rows.length:
-                result.rows[index, "observed"] = rows
-            continue
-        for role, (part, places) in _by_role(law, rows, source, own).items():
-            result.rows[index, role], result.places[index, role] = part, places
-    return Split(result.rows, result.places, result.constants, length)
+        length += (count := rows.length)
+        if own.weights is not None or own.censored is not None or own.upper is not None:
+            for role, found in _by_role(law, rows, source, own).items():
+                parts[index, role], places[index, role] = found
+        elif count:
+            parts[index, "observed"] = rows
+    return Split(parts, places, constants, length)
 
 
 def _constants(model: Model, data: Any, labels: list[Any] | None) -> dict[sp.Symbol, float]:

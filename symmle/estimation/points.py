@@ -4,19 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
 from symmle.errors import SymmleError
-from symmle.estimation.columns import shown
-from symmle.estimation.margins import inequality_gap
-from symmle.kernels.kernel import Kernel
 from symmle.model.model import Model
 from symmle.notation.names import spelling_in
-from symmle.notation.print_source import to_source
 
 
 def point_of(
@@ -39,19 +34,3 @@ def point_of(
             raise SymmleError(f"{what} gives {name} the value {value!r}. Give a finite number.")
         point[params[name]] = number
     return point
-
-
-def require_allowed(model: Model, point: Mapping[sp.Symbol, float]) -> None:
-    """Raise an error unless the values lie in the closure of what is assumed of them."""
-    for condition in model.assume:
-        names = sorted(condition.free_symbols, key=str)
-        given = names and all(name in point for name in names)
-        if given and not _closure(condition, tuple(names))(*(point[name] for name in names))[0]:
-            values = ", ".join(f"{name} = {shown(point[name])}" for name in names)
-            raise SymmleError(f"{values} does not meet {to_source(condition)}. Choose a value that does.")
-
-
-@lru_cache(maxsize=256)
-def _closure(condition: sp.Basic, names: tuple[sp.Symbol, ...]) -> Kernel:
-    gap = inequality_gap(condition)
-    return Kernel([condition if gap is None else sp.Ge(gap, 0, evaluate=False)], names)

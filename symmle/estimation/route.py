@@ -112,10 +112,10 @@ class Route:
         """Return the rows under the names that the parts use."""
         groups = {}
         for key, rows in split.rows.items():
-            groups[self._groups[key]] = rows if key[1] == "observed" else self.renamed(key, rows)
+            groups[self._groups[key]] = rows if key[1] == "observed" else self._renamed(key, rows)
         return Sample(groups, split.constants)
 
-    def renamed(self, key: Key, rows: Rows) -> Rows:
+    def _renamed(self, key: Key, rows: Rows) -> Rows:
         columns = {column.name: rows.columns[source] for column, source in self.parts[key].sources.items()}
         return Rows(columns, rows.weights, rows.partitions)
 

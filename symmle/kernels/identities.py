@@ -67,7 +67,7 @@ class ErfGap(sp.Function):
 def complement(expr: Any) -> Any:
     """Return 1 − erf(z) as erfc(z), and likewise the other probabilities that are written as differences."""
     if isinstance(expr, sp.Add) and len(expr.args) <= 3:
-        for rewrite in (_error_functions, _incomplete_gamma, _two_exponentials):
+        for rewrite in (_error_functions, _incomplete_gamma, _other_share, _two_exponentials):
             if (better := rewrite(expr)) is not None:
                 return better
     return expr
@@ -99,29 +99,20 @@ def _incomplete_gamma(expr: sp.Add) -> sp.Expr | None:
     return None
 
 
+def _other_share(expr: sp.Add) -> sp.Expr | None:
+    """Return 1 − a/(a + b) as b/(a + b)."""
+    if (gap := _gap(expr)) and gap[0] == -gap[1]:
+        for factor in sp.Mul.make_args(gap[2]):
+            if factor.is_Pow and factor.exp == -1 and factor.base.is_Add:
+                whole, share = factor.base, gap[2] / factor
+                if share in whole.args:
+                    return gap[0] * (whole - share) / whole
+    return None
+
+
 def _two_exponentials(expr: sp.Add) -> sp.Expr | None:
     (c, u), (d, v), *others = (term.as_coeff_Mul() for term in expr.args)
     if others or c != -d or not (isinstance(u, sp.exp) and isinstance(v, sp.exp)):
         return None
     u, v = (u, v) if c > 0 else (v, u)
     return sp.Mul(abs(c), u, 1 - sp.exp(v.exp - u.exp, evaluate=False))
-
-
-def outside_parts(body: sp.Expr, variable: sp.Symbol) -> list[sp.Basic]:
-    """Return the symbols and statistics that an integrand takes from outside."""
-    statistics = body.atoms(Statistic)
-    rest = body.xreplace({s: sp.Dummy() for s in statistics}).free_symbols & body.free_symbols
-    return sorted((rest - {variable}) | statistics, key=sp.default_sort_key)
-
-
-def kinks(body: sp.Expr, variable: sp.Symbol) -> list[sp.Expr]:
-    """Return where an integrand may have a corner or a jump, as far as linear equations say."""
-    switches = [node.args[0] for node in body.atoms(sp.Abs, sp.sign, sp.Heaviside)]
-    switches += [node.args[0] - node.args[1] for node in body.atoms(sp.Rel, sp.Min, sp.Max)]
-    bound = {v for inner in body.atoms(sp.Integral, sp.Sum) for v in inner.variables} - {variable}
-    found = set()
-    for switch in switches:
-        slope = switch.diff(variable)
-        if slope != 0 and not slope.has(variable) and not switch.has(*bound):
-            found.add(-switch.xreplace({variable: sp.S.Zero}) / slope)
-    return sorted(found, key=sp.default_sort_key)

@@ -9,22 +9,15 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from itertools import combinations, pairwise
 from typing import Any, NamedTuple
 
 import sympy as sp
 
 from symmle.errors import SymmleError
+from symmle.kernels.calculus import by_quadrature, done_derivative
 from symmle.kernels.functions import LOG_SIZES, SILENT, VALUES
 from symmle.kernels.graph import Graph, Node
-from symmle.kernels.identities import (
-    complement,
-    exponential_gap,
-    is_nonnegative,
-    kinks,
-    outside_parts,
-    whole_power,
-)
+from symmle.kernels.identities import complement, exponential_gap, is_nonnegative, whole_power
 from symmle.kernels.monomials import MOST_SPLITS, Monomials
 from symmle.notation.sample import (
     Column,
@@ -32,7 +25,6 @@ from symmle.notation.sample import (
     Indicator,
     Largest,
     Mean,
-    Median,
     Order,
     Product,
     Smallest,
@@ -104,7 +96,7 @@ class Lowering:
         if isinstance(expr, sp.Integral | sp.Sum):
             return g.scale(*self._quadrature(expr))
         if isinstance(expr, sp.Derivative | sp.Subs):
-            return self.value(_derivative(expr))
+            return self.value(done_derivative(expr))
         raise SymmleError(
             f"the function {type(expr).__name__} cannot be evaluated on numbers. "
             "Write the formula with other functions."
@@ -121,15 +113,10 @@ class Lowering:
         g, x = self.graph, self.value(element)
         if isinstance(members, sp.FiniteSet):
             return g.fold("logical_or", [g.apply("equal", x, self.value(m)) for m in members.args])
-        return (
-            g.apply("equal", x, g.apply("floor", x))
-            if members is sp.S.Integers
-            else self._relation(element, members)
-        )
-
-    def _relation(self, element: sp.Expr, members: sp.Set) -> Node:
+        if members is sp.S.Integers:
+            return g.apply("equal", x, g.apply("floor", x))
         stand_in = sp.Dummy()
-        self._values[stand_in] = self.value(element)
+        self._values[stand_in] = x
         return self.value(members.as_relational(stand_in))
 
     def _sum(self, expr: sp.Expr) -> Node:
@@ -216,9 +203,7 @@ class Lowering:
         if isinstance(expr, Smallest | Largest):
             return g.apply("smallest" if isinstance(expr, Smallest) else "largest", row)
         rank = [self.value(expr.args[1])] if isinstance(expr, Order) else []
-        return g.apply(
-            "median" if isinstance(expr, Median) else "order", row, *rank, *self._weights(expr.size)
-        )
+        return g.apply("order" if rank else "median", row, *rank, *self._weights(expr.size))
 
     def _sum_of_products(self, expr: Total) -> Node | None:
         """Return the sum of a product of several columns, or None if the row is no such product."""
@@ -268,47 +253,10 @@ class Lowering:
         """Return (m, e) with m·exp(e) for an integral or a series."""
         from symmle.kernels.logspace import scaled_program  # it extends this class
 
-        *inner, (variable, *ends) = expr.limits
-        if len(ends) != 2:
-            raise SymmleError("an integral without limits has no value. Give both of its limits.")
-        body = expr.func(expr.function, *inner) if inner else expr.function
-        others = outside_parts(body, variable)
-        g, op = self.graph, "integral" if isinstance(expr, sp.Integral) else "series"
-        program = g.constant(scaled_program(body, [variable, *others]))
-        low, high = map(self.value, ends)
-        cuts = self._sorted([self.value(x) for x in kinks(body, variable)] if op == "integral" else [])
-        stops = [low, *(g.apply("maximum", low, g.apply("minimum", cut, high)) for cut in cuts), high]
-        pairs = [g.apply(op, program, a, b, *map(self.value, others)) for a, b in pairwise(stops)]
-        mantissas, exponents = ([g.apply("getitem", pair, g.constant(i)) for pair in pairs] for i in (0, 1))
-        if len(pairs) == 1:
-            return mantissas[0], exponents[0]
-        shift = g.fold("maximum", exponents)
-        return g.sum(
-            g.scale(m, g.sum([e], [shift])) for m, e in zip(mantissas, exponents, strict=True)
-        ), shift
-
-    def _sorted(self, nodes: list[Node]) -> list[Node]:
-        for i, j in combinations(range(len(nodes)), 2):
-            nodes[i], nodes[j] = (self.graph.apply(op, nodes[i], nodes[j]) for op in ("minimum", "maximum"))
-        return nodes
+        return by_quadrature(expr, self.graph, self.value, scaled_program)
 
 
 def _number(atom: sp.Basic) -> float | bool:
     if atom is sp.true or atom is sp.false:
         return bool(atom)
     return float(atom) if atom.is_extended_real else math.nan
-
-
-def _derivative(expr: sp.Derivative | sp.Subs) -> sp.Expr:
-    """Return a derivative that SymPy left undone: 0 for a step function, else a central difference."""
-    if isinstance(expr, sp.Subs):
-        inner = _derivative(expr.expr) if isinstance(expr.expr, sp.Derivative) else expr.expr
-        return inner.xreplace(dict(zip(expr.variables, expr.point, strict=True)))
-    if isinstance(expr.expr, sp.floor | sp.ceiling | sp.sign | Indicator):
-        return sp.S.Zero
-    result = expr.expr
-    for variable in expr.variables:
-        step = sp.Float(5e-4)
-        at = {k: result.xreplace({variable: variable + k * step}) for k in (-2, -1, 1, 2)}
-        result = (8 * (at[1] - at[-1]) - (at[2] - at[-2])) / (12 * step)
-    return result

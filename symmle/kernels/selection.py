@@ -90,6 +90,6 @@ def _histogram(program: Program, prefix: int, shift: int, values: Sequence[Any])
         digits = (np.where(bits >= _SIGN, ~bits, bits | _SIGN) >> shift) - np.uint64(prefix << _BITS)
         match = digits < len(counts)
         counts += np.bincount(
-            digits[match].astype(np.intp), *(w[match] for w in weights), minlength=len(counts)
+            digits[match].astype(np.intp), weights[0][match] if weights else None, len(counts)
         )
     return counts

@@ -63,7 +63,8 @@ class Bound:
         self._log_space: tuple[Schedule, list[Any]] | None = None
         self._direct: tuple[Schedule, list[Any]] | None
         try:
-            self._direct = _raising(self._prepare)(Lowering)
+            with np.errstate(all="raise"):
+                self._direct = self._prepare(Lowering)
         except FloatingPointError:
             self._direct = None
 
@@ -81,7 +82,8 @@ class Bound:
             except FloatingPointError:
                 pass
         if self._log_space is None:
-            self._log_space = _ignoring(self._prepare)(LogSpace)
+            with np.errstate(all="ignore"):
+                self._log_space = self._prepare(LogSpace)
         return _quietly(self._log_space[0], values, self._log_space[1], self._sample, self._layout)
 
 
@@ -130,8 +132,7 @@ def _evaluate(
     return tuple((r if r.shape == full else np.full(full, r))[..., 0] for r in results)
 
 
-_raising, _ignoring = np.errstate(all="raise"), np.errstate(all="ignore")
-_strictly, _quietly = _raising(_evaluate), _ignoring(_evaluate)
+_strictly, _quietly = np.errstate(all="raise")(_evaluate), np.errstate(all="ignore")(_evaluate)
 
 
 class _Plan:

@@ -68,7 +68,7 @@ def test_every_form_gives_the_same_estimate(form):
         (POISSON, {"y": [1, 2]}, {"weights": "w"}, 'no column "w"'),
         (POISSON, [-1, 2, -3], {"weights": [0, 1, 1]}, "row 3: y = -3"),
         (POISSON, [1, 2], {"fixed": {"m": 1}}, 'names "m", but the parameters are l'),
-        (POISSON, [1, 2], {"fixed": {"l": -1}}, "l = -1 does not meet l > 0"),
+        (POISSON, [1, 2], {"fixed": {"l": -1}}, "l cannot be fixed at -1"),
         (POISSON, [1, 2], {"start": {"l": "big"}}, "Give a finite number"),
         (EXPONENTIAL, [1, 2], {"censored": [0, 2]}, "row 2: the censoring mark is 2"),
         (EXPONENTIAL, [1, 2, -3], {"censored": [0, 1, 1]}, "row 3: y = -3 is outside"),

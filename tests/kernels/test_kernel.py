@@ -42,6 +42,8 @@ EXTREME = [
     (exp(-(y**2)) / erfc(y), 100, 1),
     (log(Rational(1, 2) + erf(y) / 2), -40, 1),
     (log(1 - erf(y)), 8, 1),
+    (log(1 - 1 / (1 + exp(-y))), 800, 1),
+    (1 - y / (y + a), 1e18, 3),
     (log(erf(y) - erf(a)), 31, 30),
     (log(erfc(a) / 2 - erfc(y) / 2), -9, -10),
     (exp(-(y**2)) / (1 - erfc(y) / 2 - erfc(a) / 2), 8, -9),
