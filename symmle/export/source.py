@@ -19,10 +19,11 @@ from symmle.export.printing import Code, print_code
 from symmle.export.python import PYTHON
 from symmle.export.r import R
 from symmle.notation.print_source import to_source
+from symmle.numeric.surface import magnitude
 from symmle.symbolic.derivation import Derivation
 
 LANGUAGES = {"python": PYTHON, "r": R}
-_CLIMBS = 8  # from so many starts, unless the log-likelihood is concave
+_RANKS = [0, 1, 2, 3, 6, 12, 25, 50, 100]  # the starts to climb from: the highest, and some for variety
 
 
 def export(derivation: Derivation, language: str = "python") -> str:
@@ -46,7 +47,7 @@ def export(derivation: Derivation, language: str = "python") -> str:
         "moving": [model.params.index(p) for p in plan.moving],
         "smooth": plan.smooth,
         "unbounded": derivation.kind == "none",
-        "climbs": 1 if derivation.concave else _CLIMBS,
+        "ranks": _RANKS[:1] if derivation.concave else _RANKS,
         "stated": [harmless(to_source(check.stated)) for check in plan.data_checks],
         **_programs(derivation, plan, names, target),
     }
@@ -66,6 +67,7 @@ def _programs(
         "checks": code([check.tested for check in plan.data_checks]),
         "feasible": code(plan.feasible),
         "loglik": code([derivation.loglik.textbook]),
+        "magnitude": code([magnitude(derivation.loglik.textbook)] if plan.searched else []),
         "score": code(plan.score),
         "hessian": code(plan.hessian),
         "bounds": code([*(r.low for r in ranges), *(r.high for r in ranges)]),

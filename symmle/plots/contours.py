@@ -36,11 +36,11 @@ def contours(ax: Axes, fit: Fit, params: list[sp.Symbol], log: bool = True) -> A
     filled.set_edgecolor("face")  # PDF and SVG viewers would show seams between the bands
     filled.set_linewidth(0.3)
     scale = ax.figure.colorbar(filled, ax=ax, label=height_label(fit, params, log, relative=not log))
-    low, high = filled.levels[0], filled.levels[-1]
+    low, high = min(filled.levels), max(filled.levels)
     scale.set_ticks(
         [t for t in MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high) if low <= t <= high]
     )
-    scale.outline.set_visible(False)  # type: ignore[operator]
+    scale.outline.set_visible(False)
     values = (
         estimate_label(p, at, float(np.ptp(axis))) for p, at, axis in zip(params, point, (x, y), strict=True)
     )

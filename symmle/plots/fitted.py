@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from symmle.estimation.fit import Fit
@@ -91,7 +92,7 @@ def _residual(distribution: Distribution, value: float) -> float:
     return float(ndtri(below) if below < above else -ndtri(above))
 
 
-def _thinned(count: int) -> Array:
+def _thinned(count: int) -> NDArray[np.intp]:
     """Return the ranks to draw: all of a small sample, and of a large one more in the tails than between."""
     if count <= _MOST_DOTS:
         return np.arange(count)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import sympy as sp
+from numpy.typing import NDArray
 
 from symmle.errors import SymmleError
 from symmle.estimation.fit import Fit
@@ -32,7 +33,7 @@ class Observed:
     def of(cls, values: Array) -> Observed:
         return cls(np.sort(values), np.full(len(values), 1 / len(values)), {})
 
-    def spread_rows(self, count: int) -> Array:
+    def spread_rows(self, count: int) -> NDArray[np.intp]:
         """Return the indices of so many rows, each of which stands for an equal share of the data."""
         reached = np.cumsum(self.masses)
         return np.searchsorted(reached, (np.arange(count) + 0.5) / count * reached[-1])

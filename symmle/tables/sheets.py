@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import IO
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
@@ -36,7 +36,7 @@ def _rows(book: CalamineWorkbook, name: str, count: int | None = None) -> list[R
         raise SymmleError(
             f"the sheet {quoted(name)} spans over {_MOST_CELLS:,} cells. Save the table as CSV."
         )
-    values = sheet.to_python(nrows=count, preserve_errors=True)
+    values: Sequence[Sequence[object]] = sheet.to_python(nrows=count, preserve_errors=True)
     top = sheet.start[0] if sheet.start else 0
     return [Row(line, [_cell(value) for value in row]) for line, row in enumerate(values, start=top + 1)]
 

@@ -27,6 +27,7 @@ MODELS = {
     "weibull": ("k/s*(y/s)**(k-1)*exp(-(y/s)**k)", {}),
     "gamma": ("y**(a-1)*exp(-y/s)/(gamma(a)*s**a)", {}),
     "cauchy": ("1/(pi*(1+(y-theta)**2))", {}),
+    "t": ("gamma((v+1)/2)/(gamma(v/2)*sqrt(v*pi)*s)*(1+(y/s)**2/v)**(-(v+1)/2)", {}),
     "linear": ("(1+theta*y)/2", {"support": "-1 < y < 1", "assume": ["-1 <= theta <= 1"]}),
     "logistic": ("exp(y*(a+b*x))/(1+exp(a+b*x))", {"support": "0 <= y <= 1", "discrete": True}),
     "two samples": (["r*exp(-r*y)", "2*r*exp(-2*r*z)"], {"var": ["y", "z"]}),
@@ -54,6 +55,7 @@ FITS = {
     "covariate": ("logistic", {"y": (RNG.random(30) < np.array(X) / 4).astype(int).tolist(), "x": X}),
     "two samples": ("two samples", {"y": POSITIVE, "z": X[:5]}),
     "moving support": ("gev", {"y": stats.genextreme.rvs(-0.2, 900, 200, 60, random_state=RNG).tolist()}),
+    "noisy limit": ("t", {"y": (RNG.standard_t(3, 40) * 1e-7).tolist()}),
 }
 FAILURES = {
     "negative count": ("poisson", {"y": [1, -1]}, "the model needs y >= 0"),

@@ -38,7 +38,7 @@ def source(expr, language):
 def test_printed_program_has_the_value_of_its_expression(run, language):
     found = run({expr: (source(expr, language), {"a": 0.3, "b": 2.5}) for expr in EXPRESSIONS})
     for expr in EXPRESSIONS:
-        exact = expr.subs({a: sp.Rational(3, 10), b: sp.Rational(5, 2)}).evalf(30, chop=True)
+        exact = expr.subs({a: sp.Rational(3, 10), b: sp.Rational(5, 2)}).evalf(30)
         assert found[expr] == pytest.approx([float(exact)], rel=1e-12), expr
 
 
