@@ -102,7 +102,7 @@ class Fitted:
         )
         if len(rows) > MOST_COVARIATE_ROWS:
             raise SymmleError(
-                f"there are {len(rows):,} distinct rows of covariates, and the limit is {MOST_COVARIATE_ROWS:,}."
+                f"there are {len(rows):,} distinct rows of covariates; the limit is {MOST_COVARIATE_ROWS:,}."
             )
         result = np.empty(arrays[0].shape)
         for index, row in enumerate(rows):

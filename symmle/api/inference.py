@@ -60,7 +60,7 @@ class Inference:
         reps: int = REPS,
         seed: int = 0,
     ) -> Any:
-        """Return the `Interval` of a parameter or of a function of them, such as "1/k", "median" or "P(y > 2)".
+        """Return the `Interval` of a parameter or of a function, such as "1/k", "median" or "P(y > 2)".
 
         A list gives a dict of intervals, and by default it is that of the free parameters. As in SciPy, a
         number alone is the level. `method` is profile, wald or bootstrap, which takes `reps` and `seed`.
@@ -107,7 +107,7 @@ class Inference:
 
     def _targets(self, texts: Sequence[str]) -> list[Target]:
         fit = cast("Fit", self)
-        return targets_of(fit.route, fit.sample, texts)
+        return targets_of(fit.route, fit.sample.constants, texts)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_intervals"}

@@ -49,7 +49,7 @@ def simulate(
     design: Any = None,
     **options: Unpack[ModelOptions],
 ) -> Simulation:
-    """Measure the bias, variance and MSE of estimators on `reps` samples of each size `n`, drawn `at` a point.
+    """Measure estimators' bias, variance and MSE on `reps` samples of each size `n`, drawn `at` a point.
 
     The MLE and the moment estimator are always tried. `formulas` are further ones, as "theta = 2*mean(y)",
     and `tau` further quantities to estimate. `design` maps covariates to values, which are repeated or cut to

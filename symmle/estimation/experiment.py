@@ -20,7 +20,6 @@ from symmle.model.probes import hold
 from symmle.model.sampling import draw
 from symmle.notation.names import spelling_in
 from symmle.notation.print_text import to_text
-from symmle.properties.question import KERNEL, is_whole
 
 MOST_SIZES, LARGEST_SIZE, MOST_VALUES = 20, 10**6, 2 * 10**9
 _BLOCK, _BLOCK_SAMPLES = 1 << 18, 1000  # values and samples in memory
@@ -68,8 +67,11 @@ def experiment_of(
     sizes = list(dict.fromkeys(map(int, sizes)))
     if (values := int(reps) * sum(sizes)) > MOST_VALUES:
         raise SymmleError(f"that draws {values:,} values, and the limit is {MOST_VALUES:,}. Lower n or reps.")
-    if not is_whole(model):
-        raise SymmleError(f"nothing can be simulated. {KERNEL} Pass --normalize, or put them in.")
+    if not all(law.proper for law in model.laws):
+        raise SymmleError(
+            "samples can be drawn only from a whole density, and this one's mass is not 1. "
+            "Put in the missing factors, or pass --normalize."
+        )
     given = _values(model, at)
     truth, constants = ({name: given[name] for name in names} for names in (model.params, model.known))
     return Experiment(model, truth, constants, tuple(sizes), int(reps), int(seed), columns)

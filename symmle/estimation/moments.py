@@ -48,7 +48,10 @@ class MomentFit:
 
     def rows(self, texts: Sequence[str], request: Request | None) -> tuple[Row, ...]:
         """Return each parameter or function named, with its bootstrap interval if one is requested."""
-        targets, peak = targets_of(self.route, self.sample, texts), np.array(list(self.point.values()))
+        targets, peak = (
+            targets_of(self.route, self.sample.constants, texts),
+            np.array(list(self.point.values())),
+        )
         level = request.level if request else math.nan
         rows = [
             (t, Interval(math.nan, math.nan, float(t.function(peak)), None, level, "none")) for t in targets

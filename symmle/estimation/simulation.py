@@ -72,45 +72,47 @@ def run(
     progress: Progress | None,
 ) -> Simulation:
     """Try the MLE, the moment estimator and the formulas on the same samples."""
-    model, blank = experiment.model, Sample({}, experiment.constants)
-    rules = rules_of(model, formulas)
-    targets = _targets(route, blank, [*tau, *(rule.of for rule in rules)])
-    aims = {rule: _same(targets, targets_of(route, blank, [rule.of])[0]) for rule in rules}
-    batches: dict[str, Batch] = {"MLE": route.batch}
-    no_moments = None
-    try:
-        batches["moments"] = moment_estimator(model).batch
-    except SymmleError as error:
-        no_moments = str(error)
-    if (
-        kept := experiment.reps * len(experiment.sizes) * (len(targets) * len(batches) + len(rules))
-    ) > MOST_KEPT:
+    rules, constants = rules_of(experiment.model, formulas), experiment.constants
+    targets = _targets(route, constants, [*tau, *(rule.of for rule in rules)])
+    aims = {rule: _same(targets, *targets_of(route, constants, [rule.of])) for rule in rules}
+    batches, no_moments = _batches(route)
+    kept = experiment.reps * len(experiment.sizes) * (len(targets) * len(batches) + len(rules))
+    if kept > MOST_KEPT:
         raise SymmleError(f"that makes {kept:,} estimates, and the limit is {MOST_KEPT:,}. Lower reps.")
     comparisons, done, regular = [], 0, True
     for n in experiment.sizes:
-        blocks: dict[tuple[str, str], list[Array]] = {}
+        blocks: dict[str, dict[str, list[Array]]] = {target.name: {} for target in targets}
         for samples, count in experiment.samples(n):
-            for key, values in _estimates(samples, batches, targets, aims):
-                blocks.setdefault(key, []).append(np.broadcast_to(values, count))
+            for target, by, values in _estimates(samples, batches, targets, aims):
+                blocks[target.name].setdefault(by, []).append(np.broadcast_to(values, count))
             done += count * n
             if progress:
                 progress(done, experiment.reps * sum(experiment.sizes))
         regular, bounds = _bounds(route, experiment, pick(samples, 0), targets)
-        for target in targets:
-            truth = float(target.function(np.array(list(experiment.truth.values()))))
-            own = {
-                by: Performance.of(np.concatenate(v), truth)
-                for (of, by), v in blocks.items()
-                if of == target.name
-            }
-            comparisons.append(Comparison(target.name, target.label, n, truth, bounds.get(target.name), own))
+        comparisons += [_compared(experiment, t, n, bounds.get(t.name), blocks[t.name]) for t in targets]
     return Simulation(experiment, tuple(comparisons), regular, no_moments)
 
 
-def _targets(route: Route, sample: Sample, texts: Sequence[str]) -> list[Target]:
+def _batches(route: Route) -> tuple[dict[str, Batch], str | None]:
+    """Return the estimators of all the parameters, and the reason if there is none by moments."""
+    try:
+        return {"MLE": route.batch, "moments": moment_estimator(route.loglik.model).batch}, None
+    except SymmleError as error:
+        return {"MLE": route.batch}, str(error)
+
+
+def _compared(
+    experiment: Experiment, target: Target, n: int, bound: float | None, blocks: Mapping[str, list[Array]]
+) -> Comparison:
+    truth = float(target.function(np.array(list(experiment.truth.values()))))
+    estimators = {by: Performance.of(np.concatenate(values), truth) for by, values in blocks.items()}
+    return Comparison(target.name, target.label, n, truth, bound, estimators)
+
+
+def _targets(route: Route, constants: Mapping[sp.Symbol, float], texts: Sequence[str]) -> list[Target]:
     """Return the parameters, σ² too where σ enters only as that, and then the further quantities."""
     squares = [f"{p}**2" for p in route.loglik.params if p in squared_names(route.loglik)]
-    found = targets_of(route, sample, [*(p.name for p in route.loglik.params), *texts, *squares])
+    found = targets_of(route, constants, [*(p.name for p in route.loglik.params), *texts, *squares])
     return [target for target in found if _same(found, target) is target]
 
 
@@ -120,14 +122,14 @@ def _same(targets: Sequence[Target], target: Target) -> Target:
 
 def _estimates(
     samples: Sample, batches: Mapping[str, Batch], targets: Sequence[Target], aims: Mapping[Rule, Target]
-) -> Iterator[tuple[tuple[str, str], Array]]:
-    """Yield the estimates on a batch, by the name of the quantity and that of the estimator."""
+) -> Iterator[tuple[Target, str, Array]]:
+    """Yield each quantity with the name of an estimator of it, and its estimates on a batch."""
     for name, batch in batches.items():
         points = np.column_stack(list(batch(samples).values()))
         for target in targets:
-            yield (target.name, name), target.function(points)
+            yield target, name, target.function(points)
     for rule, target in aims.items():
-        yield (target.name, rule.text), rule.formula(samples)[0]
+        yield target, rule.text, rule.formula(samples)[0]
 
 
 def _bounds(

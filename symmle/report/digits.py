@@ -13,7 +13,7 @@ _BRIEF, _MOST = 4, 16
 
 
 def figure(value: float | None, spread: float = math.inf, digits: int = DIGITS) -> Run:
-    """Return a cell with at least these digits, and enough to resolve `spread`. It is a dash for no number."""
+    """Return a cell with at least these digits, and enough to resolve `spread`. No number is a dash."""
     if value is None or math.isnan(value):
         return ("–",)
     if value and math.isfinite(value) and 0 < spread < math.inf:

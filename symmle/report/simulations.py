@@ -71,9 +71,7 @@ def _remarks(simulation: Simulation) -> Iterator[Line]:
     if not simulation.regular:
         yield ("The model is not regular, so the Cramér–Rao bound does not apply.",)
     elif any(each.bound is not None for each in simulation.comparisons):
-        yield (
-            "CRLB is the Cramér–Rao bound on the variance of an unbiased estimator. A biased one can beat it.",
-        )
+        yield ("CRLB is the Cramér–Rao bound on an unbiased estimator's variance. A biased one can beat it.",)
     else:
         yield ("No Cramér–Rao bound was found at these values.",)
     if simulation.no_moments:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from symmle.estimation.uncertainty.ratio import RatioTest
     from symmle.estimation.uncertainty.summary import Row, Summary
 
+_LEAST = 1e-300
 _SHEET = ("parameter", "estimate", "se", "low", "high", "level", "method")
 
 
@@ -40,7 +42,7 @@ def table(rows: Sequence[Row], request: Request, fixed: set[sp.Symbol]) -> Table
         width = interval.high - interval.low
         ends = say("{} to {}", brief(interval.low, width), brief(interval.high, width))
         known = interval.method != "none"
-        return (label,), figure(interval.estimate, width), brief(interval.se), ends if known else ("–",)
+        return (label,), figure(interval.estimate, width / 10), brief(interval.se), ends if known else ("–",)
 
     header = ("parameter",), ("estimate",), ("std. error",), (f"{100 * request.level:.10g}% interval",)
     return Table(header, tuple(cells(t.label, interval, t.params <= fixed) for t, interval in rows), "lrrr")
@@ -98,6 +100,8 @@ def _test_section(test: RatioTest) -> Section:
         "statistic {}, {} degree{} of freedom", brief(test.statistic), str(test.df), "s" * (test.df > 1)
     )
     if test.pvalue is not None:
-        outcome = say("{}, p-value {}", outcome, brief(test.pvalue))
+        underflows = test.pvalue < _LEAST and math.isfinite(test.statistic)
+        pvalue = say("below {}", brief(_LEAST)) if underflows else brief(test.pvalue)
+        outcome = say("{}, p-value {}", outcome, pvalue)
     opening = say("Likelihood-ratio test of {}: {}.", null, outcome)
     return Section("Test", (opening, *map(Remark, test.remarks)))

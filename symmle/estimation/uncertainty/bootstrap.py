@@ -43,7 +43,7 @@ def replicates(batch: Batch, sample: Sample, pools: Sequence[Sequence[str]], req
 
 
 def percentile_interval(values: Array, blank: Interval) -> Interval:
-    """Return the central stretch of the values. A NaN might have been anything, so it counts in both tails."""
+    """Return the central stretch of the values. A NaN might be anything, so it counts in both tails."""
     failed, tail = np.isnan(values), (1 - blank.level) / 2
     if tail * len(values) < 1:
         raise SymmleError(f"this level needs at least {math.ceil(1 / tail):,} resamples. Raise reps.")

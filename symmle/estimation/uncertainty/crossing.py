@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterator
 from functools import cache
 
 Excess = Callable[[float], float]
-"""Above 0 at a value that is rejected, and at best about linear. It may be infinite."""
+"""Above 0 at a value that is rejected, and at best about linear. It may be infinite, and is NaN where
+the test breaks down."""
 
 _DISTANCES = (1.0, 1.5, 2.5, 5.0, 10.0, 25.0, 1e2, 4e2, 2e3, 2e4, 3e5, 1e7, 1e9)  # in steps
 _CLOSEST = 30.0  # a finite end is approached to within e⁻³⁰ of its distance
 _CAP = 30.0
+_HALVINGS = 6
 
 
 def crossing(excess: Excess, start: float, end: float, step: float, whole: bool = False) -> float:
@@ -19,22 +21,34 @@ def crossing(excess: Excess, start: float, end: float, step: float, whole: bool 
 
     `start` is not rejected, and `step` is a guess at the distance.
     """
-    from scipy.optimize import brentq
-
-    capped = cache(lambda value: min(excess(value), _CAP))
-    inside = start
+    excess, inside = cache(excess), start
     for value in _outward(start, end, step):
         value = float(round(value)) if whole else value
-        if value == inside or capped(value) <= 0:
-            inside = value
-        elif whole:
-            return _last_integer(capped, inside, value)
-        elif capped(inside) > 0:
-            return inside
-        else:
-            fine = max(1e-8 * min(abs(value - inside), abs(end - value)), 1e-300)
-            return float(brentq(capped, inside, value, xtol=fine, disp=False))
+        if value != inside and not excess(value) <= 0:
+            last = _last_integer(excess, inside, value) if whole else _root(excess, inside, value, end)
+            return end if last is None else last
+        inside = value
     return end
+
+
+def _root(excess: Excess, inside: float, outside: float, end: float) -> float | None:
+    """Return None if nothing is rejected before the test breaks down."""
+    from scipy.optimize import brentq
+
+    for _ in range(_HALVINGS):
+        if math.isnan(excess(outside)):
+            middle = (inside + outside) / 2
+            inside, outside = (middle, outside) if excess(middle) <= 0 else (inside, middle)
+    if math.isnan(excess(outside)):
+        return None
+    if excess(inside) > 0:
+        return inside
+
+    def capped(value: float) -> float:
+        return -_CAP if math.isnan(excess(value)) else min(excess(value), _CAP)
+
+    fine = max(1e-8 * min(abs(outside - inside), abs(end - outside)), 1e-300)
+    return float(brentq(capped, inside, outside, xtol=fine, disp=False))
 
 
 def _outward(start: float, end: float, step: float) -> Iterator[float]:
@@ -49,7 +63,7 @@ def _outward(start: float, end: float, step: float) -> Iterator[float]:
         reach *= 2
 
 
-def _last_integer(excess: Excess, inside: float, outside: float) -> float:
+def _last_integer(excess: Excess, inside: float, outside: float) -> float | None:
     while (middle := float((inside + outside) // 2)) not in (inside, outside):
         inside, outside = (middle, outside) if excess(middle) <= 0 else (inside, middle)
-    return inside
+    return None if math.isnan(excess(outside)) else inside

@@ -1,4 +1,4 @@
-"""Exact tests of the one unknown parameter of a support, from the distribution of the extreme observations."""
+"""Exact tests of a support's one parameter, from the distribution of the extreme observations."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ class Pivot:
 
     def log_pvalue(self, value: float) -> float:
         """Return -inf for a value under which the data are impossible."""
-        feasible = value == self.anchor or self.profiles.drop(self.param, value) < math.inf
+        feasible = value == self.anchor or self.profiles.drop(self.param, value) != math.inf
         return self.chance(value) if feasible else -math.inf
 
     def ends(self, level: float) -> tuple[float, float]:
@@ -47,7 +47,7 @@ class Pivot:
 
 
 def pivot_of(theory: Theory) -> Pivot | None:
-    """Return the exact test, if the only parameter moves an end of the support of identical, uncensored rows."""
+    """Return the exact test, if the only parameter moves an end of the support of plain rows."""
     fit, profiles = theory.fit, theory.profiles
     plain = all(len(law.columns) == 1 and law.proper for law in fit.model.laws)
     censored = any(role != "observed" for _, role in fit.route.parts)

@@ -18,13 +18,17 @@ from symmle.estimation.uncertainty.profile import Profiles
 from symmle.estimation.uncertainty.rows import parts_of
 from symmle.estimation.uncertainty.spread import over_interval, over_region
 from symmle.estimation.uncertainty.target import Target
-from symmle.estimation.uncertainty.theory import Theory
+from symmle.estimation.uncertainty.theory import Reference, Theory
 from symmle.kernels.data import Array
 from symmle.kernels.subsets import row_count
 from symmle.notation.prose import Line, say
 
-_MOST_WORK = 10**6
-_CERTAIN = 1e-12  # a log-likelihood this close to 0 makes discrete data certain
+_MOST_WORK = 10**7  # rows times the square of the number of parameters
+_CUT_OFFS = {
+    "extremes": "the cut-off is from the distribution of the extreme observations, not χ²",
+    "certain": "the interval is from the chance of these data, which are the most extreme possible",
+    "bound": "χ² does not apply, and the interval errs on the wide side",
+}
 
 
 class Intervals:
@@ -41,8 +45,10 @@ class Intervals:
 
     def usual_method(self) -> str:
         """Return the method for a printed table, which should not take long."""
-        work = row_count(self.profiles.terrain.sample) * len(self.theory.free) ** 2
-        return "wald" if work > _MOST_WORK and self.theory.is_regular(self.theory.free) else "profile"
+        sample = self.profiles.terrain.sample
+        is_remote = any(rows.partitions for rows in sample.groups.values())
+        is_slow = is_remote or row_count(sample) * len(self.theory.free) ** 2 > _MOST_WORK
+        return "wald" if is_slow and self.theory.is_regular(self.theory.free) else "profile"
 
     def of(self, target: Target, request: Request) -> Interval:
         params = self.theory.ordered(target.params & self.theory.free)
@@ -52,7 +58,7 @@ class Intervals:
             return _remarked(blank, "there is no finite value at the estimates")
         if not params:
             return replace(blank, low=estimate, high=estimate, method="exact")
-        if request.method == "wald" and blank.se is not None:
+        if request.method == "wald" and blank.se is not None and self.theory.is_regular(params):
             margin = float(special.ndtri((1 + request.level) / 2)) * blank.se
             found = replace(blank, low=estimate - margin, high=estimate + margin, method="wald")
         elif request.method == "bootstrap" and self.theory.allows_bootstrap(params):
@@ -69,16 +75,15 @@ class Intervals:
     @np.errstate(all="ignore")
     def _se(self, target: Target, params: list[sp.Symbol]) -> float | None:
         """Return the standard error by the delta method."""
-        if not params or not self.theory.is_regular(params):
-            return None
         if target.label in params:
             return self.fit.se[params[0].name]
+        if not params or not self.theory.is_regular(params):
+            return None
         peak, indices = self.profiles.peak, [self.profiles.params.index(p) for p in params]
         room = [min(abs(end - self.fit.maximum.point[p]) for end in self.profiles.limits(p)) for p in params]
         sizes = 1e-4 * np.minimum([self.profiles.step(p) for p in params], room)
-        nudges = (
-            np.eye(len(peak))[indices] * np.maximum(sizes, 64 * np.spacing(np.abs(peak[indices])))[:, None]
-        )
+        sizes = np.maximum(sizes, 64 * np.spacing(np.abs(peak[indices])))
+        nudges = np.eye(len(peak))[indices] * sizes[:, None]
         above, below = peak + nudges, peak - nudges
         slope = (target.function(above) - target.function(below)) / (above - below).sum(axis=1)
         variance = slope @ self.fit.covariance[np.ix_(indices, indices)] @ slope
@@ -107,51 +112,34 @@ class Intervals:
         return replace(found, low=low, high=high)
 
     def _of_parameter(self, param: sp.Symbol, blank: Interval) -> Interval:
-        if self.pivot is not None:
-            ends, source = self.pivot.ends(blank.level), "the distribution of the extreme observations"
-        elif self._data_are_certain:
-            ends = self.profiles.ends(param, -math.log((1 - blank.level) / 2))
-            source = "the chance of these data, which are the most extreme possible"
-        else:
-            drop = self.theory.reference([param]).drop(blank.level)
-            return self._profiled(blank, self.profiles.ends(param, drop), [param])
-        found = replace(blank, low=ends[0], high=ends[1], method="exact")
-        return _remarked(found, "the interval is from {}", source)
-
-    @cached_property
-    def _data_are_certain(self) -> bool:
-        """Whether the estimate makes the data certain, as with no successes. L is then their p-value."""
-        fit, (param, *others) = self.fit, self.theory.free
-        counts = all(law.discrete and law.proper for law in fit.model.laws) and fit.estimator.prior is None
-        return counts and not others and self.theory.is_at_limit(param) and abs(fit.loglik) < _CERTAIN
+        if self.pivot is None:
+            reference = self.theory.reference([param])
+            return _calibrated(blank, self.profiles.ends(param, reference.drop(blank.level)), reference)
+        low, high = self.pivot.ends(blank.level)
+        found = replace(blank, low=low, high=high, method="exact")
+        return _remarked(found, "the interval is from the distribution of the extreme observations")
 
     def _of_several(self, target: Target, params: list[sp.Symbol], blank: Interval) -> Interval:
         if self.profiles.terrain.whole.any():
             return _remarked(blank, "no interval is found, since the model has an integer parameter")
-        drop = self.theory.reference(params).drop(blank.level)
-        if ends := over_region(self.profiles, target, self.theory.ordered(self.theory.free), drop):
-            return self._profiled(blank, ends, params)
-        return _remarked(
-            blank, "the profile could not be followed. Try the bootstrap, or make it a parameter"
-        )
-
-    def _profiled(self, blank: Interval, ends: tuple[float, float], params: list[sp.Symbol]) -> Interval:
-        found = replace(blank, low=ends[0], high=ends[1], method="profile")
-        if self.theory.reference(params).cautious:
-            return _remarked(found, "χ² does not apply, and the interval errs on the wide side")
-        if self.theory.at_cliffs & set(params):
-            return _remarked(
-                found, "the cut-off is from the distribution of the extreme observations, not χ²"
-            )
-        return found
+        reference, free = self.theory.reference(params), self.theory.ordered(self.theory.free)
+        if ends := over_region(self.profiles, target, free, reference.drop(blank.level)):
+            return _calibrated(blank, ends, reference)
+        return _remarked(blank, "the profile could not be followed: make it a parameter of the density")
 
     def _with_reach(self, param: sp.Symbol, found: Interval) -> Interval:
         """Say if an interval stops only because the parameter's range does."""
         reached = any(end == limit for end, limit in zip(found, self.profiles.space(param), strict=True))
-        listed = self.fit.model.ranges[param].choices
-        return (
-            _remarked(found, "the interval runs to an end of the range") if reached and not listed else found
-        )
+        if reached and not self.fit.model.ranges[param].choices:
+            return _remarked(found, "the interval runs to an end of the range")
+        return found
+
+
+def _calibrated(blank: Interval, ends: tuple[float, float], reference: Reference) -> Interval:
+    found = replace(
+        blank, low=ends[0], high=ends[1], method="exact" if reference.kind == "certain" else "profile"
+    )
+    return _remarked(found, _CUT_OFFS[reference.kind]) if reference.kind in _CUT_OFFS else found
 
 
 def _remarked(interval: Interval, template: str, *pieces: str | Line) -> Interval:

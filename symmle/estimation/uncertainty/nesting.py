@@ -15,9 +15,9 @@ from symmle.estimation.uncertainty.rows import glimpse
 from symmle.kernels.data import Array
 from symmle.kernels.kernel import Kernel
 
-_MATCH = 1e-4  # in the log-density
-_FURTHEST, _FAR = 16.0, 7.0  # in the logarithm of a distance
-_FLAT = 1e-3
+_MATCH = 1e-4  # relative to the log-density
+_FURTHEST, _FAR = 17.0, 7.0  # in the logarithm of a distance
+_NUDGE = _FLAT = 1e-3
 
 
 @dataclass(frozen=True)
@@ -58,16 +58,19 @@ def nesting_of(profiles: Profiles, smaller: Fit) -> Nesting | None:
         moves[free] = steps
         return np.nan_to_num(offered(box.move(start, moves)) - wanted, nan=1e6).clip(-1e6, 1e6)
 
-    bounds = (-_FURTHEST, _FURTHEST)
+    def slopes(steps: Array) -> Array:
+        nudges = _NUDGE * np.eye(len(steps))
+        return np.column_stack([gaps(steps + nudge) - gaps(steps - nudge) for nudge in nudges]) / (2 * _NUDGE)
+
     found = least_squares(
-        gaps, np.zeros(free.sum()), "3-point", bounds, gtol=1e-15, diff_step=1e-4, max_nfev=300
+        gaps, np.zeros(free.sum()), slopes, (-_FURTHEST, _FURTHEST), gtol=1e-15, max_nfev=300
     )
-    if np.abs(found.fun).max() > _MATCH:
+    if not (np.abs(found.fun) <= _MATCH * (1 + np.abs(wanted))).all():
         return None
     on_edge = np.abs(found.x) > _FAR
     sizes = np.linalg.norm(found.jac, axis=0)
-    slopes = found.jac / np.where(sizes > _FLAT, sizes, 1.0)
-    rank = np.linalg.matrix_rank(slopes, tol=_FLAT if on_edge.any() else _FLAT**2)
+    directions = found.jac / np.where(sizes > _FLAT, sizes, 1.0)
+    rank = np.linalg.matrix_rank(directions, tol=_FLAT if on_edge.any() else _FLAT**2)
     return Nesting(bool(on_edge.any()), int(free.sum() - rank))
 
 

@@ -14,10 +14,11 @@ from symmle.estimation.uncertainty.crossing import crossing
 from symmle.kernels.data import Array
 from symmle.kernels.subsets import collapsed
 from symmle.model.probes import evaluate
-from symmle.numeric.runaway import edge_limit
+from symmle.numeric.limits import closed_height
 from symmle.numeric.terrain import Terrain
 
 _ROUNDS = 60
+_HIGHER = 0.01  # a point this far above the estimates is on a spike, or is lost to rounding
 
 
 class Profiles:
@@ -27,11 +28,9 @@ class Profiles:
     def __init__(self, fit: Fit) -> None:
         self.fit, self.params = fit, fit.model.params
         held = {self.params.index(p): value for p, value in fit.fixed.items()}
-        self.terrain = Terrain(fit.route.maximiser._atlas, collapsed(fit.sample), held)
+        self.terrain = Terrain(fit.route.maximiser.atlas, collapsed(fit.sample), held)
         self.peak = np.array([fit.maximum.point[p] for p in self.params])
-        self._top = float(self.terrain.surface.height(self.peak)[0])
-        if self._top == -math.inf:
-            self._top = edge_limit(self.terrain, self.peak)
+        self._top = float(closed_height(self.terrain, self.peak[None])[0])
         self._ridges = [{float(value): self.peak} for value in self.peak]
 
     @np.errstate(all="ignore")
@@ -62,11 +61,11 @@ class Profiles:
         """Return the stretch around the estimate on which the profile falls by no more than `drop`."""
         index, cut = self.params.index(param), math.sqrt(2 * drop)
         if (choices := self.terrain.atlas.choices.get(index)) is not None:
-            kept = [float(value) for value in choices if self.drop(param, float(value)) <= drop]
+            kept = [float(value) for value in choices if not self.drop(param, float(value)) > drop]
             return min(kept), max(kept)
 
         def excess(value: float) -> float:
-            return math.sqrt(2 * max(self.drop(param, value), 0.0)) - cut
+            return float(np.sqrt(2 * np.maximum(self.drop(param, value), 0.0))) - cut
 
         start, step, whole = float(self.peak[index]), cut * self.step(param), self.terrain.whole[index]
         low, high = (crossing(excess, start, end, step, whole) for end in self.limits(param))
@@ -78,18 +77,19 @@ class Profiles:
 
     @np.errstate(all="ignore")
     def drop(self, param: sp.Symbol, value: float) -> float:
-        """Return the least drop with the parameter at this value."""
+        """Return the least drop with the parameter at this value, or NaN where the ridge meets a spike."""
         index = self.params.index(param)
         if value == self.peak[index]:
             return 0.0
         ridge = self._ridges[index]
         point = ridge[value] if value in ridge else self._summit(index, value)
-        drop = float(self.drop_at(point))
+        if point is None or (drop := float(self.drop_at(point))) < -_HIGHER:
+            return math.nan
         if drop < math.inf:
             ridge[value] = point
         return drop
 
-    def _summit(self, index: int, value: float) -> Array:
+    def _summit(self, index: int, value: float) -> Array | None:
         """Climb from the ridge so far. Only where that may miss the top is the whole search made."""
         terrain, starts = self.terrain, self._starts(index, value)
         others = np.arange(len(self.params)) != index
@@ -98,15 +98,14 @@ class Profiles:
             return starts[0]
         ends = terrain.climb(starts, free, _ROUNDS)
         best = ends[ends.height.argmax()]
-        if best.faded and not (
-            terrain.atlas.creased or whole.any() or self._would_leave_edge(best.point, free)
-        ):
+        is_smooth = not (terrain.atlas.creased or whole.any())
+        if best.faded and is_smooth and not self._would_leave_edge(best.point, free):
             return best.point
         held, start = {**self.fit.fixed, self.params[index]: value}, zip(self.params, best.point, strict=True)
         with suppress(NoMaximum):
             found = self.fit.route.maximiser(terrain.sample, held, dict(start)).point
             return min(best.point, np.array([found[p] for p in self.params]), key=self.drop_at)
-        return best.point
+        return best.point if best.faded or best.height == -math.inf else None
 
     def _starts(self, index: int, value: float) -> Array:
         """Return the nearest point of the ridge, and the point to which the ridge heads from there."""
@@ -125,6 +124,7 @@ class Profiles:
         """Say whether the score pulls a parameter off an end of its range, where a climb leaves it."""
         box = self.terrain.box
         inward = free * ((point <= box.low) * 1.0 - (point >= box.high))
-        return bool(
-            inward.any() and not (inward * self.terrain.surface.slopes(point)[0] <= 0)[inward != 0].all()
-        )
+        if not inward.any():
+            return False
+        pull = inward * self.terrain.surface.slopes(point)[0]
+        return not (pull[inward != 0] <= 0).all()

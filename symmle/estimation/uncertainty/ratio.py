@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -19,6 +20,11 @@ from symmle.notation.print_text import to_text
 from symmle.notation.prose import Line, listed, say
 
 _ROUNDING = 1e-7
+_SOURCES = {
+    "extremes": "from the distribution of the extreme observations",
+    "certain": "twice the chance of these data, which are the most extreme possible",
+    "bound": "an upper bound",
+}
 
 
 @dataclass(frozen=True)
@@ -48,19 +54,13 @@ def of_values(intervals: Intervals, null: Mapping[sp.Symbol, float]) -> RatioTes
     test = RatioTest({p.name: value for p, value in null.items()}, math.inf, len(null))
     if any(not profiles.limits(p)[0] <= value <= profiles.limits(p)[1] for p, value in null.items()):
         return _impossible(test)
-    if theory.free == set(null):
-        point, lost = {**fit.maximum.point, **null}, set[sp.Symbol]()
-    else:
-        try:
-            smaller = fit.estimator.refit(fit, null)
-        except NoMaximum as error:
-            return _unknown(
-                replace(test, statistic=math.nan), (f"with these values {str(error).rstrip('.')}",)
-            )
-        point, lost = dict(smaller.maximum.point), _undetermined(fit, smaller)
-    loglik = fit.loglik_at(point)
+    loglik, lost = _restricted(intervals, null)
     if loglik == -math.inf:
         return _impossible(test)
+    if math.isnan(loglik):
+        return _unknown(
+            replace(test, statistic=math.nan), ("with these values the likelihood has no maximum",)
+        )
     test = replace(test, statistic=_statistic(fit, loglik))
     if intervals.pivot is not None:
         pvalue = math.exp(intervals.pivot.log_pvalue(*null.values()))
@@ -125,7 +125,27 @@ def _statistic(fit: Fit, null_loglik: float) -> float:
     return max(2 * (fit.loglik - null_loglik), 0.0)
 
 
-def _undetermined(fit: Fit, smaller: Fit) -> set[sp.Symbol]:
+def _restricted(intervals: Intervals, null: Mapping[sp.Symbol, float]) -> tuple[float, set[sp.Symbol]]:
+    """Return the greatest log-likelihood under the null, NaN if it has none, and the parameters it idles.
+
+    Inside the parameter space a density may be 0/0, as the GEV's is at shape 0. Its limit is then taken.
+    """
+    fit, profiles, loglik = intervals.fit, intervals.profiles, math.nan
+    inside = [p for p, v in null.items() if v not in profiles.limits(p) and not fit.model.ranges[p].choices]
+    nudged = {p: null[p] + _ROUNDING * profiles.step(p) for p in inside if not fit.model.ranges[p].integer}
+    for values in (null, {**null, **nudged}):
+        if intervals.theory.free == set(null):
+            loglik = fit.loglik_at(values)
+            if loglik > -math.inf:
+                break
+        else:
+            with suppress(NoMaximum):
+                smaller = fit.estimator.refit(fit, values)
+                return smaller.loglik, _undetermined(smaller)
+    return loglik, set()
+
+
+def _undetermined(smaller: Fit) -> set[sp.Symbol]:
     """Return the parameters that the null values make meaningless, as a weight of 0 does a component's."""
     suspects = smaller.maximum.irregular - set(smaller.fixed)
     moved = {p: smaller.maximum.point[p] * np.array([0.7, 1.3]) + np.array([-1e-3, 1e-3]) for p in suspects}
@@ -140,18 +160,18 @@ def _calibrated(
         return _unknown(test, obstacle)
     reference = theory.reference(params, jointly=True)
     test = replace(test, pvalue=reference.pvalue(test.statistic / 2))
-    if reference.cautious:
+    if reference.kind in _SOURCES:
+        remark = (f"χ² does not apply. The p-value is {_SOURCES[reference.kind]}.",)
         return replace(
-            test, reference="bound", remarks=(("χ² does not apply. The p-value is an upper bound.",),)
+            test, reference="bound" if reference.kind == "bound" else "extremes", remarks=(remark,)
         )
-    if theory.at_cliffs & set(params):
-        remark = ("χ² does not apply. The p-value is from the distribution of the extreme observations.",)
-        return replace(test, reference="extremes", remarks=(remark,))
     return _on_edge(test, say("the null value of {}", listed(edges))) if edges else _wilks(test)
 
 
 def _wilks(test: RatioTest) -> RatioTest:
-    return replace(test, pvalue=Reference(test.df / 2).pvalue(test.statistic / 2), reference="chi-squared")
+    return replace(
+        test, pvalue=Reference("chi-squared", test.df / 2).pvalue(test.statistic / 2), reference="chi-squared"
+    )
 
 
 def _on_edge(test: RatioTest, subject: Line) -> RatioTest:
@@ -160,7 +180,9 @@ def _on_edge(test: RatioTest, subject: Line) -> RatioTest:
         return replace(
             _wilks(test), reference="bound", remarks=(say("{} Its p-value is too large.", opening),)
         )
-    pvalue = Reference(0.5, share=0.5).pvalue(test.statistic / 2 if test.statistic > _ROUNDING else 0.0)
+    pvalue = Reference("chi-squared", 0.5, share=0.5).pvalue(
+        test.statistic / 2 if test.statistic > _ROUNDING else 0.0
+    )
     remark = say("{} The p-value is from an equal mixture of 0 and χ².", opening)
     return replace(test, pvalue=pvalue, reference="mixture", remarks=(remark,))
 

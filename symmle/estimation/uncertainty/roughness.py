@@ -54,7 +54,9 @@ def rough_places(
             yield Rough(params, "steep" if part in edges else "jump")
         for mark in marks:
             place = float(evaluate(mark, row))
-            gap = max(1e-7 * (np.std(columns[column.name]) or abs(place) or 1.0), 256 * math.ulp(place))
+            gap = max(
+                1e-7 * (float(np.std(columns[column.name])) or abs(place) or 1.0), 256 * math.ulp(place)
+            )
             height, *holds = kernel(*{**row, column: place + gap * _OFFSETS}.values())
             logs = np.where(np.all(holds, axis=0) & ~np.isnan(height), height, -np.inf)
             if math.isfinite(place) and (kind := _kind(logs)):

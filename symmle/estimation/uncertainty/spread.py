@@ -1,4 +1,4 @@
-"""The least and the greatest value of a function of the parameters, over an interval or a likelihood region."""
+"""The range of a function of the parameters, over an interval or a likelihood region."""
 
 from __future__ import annotations
 
@@ -30,9 +30,8 @@ class Frame:
         reach = np.array([self.low, self.high]) - self.peak[self.indices]
         steps = [profiles.step(p) for p in ends]
         finite = np.where(np.isfinite(reach), np.abs(reach), 0.0).max(axis=0)
-        self.width = np.where(
-            np.isfinite(reach).all(axis=0) & (finite > 0), finite, np.maximum(finite, steps)
-        )
+        is_bounded = np.isfinite(reach).all(axis=0) & (finite > 0)
+        self.width = np.where(is_bounded, finite, np.maximum(finite, steps))
         self.bounds = np.arcsinh(reach / self.width).clip(-_FAR, _FAR).T
 
     def points(self, places: Array) -> Array:
@@ -83,13 +82,20 @@ class Survey:
         line = np.linspace(first, last, 17)
         along = self.visit(self.frame.points(line))
         for sign in (-1, 1):
-            places, values = line, along
-            for _ in range(_ZOOMS):
-                best = int(np.nan_to_num(sign * values, nan=-np.inf).argmax())
-                if best in (0, len(values) - 1):
-                    break
-                places = np.linspace(places[best - 1], places[best + 1], 9)
-                values = self.visit(self.frame.points(places))
+            if self._diverges(sign, line, along):
+                self.low, self.high = min(self.low, sign * math.inf), max(self.high, sign * math.inf)
+
+    def _diverges(self, sign: int, places: Array, values: Array) -> bool:
+        """Close in on the top of the function times `sign`, and say whether it is still rising at the end."""
+        tops = []
+        for _ in range(_ZOOMS):
+            best = int(np.nan_to_num(sign * values, nan=-np.inf).argmax())
+            if best in (0, len(values) - 1):
+                return False
+            tops.append(sign * values[best])
+            places = np.linspace(places[best - 1], places[best + 1], 9)
+            values = self.visit(self.frame.points(places))
+        return bool(tops[-1] - tops[-_ZOOMS // 3] > self._usual / 50)
 
 
 @np.errstate(all="ignore")
@@ -124,10 +130,8 @@ def over_region(
 
     frame = Frame(profiles, {p: profiles.ends(p, drop) for p in free})
     survey, ridges = Survey(frame, target.function, room), np.vstack([profiles.ridge(p) for p in free])
-    starts, values = (
-        frame.places(ridges[room(ridges) >= -_LEEWAY]),
-        survey.visit(ridges)[room(ridges) >= -_LEEWAY],
-    )
+    ridges = ridges[room(ridges) >= -_LEEWAY]
+    starts, values = frame.places(ridges), survey.visit(ridges)
     for start in starts[~np.isfinite(values)][:1]:
         survey.scan(survey.centre, start)
     rested = []
@@ -162,9 +166,8 @@ def _ascent(survey: Survey, place: Array, radius: float, base: float, scale: flo
     from scipy.optimize import minimize
 
     def loss(places: Array) -> Any:
-        return np.nan_to_num(
-            np.arcsinh((base - survey.value(places)) / scale), nan=1e3, posinf=1e3, neginf=-1e3
-        )
+        change = np.arcsinh((base - survey.value(places)) / scale)
+        return np.nan_to_num(change, nan=1e3, posinf=1e3, neginf=-1e3)
 
     return minimize(
         loss,

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,7 +15,6 @@ from symmle.errors import SymmleError
 from symmle.kernels.data import Array, Sample
 from symmle.kernels.kernel import Kernel
 from symmle.notation.names import spelling_in
-from symmle.symbolic.derivation import Derivation
 
 if TYPE_CHECKING:
     from symmle.estimation.route import Route
@@ -34,14 +33,14 @@ class Target:
     function: Function
 
 
-def targets_of(route: Route, sample: Sample, texts: Iterable[str]) -> list[Target]:
+def targets_of(route: Route, constants: Mapping[sp.Symbol, float], texts: Iterable[str]) -> list[Target]:
     """Return one target for each distinct name."""
     return list(
-        {target.name: target for target in (target_of(route, sample, text) for text in texts)}.values()
+        {target.name: target for target in (_target(route, constants, text) for text in texts)}.values()
     )
 
 
-def target_of(route: Route, sample: Sample, text: str | sp.Symbol) -> Target:
+def _target(route: Route, constants: Mapping[sp.Symbol, float], text: str | sp.Symbol) -> Target:
     """Return the parameter of this name, or else the function that the text describes."""
     params = route.loglik.params
     if not isinstance(text, str | sp.Symbol):
@@ -52,14 +51,16 @@ def target_of(route: Route, sample: Sample, text: str | sp.Symbol) -> Target:
     if name := spelling_in(names, str(text)):
         index = names.index(name)
         return Target(name, params[index], frozenset([params[index]]), lambda points: points[..., index])
-    return _typed(route.derivation, sample, str(text))
+    return _typed(route, tuple(constants.items()), str(text))
 
 
-def _typed(derivation: Derivation, sample: Sample, text: str) -> Target:
+@lru_cache(maxsize=64)
+def _typed(route: Route, constants: tuple[tuple[sp.Symbol, float], ...], text: str) -> Target:
     from symmle.properties.question import Question
     from symmle.properties.targets import read_targets
 
-    question = Question(derivation, sample=sample)
+    sample = Sample({}, dict(constants))
+    question = Question(route.derivation, sample=sample)
     (target,) = read_targets(question, [text])
     params, label = question.params, question.shown(target.asked)
     if target.assumed:
@@ -80,7 +81,7 @@ def _typed(derivation: Derivation, sample: Sample, text: str) -> Target:
 def _by_quadrature(question: Question, target: targets.Target) -> Function:
     from symmle.properties.targets import by_quadrature
 
-    @cache
+    @lru_cache(maxsize=256)
     def at(*point: float) -> float:
         there = replace(question, point=dict(zip(question.params, point, strict=True)))
         value = by_quadrature(there, target) if all(map(math.isfinite, point)) else None

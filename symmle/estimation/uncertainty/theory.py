@@ -10,6 +10,8 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 import sympy as sp
 from scipy import special
@@ -19,6 +21,7 @@ from symmle.estimation.uncertainty.roughness import Rough, rough_places
 from symmle.estimation.uncertainty.rows import glimpse, observed_sizes
 from symmle.notation.prose import Line, listed, say
 
+_CERTAIN = 1e-12  # a log-likelihood this close to 0 makes discrete data certain
 _OBSTACLES = {
     "steep": "the support ends where the density rises too steeply, at a place that depends on {}",
     "jump": "the density jumps at a place that depends on {}",
@@ -27,11 +30,11 @@ _OBSTACLES = {
 
 @dataclass(frozen=True)
 class Reference:
-    """The drop, divided by `scale`, is Gamma(shape) or, if the reference is `cautious`, smaller than that."""
+    """The drop, divided by `scale`, is Gamma(shape) or, for a `bound`, tends to be smaller than that."""
 
+    kind: Literal["chi-squared", "extremes", "certain", "bound"]
     shape: float
     scale: float = 1.0
-    cautious: bool = False
     share: float = 1.0
     """What the gamma's tail is multiplied by."""
 
@@ -69,6 +72,8 @@ class Theory:
     def is_regular(self, params: Collection[sp.Symbol]) -> bool:
         """Say whether the estimates of these parameters are about normal."""
         rough = self.moving("cliff", "steep", "jump")
+        if self.profiles.terrain.whole.any():  # standard errors take an integer parameter as known
+            return False
         return all(p not in rough and self.fit.se[p.name] is not None for p in params)
 
     def allows_bootstrap(self, params: Collection[sp.Symbol]) -> bool:
@@ -89,24 +94,30 @@ class Theory:
     def reference(self, params: Collection[sp.Symbol], jointly: bool = False) -> Reference:
         """Return the reference for one function of these parameters or, `jointly`, for all their values."""
         listings = [len(choices) for p in params if (choices := self.fit.model.ranges[p].choices)]
-        if len(listings) == len(
-            params
-        ):  # by Markov's inequality, each rival wins by d with chance e⁻ᵈ at most
-            return Reference(1.0, cautious=True, share=max(math.prod(listings) - 1, 1))
+        if len(listings) == len(params):  # by Markov's inequality, a rival wins by d with chance e⁻ᵈ at most
+            return Reference("bound", 1.0, share=max(math.prod(listings) - 1, 1))
+        if self._data_are_certain:
+            return Reference("certain", 1.0, share=2.0)
         linked, regular = self._linked(params), len(set(params) - self.at_cliffs)
+        shape = len(linked) + (regular if jointly else min(regular, 1)) / 2
         if not linked:
-            return Reference(regular / 2 if jointly else 0.5)
+            return Reference("chi-squared", shape)
+        is_bound = not linked <= set(params) or (len(params) > 1 and not jointly)
         size = sum(observed_sizes(self.fit).values())
-        cautious = linked > set(params) or (len(params) > 1 and not jointly)
-        return Reference(
-            len(linked) + (regular if jointly else min(regular, 1)) / 2, size / self._spare(), cautious
-        )
+        return Reference("bound" if is_bound else "extremes", shape, size / self._spare())
+
+    @cached_property
+    def _data_are_certain(self) -> bool:
+        """Whether the estimate makes the data certain, as with no successes. L is then a p-value."""
+        fit, (param, *others) = self.fit, self.free
+        counts = all(law.discrete and law.proper for law in fit.model.laws) and fit.estimator.prior is None
+        return counts and not others and self.is_at_limit(param) and abs(fit.loglik) < _CERTAIN
 
     def ordered(self, params: Collection[sp.Symbol]) -> list[sp.Symbol]:
         return [p for p in self.profiles.params if p in params]
 
     def _spare(self) -> float:
-        """Return n less the other parameters. Scaling by n over this makes the uniform and the Pareto exact."""
+        """Return n less the other parameters. Scaling by n over this makes U(a, b) and the Pareto exact."""
         return sum(observed_sizes(self.fit).values()) - (len(self.free) - 1)
 
     def _linked(self, params: Collection[sp.Symbol]) -> frozenset[sp.Symbol]:
