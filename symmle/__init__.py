@@ -13,7 +13,7 @@ from symmle.errors import NoMaximum, SymmleError
 if TYPE_CHECKING:
     from symmle.api.derivation import Derivation, derive
     from symmle.api.fits import Estimator, Fit, estimator, fit
-    from symmle.api.marking import Marking, check
+    from symmle.api.marking import Marking, check, check_many
     from symmle.api.simulation import Simulation, simulate
     from symmle.model.model import Model
 
@@ -28,6 +28,7 @@ __all__ = [
     "Simulation",
     "SymmleError",
     "check",
+    "check_many",
     "derive",
     "estimator",
     "fit",
@@ -37,7 +38,7 @@ __all__ = [
 _HOMES = {
     "api.derivation": ("Derivation", "derive"),
     "api.fits": ("Estimator", "Fit", "estimator", "fit"),
-    "api.marking": ("Marking", "check"),
+    "api.marking": ("Marking", "check", "check_many"),
     "api.simulation": ("Simulation", "simulate"),
     "model.model": ("Model",),
 }

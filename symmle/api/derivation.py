@@ -84,8 +84,17 @@ class Derivation(Shown):
         uncensored = all(part.role == "observed" for part in self.core.loglik.parts)
         return Estimator(self.model, derivation=self.core if uncensored else None)
 
+    def export(self, language: str = "python") -> str:
+        """Return the estimator as source code that runs without symmle, in python or r."""
+        from symmle.export.source import export
+
+        return export(self.core, language)
+
     def document(self) -> Document:
         return derivations.document(self.core, self.fit, self.at, self.findings, self.no_maximum)
+
+    def figures(self) -> list[str]:
+        return self.fit.figures() if self.fit else []
 
     def to_dict(self) -> dict[str, Any]:
         return derivations.to_dict(self.core, self.fit, self.at, self.findings, self.no_maximum)

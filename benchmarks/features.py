@@ -1,0 +1,156 @@
+"""Every feature on a small and a large input, through the library and as a whole process.
+
+A library time is that of a warm interpreter, with the model built anew for each call.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import urllib.request
+from pathlib import Path
+
+import numpy as np
+from timing import command, duration, fastest, heading, process, row
+
+import symmle
+
+POISSON = "exp(-l)*l**y/factorial(y)"
+WEIBULL = "k/s*(y/s)**(k-1)*exp(-(y/s)**k)"
+NORMAL = "exp(-(y-m)**2/(2*s**2))/(s*sqrt(2*pi))"
+REGRESSION = NORMAL.replace("-m", "-b0" + "".join(f"-b{i}*x{i}" for i in range(1, 21)))
+WORK = (
+    "L = exp(-n*l)*l**sum(y)/prod(y!)\nln L = -n*l + sum(y)*ln(l)\ndL/dl = -n + {}*sum(y)/l = 0\nl_hat = ybar"
+)
+
+
+def pair(name, call, *arguments):
+    row(name, duration(fastest(call)), duration(command(*arguments, at_least=2, statuses=(0, 1))))
+
+
+def deriving():
+    pair("derive: Poisson", lambda: str(symmle.derive(POISSON)), "derive", POISSON)
+    pair("derive: 20 regressors", lambda: str(symmle.derive(REGRESSION)), "derive", REGRESSION)
+    pair(
+        "derive: normal, all topics",
+        lambda: str(symmle.derive(NORMAL, show="all")),
+        "derive",
+        NORMAL,
+        "--show=all",
+    )
+    pair("export: Weibull", lambda: symmle.derive(WEIBULL).export(), "export", WEIBULL)
+
+
+def checking(folder):
+    works = {f"{i}.txt": WORK.format(i + 1) for i in range(200)}
+    for name, work in works.items():
+        (folder / name).write_text(work)
+    paths = [folder / name for name in works]
+    pair(
+        "check: 1 submission",
+        lambda: symmle.check(POISSON, works["1.txt"]),
+        "check",
+        POISSON,
+        "--work",
+        paths[1],
+    )
+    pair(
+        "check: 200, all different",
+        lambda: symmle.check_many(POISSON, works),
+        "check",
+        POISSON,
+        "--work",
+        *paths,
+    )
+
+
+def fitting(folder, size):
+    y, path = 5 * np.random.default_rng(size).weibull(1.3, size), folder / "data.csv"
+    np.savetxt(path, y, header="y", comments="")
+    fit = ("fit", WEIBULL, path)
+    pair(
+        f"fit, Wald intervals: {size:,}",
+        lambda: symmle.fit(WEIBULL, y).interval(method="wald"),
+        *fit,
+        "--interval=wald",
+    )
+    pair(
+        f"fit, profile intervals: {size:,}",
+        lambda: symmle.fit(WEIBULL, y).interval(),
+        *fit,
+        "--interval=profile",
+    )
+    if size < 10**4:
+        pair(
+            f"fit, bootstrap: {size:,}",
+            lambda: symmle.fit(WEIBULL, y).interval(method="bootstrap"),
+            *fit,
+            "--interval=bootstrap",
+        )
+    pair(
+        f"plot, contours: {size:,}",
+        lambda: symmle.fit(WEIBULL, y).picture(),
+        "plot",
+        WEIBULL,
+        path,
+        "-o",
+        folder / "a.png",
+    )
+
+
+def simulating():
+    for n, reps in ((10, 1000), (100, 10_000)):
+        pair(
+            f"simulate: Weibull, {reps:,} samples of {n}",
+            lambda n=n, reps=reps: symmle.simulate(WEIBULL, {"k": 2, "s": 3}, n=n, reps=reps),
+            *("simulate", WEIBULL, "--at=k=2,s=3", f"--n={n}", f"--reps={reps}"),
+        )
+
+
+def serving():
+    heading("the page, on loopback", "one request")
+    data = {n: " ".join(map(str, np.random.default_rng(n).weibull(2, n).round(4))) for n in (20, 20_000)}
+    requests = {
+        "derive: Poisson": ("derive", {"density": POISSON}),
+        "check: four lines": ("check", {"density": POISSON, "work": WORK.format(2)}),
+        **{f"fit with plots: {n:,}": ("fit", {"density": WEIBULL, "data": text}) for n, text in data.items()},
+    }
+    with subprocess.Popen(
+        [sys.executable, "-m", "symmle", "serve", "--port=0"], stderr=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            address = next(word for word in server.stderr.readline().split() if word.startswith("http"))
+            opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            for name, (action, form) in requests.items():
+                headers = {"Content-Type": "application/json"}
+                request = urllib.request.Request(f"{address}api/{action}", json.dumps(form).encode(), headers)
+                row(name, duration(fastest(lambda request=request: opener.open(request).read(), at_least=4)))
+        finally:
+            server.terminate()
+
+
+def starting():
+    heading("start-up", "time", "beside `import sympy`")
+    base = process("-c", "import sympy", at_least=9)
+    for name, arguments in {
+        "symmle --help": ["--help"],
+        "symmle derive, Poisson": ["derive", POISSON],
+    }.items():
+        spent = command(*arguments, at_least=9)
+        row(name, duration(spent), f"{spent / base:.2f}×")
+
+
+def main():
+    starting()
+    heading("work", "library", "command")
+    with tempfile.TemporaryDirectory() as name:
+        deriving()
+        checking(Path(name))
+        for size in (100, 10**6):
+            fitting(Path(name), size)
+        simulating()
+    serving()
+
+
+if __name__ == "__main__":
+    main()
