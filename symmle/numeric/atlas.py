@@ -14,7 +14,7 @@ from symmle.likelihood.loglik import LogLikelihood
 from symmle.likelihood.sums import total
 from symmle.notation.sample import columns_of
 from symmle.numeric.box import Bounds
-from symmle.numeric.slopes import Slopes
+from symmle.numeric.slopes import Slopes, summed
 from symmle.numeric.starts import Starts
 from symmle.numeric.surface import Landscape, is_whole, restrictions
 from symmle.numeric.walls import Wall, walls_of
@@ -29,7 +29,7 @@ class Atlas:
 
     @cached_property
     def textbook(self) -> Landscape:
-        return Landscape(self.loglik, self.loglik.textbook)
+        return Landscape(self.loglik, sp.Add(*(summed(part.term, part.size) for part in self.loglik.parts)))
 
     @cached_property
     def reduced(self) -> Landscape | None:

@@ -7,30 +7,57 @@ from typing import Any
 import numpy as np
 
 from symmle.kernels.data import Array
+from symmle.kernels.subsets import pick
+from symmle.numeric.box import Box
+from symmle.numeric.climb import Ends
 from symmle.numeric.runaway import heading
-from symmle.numeric.surface import tolerance
 from symmle.numeric.terrain import Terrain
+
+_UNCLEAR, _ESCAPE, _PEAK = range(3)
+_SAME = 1e-4  # two lanes that end this close in height found the same thing
+_REMOTE = 12.0
 
 
 def climb_batch(terrain: Terrain, concave: bool) -> tuple[Array, Any]:
-    """Return a point for each sample, NaN where it runs off, and which of these answers are sure."""
+    """Return a point for each sample, NaN where it runs off, and which of these answers are sure.
+
+    A few starts settle most samples. Those on which they disagree get many more.
+    """
     width = int(terrain.free.sum())
-    cloud, heights = terrain.cloud(4 if concave else 12 * width)
-    order, samples = np.argsort(-heights, axis=0), np.arange(heights.shape[1])
-    box = terrain.box
-    points, top = np.full_like(cloud[0], np.nan), np.full(len(samples), -np.inf)
-    sure = np.zeros(len(samples), dtype=bool)
-    for rank in order[: 1 if concave else 1 + width]:
-        ends = terrain.climb(cloud[rank, samples], rounds=60)
-        inside = ((box.low < ends.point) & (ends.point < box.high) | ~terrain.free).all(axis=-1)
-        signs = heading(ends, box)
-        targets = np.where(signs > 0, box.high, box.low)
-        escapes = ends.faded & ~ends.stationary & ((signs == 0) | np.isinf(targets)).all(axis=-1)
-        peak = ends.settled & inside & (np.abs(box.travel(ends.point)) < 20).all(axis=-1)
-        higher = ends.height > top + 10 * tolerance(ends.noise)
-        higher = np.where(
-            escapes & sure & np.isfinite(points[:, 0]), False, higher | (peak & sure & np.isnan(points[:, 0]))
-        )
-        points = np.where(higher[:, None], np.where(peak[:, None], ends.point, np.nan), points)
-        top, sure = np.where(higher, ends.height, top), np.where(higher, peak | escapes, sure)
+    points, sure, agreed = _from_starts(terrain, 1 if concave else 2 + width // 2, 16 * width)
+    if not concave and (again := np.flatnonzero(~agreed)).size:
+        part = Terrain(terrain.atlas, pick(terrain.sample, again), terrain.held)
+        points[again], sure[again], _ = _from_starts(part, 8 + 2 * width, 64 * width)
     return points, sure
+
+
+def _from_starts(terrain: Terrain, count: int, scattered: int) -> tuple[Array, Any, Any]:
+    cloud, heights = terrain.cloud(scattered)
+    samples = np.arange(heights.shape[1])
+    ranks = np.unique(np.r_[0, np.geomspace(1, scattered // 2, count)[1:]].astype(int))
+    lanes = [
+        terrain.climb(cloud[chosen, samples], rounds=50) for chosen in np.argsort(-heights, axis=0)[ranks]
+    ]
+    kinds = np.array([_kind(ends, terrain.box, terrain.free) for ends in lanes])
+    tops = np.array([ends.height for ends in lanes])
+    best = np.where(kinds == kinds.max(axis=0), tops, -np.inf).argmax(axis=0)
+    kind, top = kinds[best, samples], tops[best, samples]
+    points = np.array([ends.point for ends in lanes])[best, samples]
+    spikes = np.array(
+        [~ends.faded & (np.abs(terrain.box.travel(ends.point)).max(axis=-1) > _REMOTE) for ends in lanes]
+    )
+    rivals = (kinds == _UNCLEAR) & (tops > top + _SAME) & ~(spikes & (kind == _PEAK))
+    agreed = ((np.abs(tops - top) < _SAME) | (tops == -np.inf)).all(axis=0) & (top > -np.inf)
+    return (
+        np.where((kind == _PEAK)[:, None], points, np.nan),
+        (kind != _UNCLEAR) & ~rivals.any(axis=0),
+        agreed,
+    )
+
+
+def _kind(ends: Ends, box: Box, free: Any) -> Array:
+    signs = heading(ends, box)
+    endless = (signs != 0) & np.isinf(np.where(signs > 0, box.high, box.low))
+    escapes = ends.faded & ~ends.stationary & endless.any(axis=-1)
+    near = ((np.abs(box.travel(ends.point)) < _REMOTE) | ~free).all(axis=-1)
+    return np.select([ends.settled & near & (ends.noise < 1e-9), escapes], [_PEAK, _ESCAPE], _UNCLEAR)

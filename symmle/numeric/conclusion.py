@@ -12,11 +12,13 @@ from symmle.numeric.maximum import Maximum, Status
 from symmle.numeric.outcome import Outcome, decisive, highest
 from symmle.numeric.terrain import Terrain
 
+_NARROW = 1.5  # in steps, so between a fourth and a fifth of the first guess
+
 
 def conclusion(terrain: Terrain, outcomes: list[Outcome], concave: bool) -> Maximum:
     params = terrain.atlas.loglik.params
     names = [param.name for param in params]
-    best = decisive(outcomes)
+    best = decisive(_without_spurious(terrain.box, outcomes))
     found = (highest(o for o in outcomes if o.kind == kind) for kind in ("spike", "limit"))
     escapes = [o for o in found if o and (best.kind != "peak" or o.above(best))]
     if best.kind != "peak":
@@ -32,6 +34,20 @@ def conclusion(terrain: Terrain, outcomes: list[Outcome], concave: bool) -> Maxi
         tuple(_notes(terrain, best, escapes, outcomes)),
         fixed=frozenset(params[index] for index in terrain.held),
     )
+
+
+def _without_spurious(box: Box, outcomes: list[Outcome]) -> list[Outcome]:
+    """Drop peaks at the foot of a spike, such as a mixture has wherever two observations happen to be close.
+
+    A peak with a scale far below the data's has to be that much higher than the others.
+    """
+    if not any(outcome.kind == "spike" for outcome in outcomes):
+        return outcomes
+    peaks = [o for o in outcomes if o.kind == "peak" and not (o.edges or o.loose)]
+    is_scale = (box.low == 0) & (box.high == np.inf)
+    merits = [o.height - 2 * np.maximum(-box.travel(o.point)[is_scale] - _NARROW, 0).sum() for o in peaks]
+    best = peaks[int(np.argmax(merits))] if peaks else None
+    return [o for o in outcomes if not (best and o.above(best) and any(o is peak for peak in peaks))]
 
 
 def _listed(words: Iterable[str]) -> str:
@@ -72,13 +88,17 @@ def _refusal(names: list[str], escapes: list[Outcome]) -> str:
 def _notes(terrain: Terrain, best: Outcome, escapes: list[Outcome], outcomes: list[Outcome]) -> Iterable[str]:
     names = [param.name for param in terrain.atlas.params]
     if escapes:
-        yield f"This is the highest peak found, but the likelihood is higher elsewhere: it {_escapes(names, escapes)}."
+        yield f"This is a local peak. Elsewhere the likelihood {_escapes(names, escapes)}."
     if best.loose:
         loose = _listed(names[index] for index in sorted(best.loose))
         yield f"These data do not determine {loose}: other values give the same likelihood."
     elif not best.intervals:
         for other in (o for o in outcomes if o is not best):
-            if other.kind == "peak" and not best.above(other) and _apart(terrain.box, best, other):
+            if (
+                other.kind == "peak"
+                and not (best.above(other) or other.above(best))
+                and _apart(terrain.box, best, other)
+            ):
                 yield f"The likelihood is just as high at {_point(names, other)}."
                 break
 

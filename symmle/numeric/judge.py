@@ -10,7 +10,7 @@ from symmle.kernels.data import Array
 from symmle.numeric.climb import Ends
 from symmle.numeric.outcome import Outcome, indices
 from symmle.numeric.quadratic import length
-from symmle.numeric.runaway import on_plateau, pursued, runaway
+from symmle.numeric.runaway import REMOTE, is_running, on_plateau, pursued, runaway
 from symmle.numeric.spikes import spike_at_rounding, spike_at_wall
 from symmle.numeric.surface import tolerance
 from symmle.numeric.terrain import Terrain
@@ -22,6 +22,8 @@ _ATTEMPTS = 5
 
 def judge(terrain: Terrain, end: Ends, attempts: int = _ATTEMPTS) -> Outcome:
     """Finish the ascent that stopped at `end`, and say how it ends."""
+    if end.stationary and not end.settled and end.gain > 1e-16:  # it may only have run out of rounds
+        end = terrain.climb(end.point[None])[0]
     outcome = Outcome("peak", end.point, float(end.height), float(end.noise))
     free = terrain.free
     if _is_obstructed(terrain, end):
@@ -42,8 +44,17 @@ def judge(terrain: Terrain, end: Ends, attempts: int = _ATTEMPTS) -> Outcome:
     if not end.faded and (against := _pressed_against(terrain, end.point)):
         return replace(outcome, edges=outcome.edges | against)
     if not end.faded and attempts and (further := pursued(terrain, end)) is not end:
-        return judge(terrain, further, attempts - 1 if further.faded else 0)
-    if not end.stationary:
+        onward = judge(terrain, further, attempts - 1 if further.faded else 0)
+        ran_far = (
+            onward.loose
+            and length(terrain.box.travel(further.point) - terrain.box.travel(end.point)) > REMOTE
+        )
+        return (
+            runaway(terrain, replace(further, step=further.trend), replace(onward, loose=frozenset()))
+            if ran_far
+            else onward
+        )
+    if is_running(terrain, end):
         return runaway(terrain, end, outcome)
     if spike := spike_at_rounding(terrain, end.point, outcome.height):
         return spike
@@ -122,11 +133,16 @@ def _kicked(terrain: Terrain, end: Ends, outcome: Outcome, free: Array, attempts
     starts = box.move(end.point, _KICKS[:, None] * end.weakest * free)
     ends = terrain.climb(starts, free)
     rise, least = ends.height - ends.noise - outcome.height, 10 * tolerance(ends.noise + outcome.noise)
-    if attempts and (rise > least).any():
+    if (
+        attempts and (rise > least)[: 2 if end.firmness > 0 else None].any()
+    ):  # a far kick may reach another hill
         return judge(terrain, ends[rise.argmax()], attempts - 1)
-    level = rise > -least
+    level = np.abs(rise) < least
     for lane in np.flatnonzero(level & ends.faded & ~ends.stationary):
-        if (other := runaway(terrain, ends[lane], outcome)).kind == "limit":
+        if (
+            is_running(terrain, ends[lane])
+            and (other := runaway(terrain, ends[lane], outcome)).kind == "limit"
+        ):
             return other
     apart = np.abs(box.travel(ends.point[level]) - box.travel(end.point)).max(axis=0, initial=0.0)
     return replace(outcome, loose=outcome.loose | indices((apart > 0.02) & (apart > 0.01 * apart.max())))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,6 @@ import sympy as sp
 
 from symmle.errors import NoMaximum, SymmleError
 from symmle.kernels.data import Array, Sample
-from symmle.kernels.statistics import Formulas
 from symmle.kernels.subsets import collapsed, pick
 from symmle.likelihood.loglik import LogLikelihood
 from symmle.numeric.atlas import Atlas
@@ -34,7 +32,7 @@ class Maximiser:
 
     def __init__(self, loglik: LogLikelihood, concave: bool = False) -> None:
         self.likelihood, self.params, self.concave = loglik, loglik.params, concave
-        self.atlas = self._atlas = Atlas(loglik)
+        self.atlas = Atlas(loglik)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Maximiser, (self.likelihood, self.concave)
@@ -75,7 +73,7 @@ class Maximiser:
     def loglik(self, sample: Sample, point: Point) -> Any:
         """Return ℓ, which is -inf outside the closure of the support and of the parameter space."""
         height = closed_height(Terrain(self.atlas, sample, {}), self._array(point))
-        value = np.where(height > -np.inf, height + self._constant(sample)[0], -np.inf)
+        value = np.where(height > -np.inf, height + self.atlas.textbook.constant(sample)[0], -np.inf)
         return value if value.ndim else float(value)
 
     @np.errstate(all="ignore")
@@ -98,11 +96,6 @@ class Maximiser:
         terrain = Terrain(self.atlas, sample, self._indexed({p: point[p] for p in fixed}))
         found = rival(terrain, self._array(point))
         return None if found is None else dict(zip(self.params, found.tolist(), strict=True))
-
-    @cached_property
-    def _constant(self) -> Formulas:
-        terms = sp.Add.make_args(self.likelihood.textbook)
-        return Formulas([sp.Add(*(term for term in terms if not term.has(*self.params)))])
 
     def _indexed(self, values: Point | None) -> dict[int, Any]:
         return (

@@ -26,8 +26,8 @@ _ROUNDS = 16
 _SHARP = 0.4  # the largest standard error, in steps, at which the quadratic is a fair picture of the hill
 _BROAD = 0.25  # a location known far better than the data's spread allows sits on one cluster among several
 _DEEP = 1.0  # for each observation; a bump this far down is no rival
-_COLLINEAR = 1e6
-_CANCELLING = 1e4  # the largest terms for each observation that leave twelve digits
+_VAGUE = 1e4  # the variance, in steps, of what is rather a run-off than a peak
+_MAGNIFIED = 1e5  # how much collinearity and cancellation together may enlarge a rounding error
 _STAGE = 24  # a subsample this much smaller leaves two passes over the whole
 
 
@@ -74,10 +74,9 @@ def _hill(
         return root.point, sure, frame
     size = sum(rows.size for rows in sample.groups.values())
     variances = root.variances()
+    cancelling = 1 + slopes(*root.point)[-1] / size if landscape.is_reduced else 1
     for variance, curvature in zip(variances, root.curvatures(), strict=True):
-        sure = sure & (variance * curvature < _COLLINEAR) & (variance < 1e4)
-    if landscape.is_reduced:
-        sure = sure & (slopes(*root.point)[-1] < _CANCELLING * size)
+        sure = sure & (variance * curvature * cancelling < _MAGNIFIED) & (variance < _VAGUE)
     if not concave:
         counted = size if landscape.is_reduced else np.minimum(size, row_count(sample) * 1.0)
         sure = sure & _is_sharp(atlas, frame, variances, size, counted)

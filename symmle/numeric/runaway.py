@@ -9,7 +9,6 @@ import numpy as np
 from symmle.kernels.data import Array
 from symmle.numeric.box import Box
 from symmle.numeric.climb import Ends
-from symmle.numeric.limits import edge_limit  # noqa: F401
 from symmle.numeric.outcome import Outcome, indices
 from symmle.numeric.quadratic import length
 from symmle.numeric.spikes import is_steady
@@ -18,6 +17,7 @@ from symmle.numeric.terrain import Terrain
 
 _AHEAD = np.array([0.0, 0.25, 1.0, 2.0, 4.0])
 _BEHIND = np.array([0.3, 0.4, 0.5])
+_BLIND = 1e-3  # with more noise, it cannot be seen whether ℓ has levelled off
 _OVERFLOW = 600.0
 _FAR = 10.0  # steps from the first guess
 REMOTE = 3.5
@@ -80,6 +80,16 @@ def on_plateau(terrain: Terrain, end: Ends, free: Array) -> Ends | None:
     return None
 
 
+def is_running(terrain: Terrain, end: Ends) -> bool:
+    """Is the lane still on its way up, and not merely drifting along a level ridge?"""
+    if end.stationary or not end.faded or end.gain > 1e-12:
+        return not end.stationary
+    signs = heading(end, terrain.box)
+    back = -max(2.0, length(_travel(terrain.box, end.point) * signs))
+    behind = _profile(terrain, end.point, signs * np.abs(end.step), np.array([back]))
+    return bool(behind.height[0] + tolerance(behind.noise[0] + end.noise) < end.height)
+
+
 def runaway(terrain: Terrain, end: Ends, outcome: Outcome) -> Outcome:
     """Return a spike, a limit, or a peak on the edge that a single parameter is closing in on."""
     signs = heading(end, terrain.box)
@@ -87,7 +97,7 @@ def runaway(terrain: Terrain, end: Ends, outcome: Outcome) -> Outcome:
     goes = {index: float(targets[index]) for index in indices(signs)}
     if _keeps_pace(terrain, end, signs):
         return replace(outcome, kind="spike", height=np.inf, goes=goes)
-    if end.faded and len(goes) == 1 and np.isfinite(targets[signs != 0]).all():
+    if end.faded and end.noise < _BLIND and len(goes) == 1 and np.isfinite(targets[signs != 0]).all():
         closer = _profile(terrain, end.point, signs, np.array([0.0, 12.0, 24.0]))
         point = closer.point[(closer.height - closer.noise + 1e-12 * np.arange(3)).argmax()]
         return replace(outcome, point=np.where(signs, targets, point), edges=outcome.edges | set(goes))

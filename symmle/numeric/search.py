@@ -115,7 +115,7 @@ def _judged(terrain: Terrain, ends: list[Ends]) -> list[Outcome]:
 def _distinct(ends: list[Ends]) -> list[Ends]:
     """Return one end for each height and manner of ending, the highest first."""
     kept: list[Ends] = []
-    for end in ends:
+    for end in sorted(ends, key=lambda end: not end.settled):
         alike = (k for k in kept if abs(k.height - end.height) < 1e-7 and k.stationary == end.stationary)
         if not any(not end.settled or np.allclose(k.point, end.point, rtol=1e-4, atol=0) for k in alike):
             kept.append(end)

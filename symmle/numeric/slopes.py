@@ -12,7 +12,7 @@ import sympy as sp
 from sympy.core.function import ArgumentIndexError
 
 from symmle.likelihood.sums import total
-from symmle.notation.sample import Count, Indicator, Total, columns_of
+from symmle.notation.sample import Column, Count, Indicator, Total, columns_of
 
 _STEPS = (Indicator, Count, sp.sign, sp.floor, sp.ceiling, sp.Heaviside, sp.KroneckerDelta)
 _UNUSABLE = (sp.Derivative, sp.Subs, sp.meijerg, sp.hyper)
@@ -41,7 +41,7 @@ class Slopes:
         if expr.is_Pow:
             return self._power(expr, symbol)
         if isinstance(expr, Total):
-            return _total(self(expr.row, symbol), expr.size)
+            return summed(self(expr.row, symbol), expr.size)
         if isinstance(expr, sp.log):
             return self._logarithm(expr.args[0], symbol)
         if isinstance(expr, sp.Piecewise):
@@ -86,10 +86,17 @@ class Slopes:
         return sp.Add(*terms)
 
 
-def _total(row: sp.Expr, size: sp.Expr) -> sp.Expr:
-    """Return the sum over the rows. A multiple of a residual is not split, since its parts would cancel."""
-    number, rest = row.as_coeff_Mul()
-    return number * Total(rest) if row.is_Mul and rest.is_Add and columns_of(rest) else total(row, size)
+def summed(row: sp.Expr, size: sp.Expr) -> sp.Expr:
+    """Return the sum over the rows. A multiple of a residual stays whole, since Σy − n·μ would cancel."""
+    sums = []
+    for term in sp.Add.make_args(row):
+        inside = [factor for factor in sp.Mul.make_args(term) if columns_of(factor)]
+        is_residual = len(inside) == 1 and inside[0].is_Add
+        if is_residual and any(isinstance(t.as_coeff_Mul()[1], Column) for t in inside[0].args):
+            sums.append(sp.Mul(*(f for f in term.args if f is not inside[0]), Total(inside[0])))
+        else:
+            sums.append(total(term, size))
+    return sp.Add(*sums)
 
 
 def _exact_partial(call: sp.Expr, index: int) -> sp.Expr | None:

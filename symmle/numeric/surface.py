@@ -61,12 +61,20 @@ class Landscape:
 
     def __init__(self, loglik: LogLikelihood, expr: sp.Expr) -> None:
         self.loglik, self.params = loglik, loglik.params
-        self.expr = sp.Add(*(term for term in sp.Add.make_args(expr) if term.has(*self.params)))
+        moving, self._others = sp.sift(
+            sp.Add.make_args(expr), lambda term: term.has(*self.params), binary=True
+        )
+        self.expr = sp.Add(*moving)
         """Without the terms that hold no parameter."""
 
         self.has_covariates = any(law.covariates for law in loglik.model.laws)
         self.is_reduced = not any(s.has(*self.params) for s in self.expr.atoms(Statistic))
         """Once it is bound to a sample, no point needs another pass over the rows."""
+
+    @cached_property
+    def constant(self) -> Formulas:
+        """What has to be added to a height to give ℓ."""
+        return Formulas([sp.Add(*self._others)])
 
     @cached_property
     def values(self) -> Formulas:
