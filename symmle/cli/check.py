@@ -31,6 +31,7 @@ _EXAMPLES = examples(
 @click.option(
     "--values", multiple=True, metavar="[NAME=]LIST", help="The data, for work with the numbers put in."
 )
+@click.option("--prior", metavar="EXPR", help="The prior density, for work on the MAP estimate.")
 @click.option("--reveal", is_flag=True, help="Let the hints give the right formulas.")
 def command(
     model: Model,
@@ -39,6 +40,7 @@ def command(
     work: tuple[str, ...],
     more_work: tuple[str, ...],
     values: tuple[str, ...],
+    prior: str | None,
     reveal: bool,
 ) -> None:
     """Mark an answer, or a derivation line by line.
@@ -55,10 +57,14 @@ def command(
     paths = [*work, *more_work]
     result: Marking | Markings
     if paths[1:] or any(Path(path).is_dir() for path in paths):
-        result = check_many(model, _works(paths), values=sample, reveal=reveal)
+        result = check_many(model, _works(paths), values=sample, reveal=reveal, prior=prior)
     else:
         result = check(
-            model, "\n".join(answer) if answer else read_text(paths[0]), values=sample, reveal=reveal
+            model,
+            "\n".join(answer) if answer else read_text(paths[0]),
+            values=sample,
+            reveal=reveal,
+            prior=prior,
         )
     output.show(result)
     if not result.correct:

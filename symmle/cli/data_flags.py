@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from symmle.kernels.data import Array
     from symmle.model.model import Model
 
-_BIG_BYTES = 50_000_000
+_BIG_BYTES = 500_000_000  # a smaller file is quicker to fit in memory
 
 
 class Roles(TypedDict):

@@ -12,7 +12,7 @@ import sympy as sp
 
 from symmle.notation.names import GREEK
 from symmle.notation.print_layout import Level, Printed
-from symmle.notation.print_order import Fraction
+from symmle.notation.print_order import Fraction, as_fraction
 from symmle.notation.print_text import to_text
 from symmle.notation.print_textbook import Textbook, is_crowded
 from symmle.notation.prose import Chain
@@ -34,6 +34,15 @@ def latex_pieces(expr: sp.Basic | Chain, indexed: bool = True) -> list[str]:
 def _letters(word: str) -> str:
     """Return what may stand in a formula: a name from a SymPy symbol can hold anything."""
     return re.sub(r"[^A-Za-z0-9]+", r"\\,", to_text(word, ascii=True))
+
+
+def _is_tall(factor: sp.Expr, below: list[sp.Expr]) -> bool:
+    """Does this factor read better after a fraction with these factors `below` than on top of it?"""
+    if isinstance(factor, Total):
+        return all(f.is_integer and not f.has(Total) for f in below)
+    if isinstance(factor, sp.exp):
+        return is_crowded(factor.exp)
+    return factor.is_Pow and bool(as_fraction(factor.base).below)
 
 
 @dataclass(frozen=True)
@@ -124,13 +133,8 @@ class _Latex(Textbook):
     def fraction(self, parts: Fraction) -> Printed:
         """Keep tall factors out of a numerator: (1/n) Σ, and a constant before exp(...)."""
         above, after = list(parts.above), list(parts.after)
-        if parts.below and above and not self.small:
-            last = above[-1]
-            over_size = isinstance(last, Total) and all(
-                f.is_integer and not f.has(Total) for f in parts.below
-            )
-            if over_size or (isinstance(last, sp.exp) and is_crowded(last.exp)):
-                after.insert(0, above.pop())
+        while parts.below and above and not self.small and _is_tall(above[-1], parts.below):
+            after.insert(0, above.pop())
         return super().fraction(replace(parts, above=above, after=after))
 
     def _Indicator(self, expr: Indicator | Count) -> Printed:

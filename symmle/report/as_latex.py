@@ -128,7 +128,9 @@ def _tabular(table: Table, rows: tuple[tuple[Run, ...], ...]) -> str:
     inside = "\n".join(
         [header + r" \hline", *(f"\\relax {line}" if line[0] == "*" else line for line in lines)]
     )
-    return f"\\begin{{quote}}\n\\begin{{tabular}}{{{columns}}}\n{inside}\n\\end{{tabular}}\n\\end{{quote}}"
+    tabular = f"\\begin{{tabular}}{{{columns}}}\n{inside}\n\\end{{tabular}}"
+    size = r"\footnotesize" * (len(table.align) > 5)
+    return f"\\begin{{flushleft}}{size}\n{tabular}\n\\end{{flushleft}}"
 
 
 def _sentence(run: Run, indexed: bool) -> str:

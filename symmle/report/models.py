@@ -32,7 +32,7 @@ def section(model: Model, name_flags: bool = True) -> Section:
         blocks.append((chain(head, "=" if law.proper else "∝", law.density),))
         blocks.append(say("for {}", _support(law)))
     blocks[-1] = say("for {}; {}", _support(model.laws[-1]), _roles(model))
-    blocks += map(Remark, (*_inferred(model, name_flags), *model.notes))
+    blocks += (*model.notes, *map(Remark, _inferred(model, name_flags)))
     return Section("Model", tuple(blocks), "model")
 
 

@@ -107,6 +107,11 @@ def test_check_says_by_its_status_whether_an_answer_is_right(answer, status):
     assert ("Right." in run(f"check {EXPONENTIAL} --answer {answer}", status).stdout) == (status == 0)
 
 
+def test_check_marks_a_map_estimate_under_a_prior():
+    line = f"check {EXPONENTIAL} --prior 'exp(-theta)' --answer 'map(theta) = n/(sum(y) + 1)'"
+    assert result_of(line)["correct"]
+
+
 def test_check_marks_many_files_although_one_is_missing():
     Path("good.txt").write_text("mle(theta) = 1/mean(y)")
     Path("=bad.txt").write_text("We differentiate.\nscore(theta) = n/theta + sum(y)")
