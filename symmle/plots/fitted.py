@@ -103,6 +103,8 @@ def _thinned(count: int) -> NDArray[np.intp]:
 def _edges(data: Observed, curve: Distribution) -> Array:
     """Return bins over the bulk of the data, which reach an end of the support if that is near."""
     (low, high), (first, last), discrete = data.bulk(), curve.support(), curve.law.discrete
+    if not data.censored:  # a few values would show only a sliver of the curve
+        low, high = min(low, curve.ppf(0.05)), max(high, curve.ppf(0.95))
     near = max(0.1 * (high - low), 2 * discrete)
     low = first if low - first <= near else low - discrete
     return data.bins(low, last if last - high <= near else high + discrete, discrete)

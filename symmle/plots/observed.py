@@ -54,7 +54,7 @@ class Observed:
             low, high = low - (abs(low) / 10 or 0.5), high + (abs(high) / 10 or 0.5)
         middle_half = float(np.ptp(self.values[self.spread_rows(2)])) or high - low
         per_root = max(2.4, (high - low) / (2 * middle_half))  # Freedman and Diaconis's rule, for long tails
-        return np.linspace(low, high, 1 + int(np.clip(per_root * len(self.values) ** (1 / 3), 5, 60)))
+        return np.linspace(low, high, 1 + int(np.clip(per_root * len(self.values) ** (1 / 3), 4, 60)))
 
     def histogram(self, edges: Array) -> Array:
         """Return densities whose area is the share of the data inside the bins."""

@@ -133,9 +133,11 @@ def read_pasted(text: str, wanted: Sequence[str], **keywords: Any) -> Table:
     """Return the columns of a pasted table, or a bare list of values as the one wanted column."""
     first, *others = unwrapped(text).splitlines() or [""]
     has_header = bool(others) and any(map(is_text, re.split(r"[\s,;]+", first)))
-    if len(wanted) > 1 or has_header or keywords.get("columns") or "\t" in text:
+    options = keywords.get("options") or ReadOptions()
+    is_steered = keywords.get("columns") or options != ReadOptions(decimal=options.decimal)
+    if len(wanted) > 1 or has_header or is_steered or "\t" in text:
         return read_columns(text.encode(errors="replace"), wanted, **keywords)
-    return Table({wanted[0]: parse_values(text, (keywords.get("options") or ReadOptions()).decimal)})
+    return Table({wanted[0]: parse_values(text, options.decimal)})
 
 
 def read_text(source: Source) -> str:

@@ -23,6 +23,7 @@ _SUMMARY = re.compile(
     r"|mean|average|avg|median|mittelwert|moyenne|sd|std|stdev):?",
     re.IGNORECASE,
 )
+_BOUND = re.compile(r"[\d.,]+ ?\+|[<>≤≥]=? ?[\d.,]+")
 _TAIL = 20  # so many of a block's last rows are read closely, since that is where totals stand
 
 
@@ -132,6 +133,8 @@ class RowReader:
             return
         if is_missing(cell):
             cause = "the value is missing" + (f" ({quoted(cell)})" if cell != "" else "")
+        elif _BOUND.fullmatch(str(cell)):
+            cause = f"{quoted(cell)} is a bound, whose mark belongs in a column of its own for --censored"
         else:
             cause = f"{quoted(cell)} is not a finite number"
         is_top = self.layout.header is not None and line == self.layout.header.line + 1

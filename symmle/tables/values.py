@@ -11,13 +11,14 @@ from symmle.errors import SymmleError
 from symmle.kernels.data import Array
 from symmle.tables.cells import Style, doubt_about, is_logical, is_number, quoted, style_of
 
-_WRAPPED = re.compile(r"(?:\w+\s*(?:=|<-)\s*)?(?:c|(?:np\.)?array)?[(\[{]+(?P<inside>[^()\[\]{}]*)[)\]}]+")
-_R_INDEX = re.compile(r"^\s*\[\d+\]\s+(?=\S)", re.MULTILINE)
+_WRAPPED = re.compile(r"(?:c|(?:np\.)?array)?[(\[{]+(?P<inside>[^()\[\]{}]*)[)\]}]+")
+_ASSIGNED = re.compile(r"\A\s*\w{1,30} *(=|<-)")
+_R_INDEX = re.compile(r"^ *\[\d+\]\s+(?=\S)", re.MULTILINE)
 
 
 def unwrapped(text: str) -> str:
-    """Return the list without the brackets round it, or the [1] that R prints before each line."""
-    text = _R_INDEX.sub("", text).strip()
+    """Return the list without its name, its brackets, or the [1] that R prints before each line."""
+    text = _R_INDEX.sub("", _ASSIGNED.sub("", text)).strip()
     wrapped = _WRAPPED.fullmatch(text)
     return (wrapped["inside"] if wrapped else text).strip().rstrip(",;")
 

@@ -17,6 +17,7 @@ from symmle.tables.read import parse_values, read_columns, read_pasted
         " 1.5 -2\n30 ",
         "1,5; -2; 30",
         "x <- c(3/2, -2, 3e1)",
+        "y = 1.5, -2, 30",
         "[1.5, -2., 30]",
         "array([ 1.5, -2. , 30. ])",
         "[1]  1.5 -2.0\n[3] 30.0",
