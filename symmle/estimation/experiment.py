@@ -14,6 +14,7 @@ from symmle.errors import SymmleError
 from symmle.estimation.columns import numbers
 from symmle.estimation.points import point_of
 from symmle.estimation.uncertainty.interval import MOST_REPS, require_count
+from symmle.estimation.uncertainty.target import Target
 from symmle.kernels.data import Array, Sample
 from symmle.model.model import Model
 from symmle.model.probes import hold
@@ -23,6 +24,7 @@ from symmle.notation.print_text import to_text
 
 MOST_SIZES, LARGEST_SIZE, MOST_VALUES = 20, 10**6, 2 * 10**9
 _BLOCK, _BLOCK_SAMPLES = 1 << 18, 1000  # values and samples in memory
+_FIRST_SAMPLES = 50  # batches start small, so that slow fits show their progress early
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +44,18 @@ class Experiment:
         covariates = dict.fromkeys(c for law in self.model.laws for c in law.covariates)
         return [column for column in covariates if column.name not in self.design]
 
+    def value_of(self, target: Target) -> float:
+        value = float(target.function(np.array(list(self.truth.values()))))
+        if not math.isfinite(value):
+            raise SymmleError(f'"{target.name}" has no finite value at the true values. Leave it out.')
+        return value
+
     def samples(self, n: int) -> Iterator[tuple[Sample, int]]:
         """Yield batches with their counts. Those of one size do not depend on which other sizes there are."""
-        rng, each = np.random.default_rng([self.seed, n]), min(max(_BLOCK // n, 1), _BLOCK_SAMPLES)
-        design = {name: np.resize(column, n) for name, column in self.design.items()}
-        for done in range(0, self.reps, each):
-            count = min(each, self.reps - done)
+        rng, most = np.random.default_rng([self.seed, n]), min(max(_BLOCK // n, 1), _BLOCK_SAMPLES)
+        design, done = {name: np.resize(column, n) for name, column in self.design.items()}, 0
+        while count := min(max(done, _FIRST_SAMPLES), most, self.reps - done):
+            done += count
             batch = draw(self.model, {**self.constants, **self.truth}, (count, n), rng, design)
             design |= {c.name: batch.groups[c.size].columns[c.name][0] for c in self.invented}
             yield batch, count

@@ -75,6 +75,7 @@ def run(
     rules, constants = rules_of(experiment.model, formulas), experiment.constants
     targets = _targets(route, constants, [*tau, *(rule.of for rule in rules)])
     aims = {rule: _same(targets, *targets_of(route, constants, [rule.of])) for rule in rules}
+    truths = {target.name: experiment.value_of(target) for target in targets}
     batches, no_moments = _batches(route)
     kept = experiment.reps * len(experiment.sizes) * (len(targets) * len(batches) + len(rules))
     if kept > MOST_KEPT:
@@ -89,7 +90,7 @@ def run(
             if progress:
                 progress(done, experiment.reps * sum(experiment.sizes))
         regular, bounds = _bounds(route, experiment, pick(samples, 0), targets)
-        comparisons += [_compared(experiment, t, n, bounds.get(t.name), blocks[t.name]) for t in targets]
+        comparisons += [_compared(t, truths[t.name], n, bounds.get(t.name), blocks[t.name]) for t in targets]
     return Simulation(experiment, tuple(comparisons), regular, no_moments)
 
 
@@ -102,9 +103,8 @@ def _batches(route: Route) -> tuple[dict[str, Batch], str | None]:
 
 
 def _compared(
-    experiment: Experiment, target: Target, n: int, bound: float | None, blocks: Mapping[str, list[Array]]
+    target: Target, truth: float, n: int, bound: float | None, blocks: Mapping[str, list[Array]]
 ) -> Comparison:
-    truth = float(target.function(np.array(list(experiment.truth.values()))))
     estimators = {by: Performance.of(np.concatenate(values), truth) for by, values in blocks.items()}
     return Comparison(target.name, target.label, n, truth, bound, estimators)
 

@@ -64,32 +64,30 @@ def _table(comparisons: Sequence[Comparison]) -> Table:
 
 
 def _remarks(simulation: Simulation) -> Iterator[Line]:
-    performances = [
-        (each, name, found) for each in simulation.comparisons for name, found in each.estimators.items()
-    ]
     yield ("After each ± stands the Monte Carlo standard error.",)
-    if not simulation.regular:
-        yield ("The model is not regular, so the Cramér–Rao bound does not apply.",)
-    elif any(each.bound is not None for each in simulation.comparisons):
-        yield ("CRLB is the Cramér–Rao bound on an unbiased estimator's variance. A biased one can beat it.",)
-    else:
-        yield ("No Cramér–Rao bound was found at these values.",)
+    yield from _on_bounds(simulation)
     if simulation.no_moments:
         yield (f"There is no moment estimator: {simulation.no_moments}",)
     if invented := simulation.experiment.invented:
         yield say(
-            "Values of {} were made up, once for each size. Give your own with --design.", listed(invented)
+            "Values of {} were made up, once for each size. Give yours with --design.", listed(invented)
         )
-    if any(found.failed for *_, found in performances):
+    tried = [(each, *item) for each in simulation.comparisons for item in each.estimators.items()]
+    if any(found.failed for *_, found in tried):
         yield ("Samples with no estimate are counted as failed, and left out of that estimator's figures.",)
-    if erratic := [
-        say("{} of {} at n = {}", name, each.label, str(each.n))
-        for each, name, found in performances
-        if found.erratic
-    ]:
-        yield say(
-            "One sample dominates the figures for {}. Their true values may be infinite.", listed(erratic)
-        )
+    erratic = [say("{} of {} at n = {}", by, c.label, str(c.n)) for c, by, found in tried if found.erratic]
+    if erratic:
+        yield say("One sample dominates the figures for {}. The true ones may be infinite.", listed(erratic))
+
+
+def _on_bounds(simulation: Simulation) -> Iterator[Line]:
+    if not simulation.regular:
+        yield ("The model is not regular, so the Cramér–Rao bound does not apply.",)
+        return
+    if any(each.bound is not None for each in simulation.comparisons):
+        yield ("CRLB is the Cramér–Rao bound on an unbiased estimator's variance. A biased one can beat it.",)
+    if lacking := [*dict.fromkeys(each.label for each in simulation.comparisons if each.bound is None)]:
+        yield say("No Cramér–Rao bound was found for {}.", listed(lacking))
 
 
 def _records(simulation: Simulation) -> Iterator[tuple[Any, ...]]:

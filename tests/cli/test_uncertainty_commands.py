@@ -19,9 +19,8 @@ def run(line):
 
 
 def test_fit_flags_reach_the_summary():
-    result = run(
-        f"{FIT} --tau 'median, P(Y>2)' --level 0.9 --interval bootstrap --reps 200 --seed 3 --test s=2 --format json"
-    )
+    flags = "--tau 'median, P(Y>2)' --level 0.9 --interval bootstrap --reps 200 --seed 3 --test s=2"
+    result = run(f"{FIT} {flags} --format json")
     options = {"method": "bootstrap", "reps": 200, "seed": 3, "test": {"s": 2}}
     assert (
         json.loads(result.stdout)

@@ -91,6 +91,7 @@ def test_estimator_with_no_variance_is_flagged():
         ({"n": 10**6, "reps": 10**6}, "limit"),
         ({"formulas": "theta*mean(y)"}, "no estimator"),
         ({"formulas": "2*y"}, "no estimator"),
+        ({"tau": "1/(theta - 2)"}, "no finite value"),
         ({"design": {"x": [1]}}, "no covariate"),
     ],
 )
