@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from symmle.kernels.data import Array
@@ -11,6 +9,7 @@ from symmle.kernels.subsets import pick
 from symmle.numeric.box import Box
 from symmle.numeric.climb import Ends
 from symmle.numeric.runaway import heading
+from symmle.numeric.surface import Mask
 from symmle.numeric.terrain import Terrain
 
 _UNCLEAR, _ESCAPE, _PEAK = range(3)
@@ -18,7 +17,7 @@ _SAME = 1e-4  # two lanes that end this close in height found the same thing
 _REMOTE = 12.0
 
 
-def climb_batch(terrain: Terrain, concave: bool) -> tuple[Array, Any]:
+def climb_batch(terrain: Terrain, concave: bool) -> tuple[Array, Mask]:
     """Return a point for each sample, NaN where it runs off, and which of these answers are sure.
 
     A few starts settle most samples. Those on which they disagree get many more.
@@ -31,7 +30,7 @@ def climb_batch(terrain: Terrain, concave: bool) -> tuple[Array, Any]:
     return points, sure
 
 
-def _from_starts(terrain: Terrain, count: int, scattered: int) -> tuple[Array, Any, Any]:
+def _from_starts(terrain: Terrain, count: int, scattered: int) -> tuple[Array, Mask, Mask]:
     cloud, heights = terrain.cloud(scattered)
     samples = np.arange(heights.shape[1])
     ranks = np.unique(np.r_[0, np.geomspace(1, scattered // 2, count)[1:]].astype(int))
@@ -55,7 +54,7 @@ def _from_starts(terrain: Terrain, count: int, scattered: int) -> tuple[Array, A
     )
 
 
-def _kind(ends: Ends, box: Box, free: Any) -> Array:
+def _kind(ends: Ends, box: Box, free: Mask) -> Array:
     signs = heading(ends, box)
     endless = (signs != 0) & np.isinf(np.where(signs > 0, box.high, box.low))
     escapes = ends.faded & ~ends.stationary & endless.any(axis=-1)

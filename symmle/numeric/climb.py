@@ -11,7 +11,7 @@ from symmle.kernels.data import Array
 from symmle.kernels.subsets import row_count
 from symmle.numeric.box import Box
 from symmle.numeric.quadratic import COLLINEAR, LONG, Quadratic, length
-from symmle.numeric.surface import EPS, Surface, tolerance
+from symmle.numeric.surface import EPS, Index, Mask, Surface, tolerance
 
 # The steps that are tried side by side, as a damping and a share of the damped step.
 _DAMPINGS, _SHARES = np.array(
@@ -81,14 +81,14 @@ class Ends:
         return self.faded & (size < 1e-6) & (self.firmness > _FIRM + 1e3 * size)
 
 
-def _quadratic(surface: Surface, box: Box, now: Ends, free: Any) -> tuple[Quadratic, Array]:
+def _quadratic(surface: Surface, box: Box, now: Ends, free: Mask) -> tuple[Quadratic, Array]:
     """Return the quadratic in the box's steps, and the noise that comes of rounding the parameters.
 
     A parameter that is on an end stays there.
     """
-    score, information = surface.slopes(now.point)
     rate, bend = box.stretch(now.point)
     free = free & (rate > 0)
+    score, information = surface.mended_slopes(now.point, np.where(free, rate, 0.0))
     diagonal = np.einsum("...ii->...i", information)
     blur = np.fmin(
         EPS * np.where(free, np.abs(now.point) * np.sqrt(np.abs(diagonal)), 0.0).sum(axis=-1), 1e-5
@@ -107,7 +107,7 @@ def _quadratic(surface: Surface, box: Box, now: Ends, free: Any) -> tuple[Quadra
     return model, blur
 
 
-def climb(surface: Surface, box: Box, starts: Array, free: Any, rounds: int) -> Ends:
+def climb(surface: Surface, box: Box, starts: Array, free: Mask, rounds: int) -> Ends:
     """Climb from each start, moving its free parameters only."""
     ends = Ends.at(surface, starts)
     free = np.broadcast_to(free, starts.shape)
@@ -144,13 +144,13 @@ def climb(surface: Surface, box: Box, starts: Array, free: Any, rounds: int) -> 
     return ends
 
 
-def _record(ends: Ends, live: Array, model: Quadratic) -> None:
+def _record(ends: Ends, live: Index, model: Quadratic) -> None:
     lanes, defined = live[model.defined], model.defined
     ends.step[lanes], ends.weakest[lanes] = model.step()[defined], model.weakest()[defined]
     ends.gain[lanes], ends.firmness[lanes] = model.gain[defined], model.firmness[defined]
 
 
-def _steps(model: Quadratic, radius: Array, close: Any) -> Array:
+def _steps(model: Quadratic, radius: Array, close: Mask) -> Array:
     """Return the steps to try. Close to the top, heights no longer tell steps apart, so Newton's is taken."""
     if close.all():
         return model.step()[None]

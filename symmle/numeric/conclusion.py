@@ -21,6 +21,8 @@ def conclusion(terrain: Terrain, outcomes: list[Outcome], concave: bool) -> Maxi
     best = decisive(_without_spurious(terrain.box, outcomes))
     found = (highest(o for o in outcomes if o.kind == kind) for kind in ("spike", "limit"))
     escapes = [o for o in found if o and (best.kind != "peak" or o.above(best))]
+    if best.kind == "limit" and not (best.goes or best.edges):
+        raise NoMaximum(f"the search for a maximum broke down at {_point(names, best)}. Try another start.")
     if best.kind != "peak":
         raise NoMaximum(_refusal(names, [o for o in escapes if o is best or o.goes]))
     status: Status = "boundary" if best.edges else "local" if escapes else "global" if concave else "searched"

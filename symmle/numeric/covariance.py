@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from symmle.kernels.data import Array
 from symmle.numeric.quadratic import Quadratic
+from symmle.numeric.surface import Mask
 from symmle.numeric.terrain import Terrain
 
 _WELL_CONDITIONED = 1e-6
 
 
-def covariance(terrain: Terrain, point: Array, irregular: Any) -> Array:
+def covariance(terrain: Terrain, point: Array, irregular: Mask) -> Array:
     """Return NaN for the parameters that are irregular or not free, and for all if there is no true peak.
 
     A parameter on an edge counts as fixed. One at a kink or on a ridge still adds to the others' errors.
     """
-    information = terrain.surface.slopes(point)[1]
     regular, varying = terrain.free & ~irregular, terrain.free
+    information = terrain.surface.slopes(point)[1]
+    if not np.isfinite(information[np.ix_(regular, regular)]).all():
+        information = terrain.surface.mended_slopes(point, regular * terrain.box.stretch(point)[0])[1]
     if (varying & irregular).any():
         information = _with_kinks(terrain, point, information, varying & irregular)
         varying = regular | (varying & ~_on_edges(terrain, point) & (information.diagonal() > 0))
@@ -32,17 +33,17 @@ def covariance(terrain: Terrain, point: Array, irregular: Any) -> Array:
     return np.where(np.outer(usable, usable), model.inverse()[0], np.nan)
 
 
-def _quadratic(information: Array, free: Any, basis: Array | None = None) -> Quadratic:
+def _quadratic(information: Array, free: Mask, basis: Array | None = None) -> Quadratic:
     no_floor = np.array([-np.inf])  # the parameters are in their own units, where no curvature is too slight
     return Quadratic(np.zeros((1, len(free))), information[None], free[None], no_floor, basis)
 
 
-def _on_edges(terrain: Terrain, point: Array) -> Any:
+def _on_edges(terrain: Terrain, point: Array) -> Mask:
     view = terrain.walls.view(point)
     return view.normal[view.touching(1e6) & terrain.walls.hard].any(axis=0)
 
 
-def _with_kinks(terrain: Terrain, point: Array, information: Array, irregular: Any) -> Array:
+def _with_kinks(terrain: Terrain, point: Array, information: Array, irregular: Mask) -> Array:
     """Put in the curvature that lies in the kinks, which the products of the rows' scores estimate."""
     params, walls = terrain.atlas.params, terrain.atlas.walls
     kinked = irregular & [any(wall.gap.has(p) for wall in walls if not wall.hard) for p in params]

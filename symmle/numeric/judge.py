@@ -12,7 +12,7 @@ from symmle.numeric.outcome import Outcome, indices
 from symmle.numeric.quadratic import length
 from symmle.numeric.runaway import REMOTE, is_running, on_plateau, pursued, runaway
 from symmle.numeric.spikes import spike_at_rounding, spike_at_wall
-from symmle.numeric.surface import tolerance
+from symmle.numeric.surface import Mask, tolerance
 from symmle.numeric.terrain import Terrain
 from symmle.numeric.walk import NEAR, Corner, Walk
 
@@ -24,36 +24,35 @@ def judge(terrain: Terrain, end: Ends, attempts: int = _ATTEMPTS) -> Outcome:
     """Finish the ascent that stopped at `end`, and say how it ends."""
     if end.stationary and not end.settled and end.gain > 1e-16:  # it may only have run out of rounds
         end = terrain.climb(end.point[None])[0]
-    outcome = Outcome("peak", end.point, float(end.height), float(end.noise))
-    free = terrain.free
     if _is_obstructed(terrain, end):
-        if spike := _spike_nearby(terrain, end.point):
-            return spike
-        walk = Walk(terrain.surface, terrain.walls)
-        end, corner = walk(end.point)
-        if spike := _spike_nearby(terrain, end.point):
-            return spike
-        outcome = _on_walls(walk, corner)
-        free = free & ~corner.normals.any(axis=0)
-        if free.sum() + len(corner.held) == terrain.free.sum() and not end.settled:
-            climbed = terrain.climb(end.point[None], free)[0]
-            end = climbed if climbed.gain < np.inf else end
-            if attempts and end.height > corner.height + 1e3 * tolerance(corner.noise):
-                return judge(terrain, end, attempts - 1)
-        outcome = replace(outcome, point=end.point, height=float(end.height))
+        return _spike_nearby(terrain, end.point) or _walked(terrain, end, attempts)
+    outcome = Outcome("peak", end.point, float(end.height), float(end.noise))
+    return _in_the_open(terrain, end, outcome, terrain.free, attempts)
+
+
+def _walked(terrain: Terrain, end: Ends, attempts: int) -> Outcome:
+    """Walk the walls, then judge what is still free to move."""
+    walk = Walk(terrain.surface, terrain.walls)
+    end, corner = walk(end.point)
+    if spike := _spike_nearby(terrain, end.point):
+        return spike
+    free = terrain.free & ~corner.normals.any(axis=0)
+    pins_only = free.sum() + len(corner.held) == terrain.free.sum()
+    if pins_only and not end.settled:
+        climbed = terrain.climb(end.point[None], free)[0]
+        end = climbed if climbed.gain < np.inf else end
+        if attempts and end.height > corner.height + 1e3 * tolerance(corner.noise):
+            return judge(terrain, end, attempts - 1)
+    outcome = replace(_on_walls(walk, corner), point=end.point, height=float(end.height))
     if not end.faded and (against := _pressed_against(terrain, end.point)):
         return replace(outcome, edges=outcome.edges | against)
+    return _in_the_open(terrain, end, outcome, free, attempts)
+
+
+def _in_the_open(terrain: Terrain, end: Ends, outcome: Outcome, free: Mask, attempts: int) -> Outcome:
+    """Return `outcome`, which is a peak at `end`, if the free parameters bear that out."""
     if not end.faded and attempts and (further := pursued(terrain, end)) is not end:
-        onward = judge(terrain, further, attempts - 1 if further.faded else 0)
-        ran_far = (
-            onward.loose
-            and length(terrain.box.travel(further.point) - terrain.box.travel(end.point)) > REMOTE
-        )
-        return (
-            runaway(terrain, replace(further, step=further.trend), replace(onward, loose=frozenset()))
-            if ran_far
-            else onward
-        )
+        return _after_pursuit(terrain, end, further, attempts)
     if is_running(terrain, end):
         return runaway(terrain, end, outcome)
     if spike := spike_at_rounding(terrain, end.point, outcome.height):
@@ -63,6 +62,14 @@ def judge(terrain: Terrain, end: Ends, attempts: int = _ATTEMPTS) -> Outcome:
     if not end.settled or outcome.kinks:
         outcome = _with_intervals(terrain, outcome)
     return outcome if end.settled or outcome.intervals else _kicked(terrain, end, outcome, free, attempts)
+
+
+def _after_pursuit(terrain: Terrain, start: Ends, end: Ends, attempts: int) -> Outcome:
+    """A ridge that turns level only after a long rise is a run-off."""
+    outcome = judge(terrain, end, attempts - 1 if end.faded else 0)
+    if outcome.loose and length(terrain.box.travel(end.point) - terrain.box.travel(start.point)) > REMOTE:
+        return runaway(terrain, replace(end, step=end.trend), replace(outcome, loose=frozenset()))
+    return outcome
 
 
 def _wall_distances(terrain: Terrain, point: Array) -> Array:
@@ -127,22 +134,19 @@ def _with_intervals(terrain: Terrain, outcome: Outcome) -> Outcome:
     )
 
 
-def _kicked(terrain: Terrain, end: Ends, outcome: Outcome, free: Array, attempts: int) -> Outcome:
+def _kicked(terrain: Terrain, end: Ends, outcome: Outcome, free: Mask, attempts: int) -> Outcome:
     """Tell a flat peak from an inflection, a ridge and a plateau, by climbing again from both sides."""
     box = terrain.box
     starts = box.move(end.point, _KICKS[:, None] * end.weakest * free)
     ends = terrain.climb(starts, free)
     rise, least = ends.height - ends.noise - outcome.height, 10 * tolerance(ends.noise + outcome.noise)
-    if (
-        attempts and (rise > least)[: 2 if end.firmness > 0 else None].any()
-    ):  # a far kick may reach another hill
-        return judge(terrain, ends[rise.argmax()], attempts - 1)
+    telling = rise[:2] if end.firmness > 0 else rise  # from a true peak, a far kick may reach another hill
+    if attempts and (telling > least[: len(telling)]).any():
+        return judge(terrain, ends[telling.argmax()], attempts - 1)
     level = np.abs(rise) < least
     for lane in np.flatnonzero(level & ends.faded & ~ends.stationary):
-        if (
-            is_running(terrain, ends[lane])
-            and (other := runaway(terrain, ends[lane], outcome)).kind == "limit"
-        ):
+        other = runaway(terrain, ends[lane], outcome) if is_running(terrain, ends[lane]) else outcome
+        if other.kind == "limit":
             return other
     apart = np.abs(box.travel(ends.point[level]) - box.travel(end.point)).max(axis=0, initial=0.0)
     return replace(outcome, loose=outcome.loose | indices((apart > 0.02) & (apart > 0.01 * apart.max())))

@@ -15,7 +15,7 @@ from symmle.kernels.data import Array
 from symmle.kernels.subsets import row_count
 from symmle.numeric.climb import Ends
 from symmle.numeric.outcome import Outcome
-from symmle.numeric.surface import tolerance
+from symmle.numeric.surface import Mask, tolerance
 from symmle.numeric.terrain import Terrain, is_large
 
 _STRIDES = np.unique(np.round(1.45 ** np.arange(90)))  # 1, 2, 3, 4, 6, 9, ... up to 2e14
@@ -24,7 +24,7 @@ _ROUNDS = 60
 _KEPT = 3
 
 
-def _profile(terrain: Terrain, values: Array, pinned: Array, bases: Array) -> Ends:
+def _profile(terrain: Terrain, values: Array, pinned: Mask, bases: Array) -> Ends:
     """Hold the pinned parameters at each row of `values`, and climb from the base that suits it best."""
     starts = np.where(pinned, values, bases[:, None, :])
     best = terrain.surface.assured(starts).argmax(axis=0) if len(bases) > 1 else 0
@@ -34,7 +34,7 @@ def _profile(terrain: Terrain, values: Array, pinned: Array, bases: Array) -> En
 
 
 def best_whole(terrain: Terrain, bases: Array) -> Array:
-    """Return the highest point found, over the whole-valued parameters and the others. Bases come best first."""
+    """Return the highest point found, over whole values and the rest. The best of the bases is first."""
     best, height = bases[0], -np.inf
     for _ in range(200):
         others = np.vstack([best, bases]) if terrain.free.any() else best[None]
@@ -48,7 +48,7 @@ def best_whole(terrain: Terrain, bases: Array) -> Array:
 
 def _neighbours(terrain: Terrain, point: Array) -> Array:
     """Return points far along each axis, and every combination of the nearest values."""
-    indices = np.flatnonzero(terrain.whole)
+    indices = np.flatnonzero(terrain.whole).tolist()
     lines = [terrain.atlas.choices.get(index, point[index] + _OFFSETS) for index in indices]
     lines = [
         line[np.argsort(np.abs(line - point[i]), kind="stable")]
@@ -91,7 +91,7 @@ def best_kinks(terrain: Terrain, bases: Array) -> list[Ends]:
     """Return the highest few ends that have a parameter on one of its own kinks."""
     view, found = terrain.walls.view(bases[0]), []
     alone = ~terrain.walls.hard & ((view.normal != 0).sum(axis=1) == 1)
-    for index in np.flatnonzero(view.normal[alone].any(axis=0)):
+    for index in np.flatnonzero(view.normal[alone].any(axis=0)).tolist():
         own = alone & (view.normal[:, index] != 0)
         values = np.unique(bases[0, index] - view.gap[own] / view.normal[own, index])
         values = values[(values >= terrain.box.low[index]) & (values <= terrain.box.high[index])]

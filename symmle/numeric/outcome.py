@@ -50,8 +50,8 @@ def highest(outcomes: Iterable[Outcome]) -> Outcome | None:
 def decisive(outcomes: list[Outcome]) -> Outcome:
     """Return the peak that is the estimate, or else the outcome that shows why there is none.
 
-    A true peak stands even if the likelihood is higher elsewhere. An edge or a kink gives way to a higher limit, and a
-    level stretch to one as high, since it is only the far part of the way there.
+    A true peak stands even if the likelihood is higher elsewhere. An edge or a kink gives way to a higher
+    limit, and a level stretch to one as high, since it is only the far part of the way there.
     """
     spike, limit = (highest(o for o in outcomes if o.kind == kind) for kind in ("spike", "limit"))
 

@@ -98,7 +98,7 @@ def _is_sharp(atlas: Atlas, frame: Frame, variances: list[Any], size: Any, count
 
 @lru_cache(maxsize=16)
 def _rays(unbounded: tuple[bool, ...]) -> Array:
-    """Return steps by parameter, ray and distance: along the axes and the diagonals, from the peak outwards."""
+    """Return steps by parameter, ray and distance, outwards along the axes and the diagonals."""
     directions = np.array(
         [d for d in product((-1, 0, 1), repeat=len(unbounded)) if sum(map(abs, d)) in (1, len(d))]
     )
@@ -109,7 +109,7 @@ def _rays(unbounded: tuple[bool, ...]) -> Array:
 def _falls_away(heights: Any, frame: Frame, root: Root, size: Any) -> Any:
     rays = _rays(tuple(some(slack > 0) for slack in frame.slack))
     steps = rays[..., None] if np.ndim(root.found) else rays
-    values = heights(*frame.move(root.point, *frame.stretch(root.point), steps))[-2]
+    values = heights(*frame.move(root.point, *frame.stretch(root.point), list(steps)))[-2]
     floor = np.maximum(values[:, :-1], values[:, 0].max(axis=0) - _DEEP * size)
     return ~(values[:, 1:] > floor).any(axis=(0, 1))
 

@@ -1,4 +1,4 @@
-"""A quick hunt for a point that is higher than a claimed maximum. It needs heights only, and no derivative."""
+"""A quick hunt for a point that is higher than a claimed maximum. It needs no derivative."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def rival(terrain: Terrain, claimed: Array) -> Array | None:
     allowed = terrain.allowed(claimed)
     height, noise = terrain.surface.height(allowed)
     if height == -np.inf:
-        height, noise = closed_height(terrain, allowed), 1e-6
+        height, noise = closed_height(terrain, allowed), np.asarray(1e-6)
     valid = np.allclose(allowed, claimed, rtol=1e-12, atol=1e-14)
     bar = height + 100 * noise + 1e-7 if valid else -np.inf
     box = terrain.box

@@ -97,7 +97,7 @@ def dimensions(loglik: LogLikelihood) -> Array:
         _dimension(root, known, zeros)
     equations = np.array(zeros)
     powers = np.linalg.lstsq(equations[:, :-1], -equations[:, -1])[0]
-    return powers.round(6) if np.allclose(equations @ np.r_[powers, 1], 0) else np.zeros(count)
+    return np.where(np.allclose(equations @ np.r_[powers, 1], 0), powers.round(6), 0.0)
 
 
 def _dimension(expr: sp.Basic, known: dict[sp.Symbol, Array], zeros: list[Array]) -> Array:

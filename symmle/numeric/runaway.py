@@ -12,7 +12,7 @@ from symmle.numeric.climb import Ends
 from symmle.numeric.outcome import Outcome, indices
 from symmle.numeric.quadratic import length
 from symmle.numeric.spikes import is_steady
-from symmle.numeric.surface import tolerance
+from symmle.numeric.surface import Mask, tolerance
 from symmle.numeric.terrain import Terrain
 
 _AHEAD = np.array([0.0, 0.25, 1.0, 2.0, 4.0])
@@ -62,7 +62,7 @@ def pursued(terrain: Terrain, end: Ends) -> Ends:
     return replace(last, trend=way) if last.height >= end.height else end
 
 
-def on_plateau(terrain: Terrain, end: Ends, free: Array) -> Ends | None:
+def on_plateau(terrain: Terrain, end: Ends, free: Mask) -> Ends | None:
     """Return a remote stop as a run-off if the profile does not fall beyond it.
 
     Far out, rounding can spoil the derivatives and fake a peak while the heights are still sound.
@@ -85,7 +85,7 @@ def is_running(terrain: Terrain, end: Ends) -> bool:
     if end.stationary or not end.faded or end.gain > 1e-12:
         return not end.stationary
     signs = heading(end, terrain.box)
-    back = -max(2.0, length(_travel(terrain.box, end.point) * signs))
+    back = -np.maximum(2.0, length(_travel(terrain.box, end.point) * signs))
     behind = _profile(terrain, end.point, signs * np.abs(end.step), np.array([back]))
     return bool(behind.height[0] + tolerance(behind.noise[0] + end.noise) < end.height)
 
@@ -109,5 +109,5 @@ def _keeps_pace(terrain: Terrain, end: Ends, signs: Array) -> bool:
     travel = terrain.box.travel(end.point) * np.abs(signs)
     if length(travel) < _FAR:
         return False
-    behind = _profile(terrain, end.point, travel, -min(length(travel), 40) * _BEHIND)
+    behind = _profile(terrain, end.point, travel, -np.minimum(length(travel), 40) * _BEHIND)
     return bool(end.height + end.noise > behind.height[0] and is_steady(behind.height, behind.noise))

@@ -15,7 +15,7 @@ from symmle.kernels.subsets import thinned
 from symmle.likelihood.loglik import LogLikelihood
 from symmle.numeric.outcome import Outcome
 from symmle.numeric.roles import outcomes_of
-from symmle.numeric.surface import EPS, tolerance
+from symmle.numeric.surface import EPS, Index, tolerance
 from symmle.numeric.terrain import Terrain
 
 _STAGES = np.array([1.0, 16.0, 256.0])
@@ -50,7 +50,7 @@ def _spike_on(point: Array, normal: Array) -> Outcome:
     return Outcome("spike", point, np.inf, 0.0, edges=frozenset(involved.tolist()))
 
 
-def spike_at_wall(terrain: Terrain, points: Array, onto: Array) -> Outcome | None:
+def spike_at_wall(terrain: Terrain, points: Array, onto: Index) -> Outcome | None:
     """Look for a pole on each point's own wall."""
     walls, each = terrain.walls, np.arange(len(points))
     onto = onto[:, None]
@@ -79,7 +79,7 @@ def spike_at_rounding(terrain: Terrain, point: Array, height: float) -> Outcome 
 
 
 def spike_elsewhere(terrain: Terrain, peak: Array, cloud: Array) -> Outcome | None:
-    """Probe where likelihoods are apt to be unbounded: a scale that collapses, an edge that meets the data."""
+    """Probe where likelihoods tend to be unbounded: a scale that collapses, an edge that meets the data."""
     bases = _bases(terrain, peak)
     found = _spike_at_ends(terrain, bases) or _infinite_at(terrain, bases, peak) or _slow_spike(terrain, peak)
     if found or not any(wall.hard for wall in terrain.atlas.walls):
@@ -138,10 +138,8 @@ def _bases(terrain: Terrain, peak: Array) -> Array:
             distinct, counts = np.unique(values, return_counts=True)
             for value in {distinct[0], distinct[-1], distinct[counts.argmax()], values[len(values) // 2]}:
                 placed.append(np.where(np.arange(len(peak)) == index, value, peak))
-    points = terrain.box.clip(np.array(placed))
-    points = points[
-        (points == np.array(placed)).all(axis=1) & (points > low).all(axis=1) | (points == peak).all(axis=1)
-    ]
+    points = np.array(placed)
+    points = points[((points == peak) | ((low < points) & (points < terrain.box.high))).all(axis=1)]
     if len(placed) == 1:  # with no location, nothing can pile up on one observation
         return points
     shrunk = np.eye(len(peak), dtype=bool)[terrain.free & np.isfinite(low)][:, None, :]

@@ -47,7 +47,7 @@ class Starts:
     def guess(
         self, sample: Sample, low: list[Any], high: list[Any], held: Mapping[int, float]
     ) -> list[list[Any]]:
-        """Return a first guess between these ends, and a unit for each parameter: floats, or one per sample."""
+        """Return a first guess between these ends, and a unit for each parameter; arrays on a batch."""
         spread = np.float64(1)
         if any(self._powers):
             values, weights = self._outcome.column(sample), self._outcome.weights(sample)

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from numpy.typing import NDArray
 
 from symmle.kernels.data import Array, Sample
 from symmle.kernels.statistics import Formulas
@@ -20,8 +21,12 @@ from symmle.model.spans import INEQUALITIES
 from symmle.notation.sample import Count, Indicator, Smallest, Statistic, columns_of
 from symmle.numeric.slopes import Slopes
 
+Index = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
 EPS = float(np.finfo(float).eps)
 LEEWAY = 16 * EPS  # how far past an edge, relative to its terms, rounding may put a point that is on it
+_DIFFERENCE = 1e-4
 
 
 def magnitude(expr: sp.Expr) -> sp.Expr:
@@ -87,7 +92,7 @@ class Landscape:
 
     @cached_property
     def shapes(self) -> Formulas:
-        """The score, the Hessian's lower triangle by rows, and if they cost nothing the height and magnitude."""
+        """The score, the Hessian's lower triangle by rows and, if it is reduced, height and magnitude."""
         slopes = Slopes()
 
         def slope(expr: sp.Expr, param: sp.Symbol) -> sp.Expr:
@@ -136,7 +141,7 @@ class Surface:
         return Surface(self.landscape, pick(self.sample, index)) if batch_size(self.sample) else self
 
     def height(self, points: Array) -> tuple[Array, Array]:
-        """Return the heights, -inf where infeasible or undefined, and how far rounding may have moved them."""
+        """Return the heights, which are -inf where infeasible or undefined, and their rounding errors."""
         value, size, *margins = self.heights(*coordinates(points))
         allowed = value == value
         for margin in margins:
@@ -155,6 +160,28 @@ class Surface:
         rows, columns = np.indices((count, count))
         far, near = np.maximum(rows, columns), np.minimum(rows, columns)
         return values[..., :count], -values[..., count + far * (far + 1) // 2 + near]
+
+    def mended_slopes(self, points: Array, scales: Array) -> tuple[Array, Array]:
+        """Return the slopes, from differences of heights where the formulas give 0·log 0 or the like.
+
+        `scales` holds a sizeable change of each parameter, or 0 for one that does not matter.
+        """
+        score, information = self.slopes(points)
+        wanted = (scales > 0)[..., :, None] & (scales > 0)[..., None, :]
+        broken = (wanted & ~np.isfinite(information + score[..., None])).any(axis=(-2, -1))
+        if not broken.any():
+            return score, information
+        steps = _DIFFERENCE * scales
+        shifts = np.moveaxis(steps[..., None] * np.eye(points.shape[-1]), -2, 0)
+
+        def rise(offsets: Array, sign: int) -> Array:
+            return self.height(points + offsets)[0] + sign * self.height(points - offsets)[0]
+
+        first = (8 * rise(shifts, -1) - rise(2 * shifts, -1)) / 12
+        second = (rise(shifts[:, None] - shifts, 1) - rise(shifts[:, None] + shifts, 1)) / 4
+        second = np.moveaxis(second, (0, 1), (-2, -1)) / steps[..., None] / steps[..., None, :]
+        score = np.where(broken[..., None], np.moveaxis(first, 0, -1) / steps, score)
+        return score, np.where(broken[..., None, None], second, information)
 
     def slopes_in(self, points: Array, basis: Array) -> tuple[Array, Array]:
         """Return the score and the information along the columns of a basis."""

@@ -12,7 +12,7 @@ from symmle.kernels.subsets import row_count, thinned
 from symmle.numeric.atlas import Atlas
 from symmle.numeric.box import Box
 from symmle.numeric.climb import Ends, climb
-from symmle.numeric.surface import Surface, batch_size, stacked
+from symmle.numeric.surface import Mask, Surface, batch_size, stacked
 from symmle.numeric.walls import Walls
 
 SEARCHED_ROWS = 1000
@@ -50,7 +50,7 @@ class Terrain:
     def walls(self) -> Walls:
         return Walls(self.atlas.walls, self.sample, self.box, self.free)
 
-    def climb(self, starts: Array, free: Array | None = None, rounds: int = 100) -> Ends:
+    def climb(self, starts: Array, free: Mask | None = None, rounds: int = 100) -> Ends:
         return climb(self.surface, self.box, starts, self.free if free is None else free, rounds)
 
     def allowed(self, points: Array) -> Array:

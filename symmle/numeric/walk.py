@@ -8,13 +8,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from symmle.kernels.data import Array
 from symmle.numeric.climb import Ends
 from symmle.numeric.quadratic import Quadratic, length
-from symmle.numeric.surface import Surface, tolerance
+from symmle.numeric.surface import Index, Mask, Surface, tolerance
 from symmle.numeric.terrain import is_large
 from symmle.numeric.walls import View, Walls
 
@@ -37,7 +38,7 @@ class Corner:
     noise: float
     view: View
     scale: Array
-    held: Array
+    held: Index
     """The numbers of as many touching walls as are independent."""
 
     @property
@@ -77,9 +78,11 @@ class Walk:
         model, face = self._quadratic(corner)
         rate = self.walls.box.stretch(corner.point)[0]
         step, weakest = (np.where(rate > 0, face @ v[0] / rate, 0.0) for v in (model.step(), model.weakest()))
-        numbers = (corner.height, corner.noise, step, model.gain[0], model.firmness[0])
+        height, noise, gain, firmness, blur = np.array(
+            [corner.height, corner.noise, model.gain[0], model.firmness[0], 0]
+        )
         weakest = weakest / max(length(weakest), 1e-300)
-        return Ends(corner.point, *map(np.asarray, numbers), weakest, trend, np.asarray(0.0)), corner
+        return Ends(corner.point, height, noise, step, gain, firmness, weakest, trend, blur), corner
 
     def _degenerate(self, corner: Corner) -> bool:
         normals = corner.view.normal[corner.view.touching()]
@@ -125,7 +128,7 @@ class Walk:
                 return points[heights.argmax()]
         return None
 
-    def _directions(self, corner: Corner) -> Iterator[tuple[Array, Array, bool]]:
+    def _directions(self, corner: Corner) -> Iterator[tuple[Array, Index, bool]]:
         """Yield a direction, the walls to stay on, and whether a move has to gain anything."""
         model, face = self._quadratic(corner)
         across = face / corner.scale[:, None]
@@ -142,13 +145,13 @@ class Walk:
         if model.gain[0] > tolerance(corner.noise):
             yield face @ model.step(1.0)[0], corner.held, True
 
-    def exits(self, corner: Corner) -> Iterator[tuple[Array, Array]]:
+    def exits(self, corner: Corner) -> Iterator[tuple[Array, Index]]:
         """Yield each direction that leaves one wall and stays on the rest, with those."""
         for index, exit in enumerate(np.linalg.pinv(corner.normals).T):
             for sign in (1,) if self.walls.hard[corner.held[index]] else (1, -1):
                 yield sign * corner.scale * exit / length(exit), np.delete(corner.held, index)
 
-    def crossings(self, corner: Corner, direction: Array) -> tuple[Array, Array]:
+    def crossings(self, corner: Corner, direction: Array) -> tuple[Index, Array]:
         """Return the walls ahead in order, as far as the first hard one, and the distance to each."""
         view = corner.view
         rate = view.normal @ direction
@@ -159,7 +162,7 @@ class Walk:
         times, first = np.unique(times[ahead], return_index=True)
         return ahead[first], times
 
-    def along(self, corner: Corner, direction: Array, held: Array) -> Array:
+    def along(self, corner: Corner, direction: Array, held: Index) -> Array:
         """Return points in this direction: on the walls ahead, and at distances of every size."""
         walls, times = self.crossings(corner, direction)
         lengths = np.r_[1, 0.5, 2, _SHARES]
@@ -170,7 +173,7 @@ class Walk:
         between = self._onto(corner, corner.point + lengths[:: self._every, None] * direction, held)
         return np.vstack([self._landings(corner, direction, held, len(walls)), between])
 
-    def _landings(self, corner: Corner, direction: Array, held: Array, count: int) -> Array:
+    def _landings(self, corner: Corner, direction: Array, held: Index, count: int) -> Array:
         walls, times = (array[:count] for array in self.crossings(corner, direction))
         ranks = np.union1d(_RANKS[len(walls) > _RANKS], np.arange(len(walls))[-1:])
         soft = ranks[~self.walls.hard[walls[ranks]]]
@@ -179,7 +182,7 @@ class Walk:
         ranks = np.r_[ranks, inside, outside]
         return self._onto(corner, corner.point + times[ranks, None] * direction, held, walls[ranks], sides)
 
-    def _onto(self, corner: Corner, points: Array, held: Array, *further: Array) -> Array:
+    def _onto(self, corner: Corner, points: Array, held: Index, *further: Any) -> Array:
         """Put the points back on the held walls, each on the side it was, and on a further wall each."""
         grains = np.nan_to_num(corner.view.gap[held] / corner.view.grain[held])
         sides = np.where(np.abs(grains) < _SIDE / 2, 0.0, np.sign(grains) * _SIDE)
@@ -210,8 +213,8 @@ def _independent(normals: Array) -> list[int]:
     return kept
 
 
-def _null_space(normals: Array, free: Array) -> Array:
-    """Return orthonormal columns along all these walls, leaving apart the parameters that none of them holds."""
+def _null_space(normals: Array, free: Mask) -> Array:
+    """Return orthonormal columns along all these walls. Parameters that none holds keep their own axes."""
     involved, identity = normals.any(axis=0), np.eye(len(free))
     mixed = np.linalg.svd(normals[:, involved])[2][len(normals) :] if involved.any() else np.zeros((0, 0))
     return np.hstack([identity[:, free & ~involved], identity[:, involved] @ mixed.T])

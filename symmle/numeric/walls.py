@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
@@ -21,7 +21,7 @@ from symmle.model.spans import INEQUALITIES
 from symmle.numeric.box import Box
 from symmle.numeric.rowwise import RowKernel
 from symmle.numeric.slopes import Slopes
-from symmle.numeric.surface import EPS, coordinates, is_whole, magnitude, stacked
+from symmle.numeric.surface import EPS, Index, Mask, coordinates, is_whole, magnitude, stacked
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,7 @@ class View(NamedTuple):
     normal: Array
     """The gap's slope in each free parameter."""
 
-    def touching(self, grains: float = 32) -> Any:
+    def touching(self, grains: float = 32) -> Mask:
         return (np.abs(self.gap) <= grains * self.grain) & self.normal.any(axis=-1)
 
     def distance(self, scale: Array) -> Array:
@@ -85,7 +85,7 @@ class View(NamedTuple):
 class Walls:
     """The walls on one sample, numbered: first the ends of the box, then every row of each other wall."""
 
-    def __init__(self, walls: tuple[Wall, ...], sample: Sample, box: Box, free: Any) -> None:
+    def __init__(self, walls: tuple[Wall, ...], sample: Sample, box: Box, free: Mask) -> None:
         self.walls, self.sample, self.box, self.free = walls, sample, box, free
         ends, sides = (
             np.concatenate([box.low, box.high]),
@@ -97,7 +97,7 @@ class Walls:
         self._starts = np.cumsum(lengths)
         self.hard = np.repeat([True, *(wall.hard for wall in walls)], lengths)
 
-    def view(self, points: Array, chosen: Array | None = None) -> View:
+    def view(self, points: Array, chosen: Index | None = None) -> View:
         """Return all the walls, or those with the chosen numbers, which are in increasing order."""
         chosen = np.arange(len(self.hard)) if chosen is None else chosen
         own, *others = np.split(chosen, np.searchsorted(chosen, self._starts[:-1]))
@@ -113,7 +113,7 @@ class Walls:
         grain = EPS * (table[..., 1] + np.abs(normal * points[..., None, :]).sum(axis=-1)) / 2
         return View(table[..., 0], grain, normal)
 
-    def project(self, points: Array, onto: Array, offsets: Array) -> Array:
+    def project(self, points: Array, onto: Index, offsets: Array) -> Array:
         """Move each point as little as it can to lie on its own list of walls, each plus some grains."""
         if not onto.size:
             return self.box.clip(points)
@@ -132,8 +132,8 @@ class Walls:
             points[(onto == number).any(axis=1), np.abs(self._sides[number]).argmax()] = self._ends[number]
         return self.box.clip(points)
 
-    def nearest_hard(self, points: Array) -> tuple[Array, View]:
-        """Return the number of the hard wall that each point is nearest to, or furthest beyond, and its view."""
+    def nearest_hard(self, points: Array) -> tuple[Index, View]:
+        """Return the hard wall that each point is nearest to, or furthest beyond, and its view."""
         hard = np.flatnonzero(self.hard)
         view = self.view(points, hard)
         nearest = view.distance(self.box.reach(points)).argmin(axis=-1)
