@@ -10,9 +10,11 @@ import numpy as np
 import sympy as sp
 
 from symmle.errors import SymmleError
+from symmle.kernels.data import Sample
 from symmle.model.distribution import Distribution
 from symmle.model.model import Law, Model
 from symmle.model.probes import evaluate, scatter
+from symmle.model.sampling import draw
 from symmle.model.substitution import greater
 
 Point = Mapping[sp.Symbol, float]
@@ -44,6 +46,29 @@ def value_at(expr: sp.Expr, point: Point) -> float:
         return math.nan
 
 
+def drawn(
+    model: Model, size: int | tuple[int, int], count: int, needs: Sequence[sp.Expr] = ()
+) -> Iterator[tuple[list[float], Sample]]:
+    """Yield the parameters and a seeded sample, or a batch, at each of `count` points that has one."""
+    rng = np.random.default_rng(_SEED)
+    for point in points(model, needs, count):
+        values = {name: point[name] for name in (*model.params, *model.known)}
+        try:
+            yield [point[p] for p in model.params], draw(model, values, size, rng)
+        except SymmleError:  # the assumptions let in a point at which the model is no distribution
+            continue
+
+
+def distribution_at(law: Law, point: Point) -> Distribution | None:
+    """Return the law at the point, if every name has a value there and it is a distribution."""
+    try:
+        result = Distribution(law, point)
+        result.median()
+    except SymmleError:
+        return None
+    return result
+
+
 class Quadrature:
     """Expectations under one law, as numbers."""
 
@@ -55,14 +80,14 @@ class Quadrature:
     def distributions(self, needs: tuple[sp.Expr, ...] = ()) -> list[Distribution]:
         if needs not in self._distributions:
             places = points(self._model, needs, 2 if self._joint else _POINTS)
-            self._distributions[needs] = [Distribution(self._law, point) for point in places]
+            self._distributions[needs] = [d for point in places if (d := distribution_at(self._law, point))]
         return self._distributions[needs]
 
     def numbers(self, expr: sp.Expr, needs: tuple[sp.Expr, ...] = ()) -> Iterator[tuple[Distribution, float]]:
         for distribution in self.distributions(needs):
             try:
                 yield distribution, distribution.expect(expr)
-            except SymmleError:  # the model's assumptions let in a point at which it is no distribution
+            except SymmleError:  # it holds a function that cannot be evaluated
                 continue
 
     def confirms(self, expr: sp.Expr, formula: sp.Expr, needs: tuple[sp.Expr, ...] = ()) -> bool:

@@ -5,26 +5,24 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache
 
 import numpy as np
 import sympy as sp
 
-from symmle.errors import SymmleError
-from symmle.kernels.data import Array, Sample
+from symmle.kernels.data import Array
 from symmle.kernels.statistics import Formulas
 from symmle.kernels.subsets import pick
 from symmle.model.model import Law, Model, Range
-from symmle.model.sampling import draw
 from symmle.model.substitution import greater
+from symmle.notation.labels import named
 from symmle.notation.prose import Line
-from symmle.properties.checks import Point, points
+from symmle.properties.checks import drawn
 from symmle.properties.expectation import Expectations
 from symmle.properties.expected import Expected
 
-_SEED = 1908
-_POINTS, _SAMPLES, _ROWS = 2, 3000, 14
-_STANDARD_ERRORS = 5.5
+_POINTS, _SAMPLES, _ROWS = 3, 3000, 14
+_STANDARD_ERRORS, _ROUNDING = 5.5, 1e-10
 _ROOM = 4  # beyond a formula's own needs, so that the simulated variance has a variance
 
 
@@ -38,21 +36,24 @@ class Exact:
 
     mean: Expected
     variance: Expected | None
+    means: tuple[tuple[sp.Expr, sp.Expr], ...] = ()
+    """The expectations that these were put together from, each after its label."""
+
+
+def with_sizes(model: Model, law: Law, needs: Sequence[sp.Expr] = ()) -> Expectations:
+    """Return expectations under a law, with the sample sizes as further constants that meet the `needs`."""
+    sizes = {each.size: Range(sp.S.Zero, sp.oo, integer=True) for each in model.laws}
+    constraints = (*model.constraints, *(greater(need, sp.S.Zero) for need in needs))
+    known, ranges = (*model.known, *sizes), {**model.ranges, **sizes}
+    return Expectations(replace(model, laws=(law,), known=known, ranges=ranges, constraints=constraints), law)
 
 
 class Pivot:
     """A statistic whose own density is known, so that any function of it has an expectation to look for."""
 
     def __init__(self, model: Model, law: Law, lines: Sequence[Line], needs: Sequence[sp.Expr] = ()) -> None:
-        sizes = {each.size: Range(sp.S.Zero, sp.oo, integer=True) for each in model.laws}
-        wider = replace(
-            model,
-            laws=(law,),
-            known=(*model.known, *sizes),
-            ranges={**model.ranges, **sizes},
-            constraints=(*model.constraints, *(greater(need, sp.S.Zero) for need in needs)),
-        )
-        self.var, self._lines, self._expectations = law.var, tuple(lines), Expectations(wider, law)
+        self.var, self._lines = law.var, tuple(lines)
+        self._expectations = with_sizes(model, law, needs)
 
     def exact(self, estimator: sp.Expr, shown: sp.Expr) -> Exact | None:
         """Return the moments of a function of `var`, which is written with `shown` in its place."""
@@ -60,43 +61,41 @@ class Pivot:
         if mean is None:
             return None
         variance = self._expectations.covariance(estimator, estimator) if mean.exists else None
-        return Exact(self._lines, estimator.xreplace({self.var: shown}), mean, variance)
+        parts = [f for f in self._expectations.terms(estimator) if f.has(self.var)]
+        means = []
+        for part in (parts[0], parts[0] ** 2) if len(parts) == 1 else ():
+            if (found := self._expectations(part)) and found.exists:
+                means.append((named("E", part.xreplace({self.var: shown})), found.value))
+        return Exact(self._lines, estimator.xreplace({self.var: shown}), mean, variance, tuple(means))
 
 
 class Simulation:
     """Seeded batches of small samples, on which an estimator's own formula is tried."""
 
     def __init__(self, model: Model) -> None:
-        self._model = model
-        self._batches: dict[tuple[sp.Expr, ...], list[tuple[Point, Sample]]] = {}
+        self._model, self._rows = model, _ROWS + len(model.params)
+        self._batches = cache(lambda needs: list(drawn(model, (_SAMPLES, self._rows), _POINTS, needs)))
 
-    @cached_property
-    def _rows(self) -> dict[sp.Symbol, int]:
-        return {law.size: _ROWS + len(self._model.params) for law in self._model.laws}
+    def _values(self, exprs: Sequence[sp.Expr], needs: tuple[sp.Expr, ...]) -> list[tuple[float, ...]]:
+        formulas = Formulas(exprs, self._model.params)
+        return [formulas(pick(batch, 0), *params) for params, batch in self._batches(needs)]
 
-    def _drawn(self, needs: tuple[sp.Expr, ...]) -> list[tuple[Point, Sample]]:
-        if needs not in self._batches:
-            rng, shape = np.random.default_rng(_SEED), (_SAMPLES, max(self._rows.values()))
-            self._batches[needs] = []
-            for point in points(self._model, needs, _POINTS):
-                values = {name: point[name] for name in (*self._model.params, *self._model.known)}
-                try:
-                    self._batches[needs].append((values, draw(self._model, values, shape, rng)))
-                except SymmleError:
-                    continue
-        return self._batches[needs]
+    def same(self, one: sp.Expr, other: sp.Expr) -> bool:
+        """Do two formulas in the parameters agree but for rounding? Algebra may not have shown it."""
+        pairs = self._values([one, other], ())
+        return bool(pairs) and all(math.isclose(a, b, rel_tol=_ROUNDING) for a, b in pairs)
 
     def bears_out(self, estimator: sp.Expr, exact: Exact) -> bool:
         """Are the mean and the variance within Monte Carlo error of the simulated ones?"""
         claims = [claim for claim in (exact.mean, exact.variance) if claim and claim.exists]
         if not claims:
             return True
-        needs = (need.xreplace(self._rows) for claim in claims for need in claim.needs)
-        batches = self._drawn(tuple(dict.fromkeys(need - _ROOM for need in needs if not need.is_number)))
-        params = self._model.params
-        for point, batch in batches:
-            (estimates,) = Formulas([estimator])(batch)
-            claimed = Formulas([c.value for c in claims], params)(pick(batch, 0), *(point[p] for p in params))
+        sizes = {law.size: sp.Integer(self._rows) for law in self._model.laws}
+        at_size = (need.xreplace(sizes) for claim in claims for need in claim.needs)
+        needs = tuple(dict.fromkeys(need - _ROOM for need in at_size if not need.is_number))
+        batches, formulas = self._batches(needs), Formulas([estimator])
+        for (_, batch), claimed in zip(batches, self._values([c.value for c in claims], needs), strict=True):
+            (estimates,) = formulas(batch)
             if not all(map(_agrees, (estimates, (estimates - claimed[0]) ** 2), claimed)):
                 return False
         return bool(batches)
@@ -105,4 +104,4 @@ class Simulation:
 @np.errstate(all="ignore")
 def _agrees(draws: Array, mean: float) -> bool:
     error = draws.std() / math.sqrt(len(draws))
-    return bool(abs(draws.mean() - mean) <= _STANDARD_ERRORS * error + 1e-9 * abs(mean))
+    return bool(abs(draws.mean() - mean) <= _STANDARD_ERRORS * error + _ROUNDING * abs(mean))

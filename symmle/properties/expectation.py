@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import sympy as sp
 
 from symmle.deadline import within
 from symmle.likelihood.algebra import factored
-from symmle.likelihood.facts import NONPOSITIVE, Facts, Gap
+from symmle.likelihood.facts import NEGATIVE, NONPOSITIVE, POSITIVE, Facts, Gap, gaps_of
 from symmle.model.model import Law, Model
 from symmle.model.spans import span_of
 from symmle.model.substitution import greater
 from symmle.properties.checks import Quadrature
 from symmle.properties.expected import DIVERGENT, Expected, added
 from symmle.properties.identities import ScoreIdentities
+from symmle.properties.last_resort import by_sympy
 from symmle.properties.series import by_summation
-from symmle.properties.shorten import shorten
+from symmle.properties.shorten import shorten, upright
 from symmle.properties.stretches import by_integration
 
 _SECONDS = 4.0
@@ -28,7 +29,7 @@ class Expectations:
 
     def __init__(self, model: Model, law: Law) -> None:
         self.model, self.law = model, law
-        self.facts = Facts.of(model).interior() if not law.discrete else Facts.of(model)
+        self.facts = _inner_facts(model)
         self.quadrature = Quadrature(model, law)
         self._identities = ScoreIdentities(model, law, self.facts)
         self._found: dict[sp.Expr, Expected | None] = {}
@@ -39,7 +40,7 @@ class Expectations:
         found = added((weight, self._single(function)) for function, weight in parts.items())
         if len(parts) > 1 and (found is None or not found.exists):
             found = self._single(expr)  # the terms may only be tractable, or finite, together
-        return found and Expected(shorten(found.value), self.binding(found.needs))
+        return found and Expected(self.neat(found.value), self.binding(found.needs))
 
     def terms(self, expr: sp.Expr) -> dict[sp.Expr, sp.Expr]:
         """Return the functions of the variables that `expr` adds up, each with its coefficient."""
@@ -57,7 +58,12 @@ class Expectations:
         if not (means[0] and means[1] and means[2]):
             return None
         needs = self.binding([need for mean in means if mean for need in mean.needs])
-        return Expected(shorten(means[2].value - means[0].value * means[1].value), needs)
+        return Expected(self.neat(means[2].value - means[0].value * means[1].value), needs)
+
+    def neat(self, expr: sp.Expr) -> sp.Expr:
+        """Return a formula in the parameters in a short form, with its brackets positive."""
+        signed = {f: self.facts.direction(f.args[0]) * f.args[0] for f in expr.atoms(sp.Abs)}
+        return upright(shorten(expr.xreplace({f: v for f, v in signed.items() if v})), self.facts.direction)
 
     def _single(self, expr: sp.Expr) -> Expected | None:
         if not expr.has(*self.law.variables):
@@ -68,21 +74,26 @@ class Expectations:
 
     def _confirmed(self, expr: sp.Expr) -> Iterator[Expected]:
         direct = by_summation if self.law.discrete else by_integration
-        for rule in (partial(direct, self.law, facts=self.facts), self._identities.expected):
-            found = within(_SECONDS, lambda rule=rule: self._tidied(rule(expr)))
+        rules = (
+            partial(direct, self.law, facts=self.facts),
+            self._identities.expected,
+            partial(by_sympy, self.law),
+        )
+        for rule in rules:
+            found = within(_SECONDS, partial(self._tidied, rule, expr))
             if found and found.exists and self.quadrature.confirms(expr, found.value, found.needs):
                 yield found
             if found and not found.exists and self.quadrature.diverges(expr):
                 yield found
 
-    def _tidied(self, found: Expected | None) -> Expected | None:
-        if found is None:
+    def _tidied(self, rule: Callable[[sp.Expr], Expected | None], expr: sp.Expr) -> Expected | None:
+        if (found := rule(expr)) is None:
             return None
         if any(self.facts.sign(need) <= NONPOSITIVE for need in found.needs):
             return DIVERGENT
         if found.value.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
             return None
-        return Expected(shorten(found.value), self.binding(found.needs))
+        return Expected(self.neat(found.value), self.binding(found.needs))
 
     def binding(self, needs: Sequence[sp.Expr]) -> tuple[sp.Expr, ...]:
         """Return the needs that neither the model nor the other needs imply."""
@@ -94,15 +105,23 @@ class Expectations:
 
     def _essence(self, need: sp.Expr) -> sp.Expr:
         """Leave out the factors whose sign is known."""
-        factors = sp.Mul.make_args(factored(need))
-        return sp.Mul(*(self.facts.direction(factor) or factor for factor in factors))
+        signs = {POSITIVE: 1, NEGATIVE: -1}
+        return sp.Mul(*(signs.get(self.facts.sign(f), f) for f in sp.Mul.make_args(factored(need))))
+
+
+def _inner_facts(model: Model) -> Facts:
+    """Return what holds away from the edges of continuous ranges, as 0 < p < 1 for 0 ≤ p ≤ 1."""
+    stated = (*model.assume, *(c for law in model.laws for c in law.support))
+    gaps = (gap for condition in stated for gap in gaps_of(condition))
+    return Facts(Gap(gap.expr, gap.strict or not gap.expr.is_integer) for gap in gaps)
 
 
 def conditions(needs: Sequence[sp.Expr]) -> tuple[sp.Basic, ...]:
-    """Return the needs as people write them: θ > 2 for θ − 2."""
+    """Return the needs as people write them: θ > 2 for θ − 2, and nα > 1 for nα − 1."""
     result: list[sp.Basic] = []
     for need in needs:
-        plain = greater(need, sp.S.Zero)
-        spans = ((name, span_of(plain, name)) for name in sorted(need.free_symbols, key=str))
-        result += next((span.conditions(name) for name, span in spans if span), (plain,))
+        name, *others = need.free_symbols
+        span = None if others else span_of(greater(need, sp.S.Zero), name)
+        losses = -sp.Add(*(term for term in sp.Add.make_args(need) if term.could_extract_minus_sign()))
+        result += span.conditions(name) if span else [greater(need + losses, losses)]
     return tuple(result)

@@ -26,7 +26,8 @@ DIVERGENT = Expected(sp.nan)
 
 def added(terms: Iterable[tuple[sp.Expr, Expected | None]]) -> Expected | None:
     """Return the sum of weights times values, or None if one of the values is unknown."""
-    value, needs = sp.S.Zero, []
+    value = sp.S.Zero
+    needs: list[sp.Expr] = []
     for weight, term in terms:
         if term is None:
             return None

@@ -26,7 +26,7 @@ Ends = tuple[sp.Expr, sp.Expr]
 def _support(question: Question) -> Ends | None:
     """Return the ends of the support, for one plain sample of a continuous variable."""
     law = question.model.law
-    plain = len(question.sizes) == len(law.columns) == 1 and law.proper and not law.discrete
+    plain = question.iid and not law.variables[1:] and law.proper and not law.discrete
     return bounds(law) if plain else None
 
 
@@ -37,15 +37,16 @@ def by_extremes(question: Question, estimator: sp.Expr) -> Exact | None:
     nodes = estimator.atoms(sp.Max, sp.Min) or statistics
     if len(nodes) > 1:
         return _both_ends(question, estimator, ends)
-    node, var = nodes.pop(), Column(question.letter("twv").name, real=True)
-    if put(estimator, {node: var}).has(Statistic):
+    node = nodes.pop()
+    if put(estimator, {node: sp.Dummy()}).has(Statistic):
         return None
     pivot = _one_end(question, node, ends) if node.args[0].is_Symbol else _furthest(question, node, ends)
-    return pivot and pivot.exact(put(estimator, {node: pivot.var}), node)
+    return pivot.exact(put(estimator, {node: pivot.var}), node) if pivot else None
 
 
 def _variable(question: Question, positive: bool) -> Column:
-    return Column(question.letter("twv").name, **{"positive" if positive else "real": True})
+    name = question.letter("twv").name
+    return Column(name, positive=True) if positive else Column(name, real=True)
 
 
 def _one_end(question: Question, node: sp.Expr, ends: Ends) -> Pivot | None:
@@ -119,7 +120,7 @@ def _both_ends(question: Question, estimator: sp.Expr, ends: Ends) -> Exact | No
     return Exact(lines, estimator, Expected(shorten(put(estimator, means))), Expected(shorten(variance)))
 
 
-def edge_limit(question: Question) -> list[Line]:
+def edge_limits(question: Question) -> list[Line]:
     """Return the exponential limit of each estimator that is a smooth function of one extreme."""
     law, lines = question.model.law, []
     if question.censored or (ends := _support(question)) is None:

@@ -35,20 +35,26 @@ def findings(
     Results are also given as numbers at `point`, which holds the estimates if there is a `sample`.
     """
     topics, question = _topics(show), Question(derivation, point, sample)
+    if sample is None and question.room < 0:
+        raise SymmleError("--at gives a point outside the parameter space. Choose one inside it.")
     if any(part.role == "prior" for part in derivation.loglik.parts):
-        line = (
-            "These results describe the MLE. They are not available for a MAP estimate, which is not invariant.",
-        )
+        line = ("These results describe the MLE, and are not available for a MAP estimate.",)
         return (Finding((Step("Properties", (line,)),), {}),)
     asked = read_targets(question, [tau] if isinstance(tau, str) else tau)
-    targets, fisher = [*_own_targets(question, asked), *asked], Fisher(question)
+    targets, fisher = (
+        [*_own_targets(question, asked), *(t for t in asked if t.usable(question))],
+        Fisher(question),
+    )
     makers = {
         "information": lambda: information(fisher, targets),
         "sufficient": lambda: sufficiency(question),
         "bias": lambda: bias(fisher, targets),
         "moments": lambda: moments(question),
     }
-    return (*([invariance(question, asked)] if asked else []), *(makers[topic]() for topic in topics))
+    return (
+        *([invariance(question, asked, bool({"information", "bias"} & set(topics)))] if asked else []),
+        *(makers[topic]() for topic in topics),
+    )
 
 
 def _topics(show: str | Sequence[str]) -> list[str]:

@@ -15,27 +15,26 @@ import sympy as sp
 from symmle.deadline import within
 from symmle.likelihood.algebra import derivative
 from symmle.properties.fisher import Fisher, Index
-from symmle.properties.shorten import shorten
-from symmle.symbolic.tidy import length
 
 _SECONDS = 4.0
 _MOST_PARAMETERS = 4
-_LONGEST = 90  # operations; a longer formula tells a reader nothing
+_HOPELESS = 2500  # operations before shortening
+_LONGEST = 70  # operations; a longer formula tells a reader nothing
 
 
 class FirstOrder:
     def __init__(self, fisher: Fisher) -> None:
-        self._fisher = fisher
+        self.fisher = fisher
 
     @property
     def applies(self) -> bool:
-        fisher = self._fisher
+        fisher = self.fisher
         return fisher.available and not fisher.kinked and not fisher.singular
 
     @cached_property
     def thirds(self) -> dict[Index, sp.Expr] | None:
         """The means of the third derivatives of the log-likelihood."""
-        fisher, found = self._fisher, {}
+        fisher, found = self.fisher, {}
         if fisher.inverse is None or len(fisher.params) > _MOST_PARAMETERS:
             return None
         for index in fisher.indices(3):
@@ -49,7 +48,7 @@ class FirstOrder:
     @cached_property
     def _skews(self) -> Any:
         """A, from the Bartlett identity E(ℓᵣₜ·ℓᵤ) = −∂Kᵣₜ/∂θᵤ − E(ℓᵣₜᵤ)."""
-        fisher, count = self._fisher, len(self._fisher.params)
+        fisher, count = self.fisher, len(self.fisher.params)
         if self.thirds is None or fisher.matrix is None:
             return None
         skews = np.empty((count,) * 3, dtype=object)
@@ -60,15 +59,17 @@ class FirstOrder:
         return skews
 
     def formula(self, function: sp.Expr) -> sp.Expr | None:
-        if self._skews is None or self._fisher.bound(function) is None:
+        if self._skews is None or self.fisher.bound(function) is None:
             return None
-        parts = (self._fisher.inverse, self._fisher.gradient(function), self._hessian(function))
+        parts = (self.fisher.inverse, self.fisher.gradient(function), self._hessian(function))
         bias = _contracted(self._skews, *(np.array(part, dtype=object) for part in parts))
-        found = within(_SECONDS, lambda: shorten(bias))
-        return found if found is not None and length(found) <= _LONGEST else None
+        if sp.count_ops(bias) > _HOPELESS:
+            return None
+        found = within(_SECONDS, lambda: self.fisher.question.neat(bias))
+        return found if found is not None and sp.count_ops(found) <= _LONGEST else None
 
     def at_point(self, function: sp.Expr) -> sp.Expr | None:
-        fisher = self._fisher
+        fisher = self.fisher
         parts = [
             fisher.inverse_at_point,
             fisher.numbers(fisher.gradient(function)),
@@ -80,7 +81,7 @@ class FirstOrder:
 
     @cached_property
     def _skews_at_point(self) -> Any:
-        fisher = self._fisher
+        fisher = self.fisher
         if self._skews is not None and fisher.question.sample:
             numbers = fisher.numbers(sp.Matrix(self._skews.ravel()))
             return None if numbers is None else numbers.reshape(self._skews.shape)
@@ -95,7 +96,7 @@ class FirstOrder:
         return fisher.tensor(3, integrand)
 
     def _hessian(self, function: sp.Expr) -> sp.ImmutableMatrix:
-        return self._fisher.square(lambda index: self._fisher.slope(function, index))
+        return self.fisher.square(lambda index: self.fisher.slope(function, index))
 
 
 def _contracted(skews: Any, inverse: Any, gradient: Any, hessian: Any) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import combinations_with_replacement, product
 
 import numpy as np
@@ -15,19 +15,20 @@ from symmle.kernels.statistics import Formulas
 from symmle.likelihood.algebra import derivative, expanded
 from symmle.likelihood.sums import total
 from symmle.notation.prose import Line, say
-from symmle.notation.sample import Total, columns_of
+from symmle.notation.sample import columns_of
+from symmle.properties.checks import drawn
 from symmle.properties.expectation import Expectations
 from symmle.properties.question import Question
 from symmle.properties.regularity import irregularity, kinked
 from symmle.properties.shorten import shorten
-from symmle.symbolic.tidy import length
-from symmle.symbolic.trials import Trials
 
 Index = tuple[int, ...]
 Entries = dict[Index, sp.Expr]
 
 _SECONDS = 4.0
-_LARGEST_BLOCK = 3  # the inverse of a larger matrix is not worth reading
+_LARGEST_BLOCK = 3  # a larger matrix has an inverse that is not worth reading
+_LONGEST, _LONGEST_SPECIAL = 110, 50  # so has one with more operations; fewer if it holds special functions
+_ROWS, _POINTS = 12, 3
 _SINGULAR = 1e-9
 
 
@@ -37,6 +38,7 @@ class Fisher:
         self.terms = [part.term for part in question.loglik.parts if part.role == "observed"]
         """The log-density of one row of each sample."""
         self._needs: list[sp.Expr] = []
+        self.bound = cache(self._bound)
 
     @cached_property
     def irregularity(self) -> Line | None:
@@ -90,11 +92,19 @@ class Fisher:
                 mean = expectations(self.integrand(term, index))
                 if mean is None or not mean.exists:
                     return None
-                if not expectations.quadrature.confirms(self._scores(term, index), mean.value, mean.needs):
-                    return None
+
                 found[-1][index] = mean.value
                 self._needs += mean.needs
+            if not self._is_variance_of_score(expectations, term, found[-1]):
+                return None
         return found
+
+    def _is_variance_of_score(self, expectations: Expectations, term: sp.Expr, entries: Entries) -> bool:
+        """Check along one oblique direction, which every entry bears on."""
+        weights = sp.Matrix([sp.Rational(3, 2 * k + 3) for k in range(len(self.params))])
+        score = sp.Add(*(w * derivative(term, p) for w, p in zip(weights, self.params, strict=True)))
+        claimed = (weights.T * self.square(entries.__getitem__) * weights)[0]
+        return expectations.quadrature.confirms(score**2, claimed, tuple(dict.fromkeys(self._needs)))
 
     @property
     def needs(self) -> tuple[sp.Expr, ...]:
@@ -103,7 +113,9 @@ class Fisher:
     def summed(self, rows: Sequence[sp.Expr]) -> sp.Expr:
         """Add up one row's share in each sample."""
         sizes = (law.size for law in self.question.model.laws)
-        return shorten(sp.Add(*(sum_over_rows(row, size) for row, size in zip(rows, sizes, strict=True))))
+        return self.question.neat(
+            sp.Add(*(sum_over_rows(row, size) for row, size in zip(rows, sizes, strict=True)))
+        )
 
     def square(self, entry: Callable[[Index], sp.Expr]) -> sp.ImmutableMatrix:
         return sp.ImmutableMatrix(
@@ -120,16 +132,18 @@ class Fisher:
     def singular(self) -> bool:
         if self.matrix is None:
             return self.at_point is not None and _is_singular(self.at_point)
-        trial = Trials(self.question.loglik).pool(0)
-        values = Formulas(list(self.matrix), self.params)(trial.sample, *trial.truth.values())
-        return _is_singular(np.reshape(values, self.matrix.shape))
+        entries, shape = Formulas(list(self.matrix), self.params), self.matrix.shape
+        trials = drawn(self.question.model, _ROWS + len(self.params), _POINTS) if self.params[1:] else ()
+        verdicts = [_is_singular(np.reshape(entries(sample, *params), shape)) for params, sample in trials]
+        return self.matrix.is_zero_matrix is True or (bool(verdicts) and all(verdicts))
 
     @cached_property
     def inverse(self) -> sp.ImmutableMatrix | None:
         matrix = self.matrix
-        if matrix is None or self.singular or max(map(len, matrix.connected_components())) > _LARGEST_BLOCK:
+        if matrix is None or self.singular:
             return None
-        return within(_SECONDS, lambda: _inverse(matrix))
+        blocks = [matrix.extract(block, block) for block in matrix.connected_components() if block[1:]]
+        return within(_SECONDS, lambda: _inverse(matrix)) if all(map(_is_small, blocks)) else None
 
     @cached_property
     def at_point(self) -> Array | None:
@@ -141,7 +155,7 @@ class Fisher:
     def tensor(self, order: int, integrand: Callable[[sp.Expr, Index], sp.Expr]) -> Array | None:
         """Return means at the point by quadrature, added up over the sample if there is one."""
         question, result = self.question, np.zeros((len(self.params),) * order)
-        if question.has_covariates or (question.sample is None and len(self.terms) > 1):
+        if question.has_covariates or not (question.sample or question.iid):
             return None
         for law, term in zip(question.model.laws, self.terms, strict=True):
             if (distribution := question.distribution(law)) is None:
@@ -153,14 +167,14 @@ class Fisher:
         return result if np.isfinite(result).all() else None
 
     def gradient(self, function: sp.Expr) -> sp.ImmutableMatrix:
-        return sp.ImmutableMatrix([derivative(function, p) for p in self.params])
+        return sp.ImmutableMatrix([self.question.neat(derivative(function, p)) for p in self.params])
 
-    def bound(self, function: sp.Expr) -> sp.Expr | None:
+    def _bound(self, function: sp.Expr) -> sp.Expr | None:
         """Return the Cramér–Rao bound for a function of the parameters."""
         inverse, gradient = self.inverse, self.gradient(function)
-        if inverse is None or function.has(sp.Piecewise, sp.Abs, sp.Max, sp.Min, sp.floor, sp.ceiling):
+        if inverse is None:
             return None
-        return within(_SECONDS, lambda: shorten((gradient.T * inverse * gradient)[0]))
+        return within(_SECONDS, lambda: self.question.neat((gradient.T * inverse * gradient)[0]))
 
     def numbers(self, expressions: sp.MatrixBase) -> Array | None:
         """Return the entries' values at the point."""
@@ -171,7 +185,15 @@ class Fisher:
 
     @cached_property
     def inverse_at_point(self) -> Array | None:
-        return None if self.at_point is None or _is_singular(self.at_point) else np.linalg.inv(self.at_point)
+        if self.at_point is None or _is_singular(self.at_point):
+            return None
+        return np.asarray(np.linalg.inv(self.at_point), dtype=float)
+
+    def bound_at_point(self, function: sp.Expr) -> sp.Expr | None:
+        gradient, inverse = self.numbers(self.gradient(function)), self.inverse_at_point
+        if gradient is None or inverse is None:
+            return None
+        return self.per_sample((gradient.T @ inverse @ gradient).item(), -1)
 
     def per_sample(self, number: float, power: int) -> sp.Expr:
         """Put in the power of n that a number for one row lacks."""
@@ -179,12 +201,9 @@ class Fisher:
 
 
 def sum_over_rows(row: sp.Expr, size: sp.Expr) -> sp.Expr:
-    """Return the sum of a function of the covariates, multiplied out if that is shorter."""
-    return min(total(row, size), total(expanded(row), size), key=_cost) if columns_of(row) else size * row
-
-
-def _cost(expr: sp.Expr) -> float:
-    return length(expr) + sum(2 * length(t.row) + 1 for t in expr.atoms(Total))
+    """Return the sum of a function of the covariates. A polynomial is multiplied out, so that it cancels."""
+    columns = columns_of(row)
+    return total(expanded(row) if columns and row.is_polynomial(*columns) else row, size)
 
 
 def _is_singular(matrix: Array) -> bool:
@@ -192,6 +211,11 @@ def _is_singular(matrix: Array) -> bool:
     if not np.isfinite(matrix).all():
         return False
     return not scale.all() or bool(np.linalg.eigvalsh(matrix / np.outer(scale, scale))[0] < _SINGULAR)
+
+
+def _is_small(block: sp.ImmutableMatrix) -> bool:
+    longest = _LONGEST_SPECIAL if block.has(sp.polygamma, sp.gamma) else _LONGEST
+    return block.rows <= _LARGEST_BLOCK and sum(map(sp.count_ops, block)) <= longest
 
 
 def _inverse(matrix: sp.ImmutableMatrix) -> sp.ImmutableMatrix:

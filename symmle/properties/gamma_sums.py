@@ -22,7 +22,7 @@ from symmle.notation.sample import Column, Largest, Smallest, Total, columns_of
 from symmle.properties.checks import value_at
 from symmle.properties.exact import Exact, Pivot
 from symmle.properties.expectation import Expectations
-from symmle.properties.polynomials import in_sums, is_linear
+from symmle.properties.polynomials import is_linear
 from symmle.properties.question import Question
 from symmle.properties.sheet import equal
 from symmle.properties.shorten import shorten
@@ -34,12 +34,11 @@ _LAPLACE_POINTS = (sp.Rational(1, 2), sp.Integer(3))
 
 @dataclass(frozen=True)
 class GammaRow:
-    """One row's score is `slope`·(`row` − `shape`·`scale`), and `row` has a gamma distribution."""
+    """One row's score is a multiple of `row` − `shape`·`scale`, and `row` has a gamma distribution."""
 
     row: sp.Expr
     shape: sp.Expr
     scale: sp.Expr
-    slope: sp.Expr
     size: sp.Expr
 
 
@@ -106,7 +105,7 @@ def _gamma_row(expectations: Expectations, term: sp.Expr, param: sp.Symbol) -> G
         return None
     transforms = ((sp.exp(-t * sign * row / scale), (1 + t) ** -shape) for t in _LAPLACE_POINTS)
     if all(expectations.quadrature.confirms(*pair) for pair in transforms):
-        return GammaRow(sign * row, shape, scale, sign * slope, law.size)
+        return GammaRow(sign * row, shape, scale, law.size)
     return None
 
 
@@ -117,7 +116,7 @@ def _on_one_scale(rows: Sequence[GammaRow | None], params: Sequence[sp.Symbol]) 
         first = result[0] if result else each
         if each is None or first is None or (ratio := factored(first.scale / each.scale)).has(*params):
             return None
-        result.append(GammaRow(ratio * each.row, each.shape, first.scale, each.slope / ratio, each.size))
+        result.append(GammaRow(ratio * each.row, each.shape, first.scale, each.size))
     return result
 
 
@@ -126,9 +125,9 @@ def _cost_of_fitting(question: Question, rows: list[GammaRow], others: list[sp.S
     formulas, shapes = question.derivation.formulas, {each.shape for each in rows}
     if not others:
         return sp.S.Zero
-    if shapes == {sp.S.Half} and all(is_linear(in_sums(question, formulas[p])) for p in others):
+    if shapes == {sp.S.Half} and all(is_linear(question, formulas[p]) for p in others):
         return sp.Rational(len(others), 2)
-    if shapes == {1} and len(others) == len(question.sizes) == 1 and not question.has_covariates:
+    if shapes == {1} and len(others) == 1 and question.iid:
         law, row = question.model.law, rows[0].row
         at_edge = isinstance(formulas[others[0]], Smallest | Largest) and others[0] in ends(law)
         shifts = not derivative(row, others[0]).has(law.var)
@@ -162,7 +161,7 @@ def _lines(
         )
     else:
         yield say(
-            "Let {}. One term is 0 and, by lack of memory, the others are again independent exponentials, so {}.",
+            "Let {}. One term is 0 and, by lack of memory, the rest are independent exponentials, so {}.",
             equal(name, fitted),
             result,
         )

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import sympy as sp
 
 from symmle.model.substitution import substitute
-from symmle.notation.labels import Hat
+from symmle.notation.labels import Hat, named
 from symmle.notation.prose import listed
 from symmle.properties.expectation import conditions
 from symmle.properties.finding import Finding
@@ -17,8 +17,11 @@ from symmle.properties.shorten import shorten
 from symmle.properties.targets import Target, by_quadrature
 from symmle.symbolic.tidy import length, tidy
 
+_LARGEST_FRACTION = 16  # denominator
 
-def invariance(question: Question, targets: Sequence[Target]) -> Finding:
+
+def invariance(question: Question, targets: Sequence[Target], further: bool) -> Finding:
+    """`further` says that bounds or biases are asked for too."""
     sheet = Sheet(question)
     sheet.record("tau", None, {})
     for target in targets:
@@ -28,7 +31,13 @@ def invariance(question: Question, targets: Sequence[Target]) -> Finding:
             sheet.say("{} does not exist: its integral or sum diverges.", question.shown(target.asked))
         else:
             _as_a_formula(sheet, target, target.function)
-        sheet.close("Invariance")
+        if further and target.function is not sp.nan and not target.usable(question):
+            remark = (
+                "Its bound and its bias are left out: they need a smooth formula in the model's own names."
+            )
+            sheet.close("Invariance", (remark,))
+        else:
+            sheet.close("Invariance")
     return sheet.finding()
 
 
@@ -51,7 +60,7 @@ def _as_a_number(sheet: Sheet, target: Target) -> None:
 
 def _as_a_formula(sheet: Sheet, target: Target, function: sp.Expr) -> None:
     question, derivation = sheet.question, sheet.question.derivation
-    sheet.show(target.label, question.shown(target.asked), function)
+    sheet.show(target.label, *map(_familiar, (question.shown(target.asked), function)))
     sheet.record("tau_function", target.name, function)
     if target.needs or target.assumed:
         sheet.say("This holds for {}.", listed([*target.assumed, *conditions(target.needs)]))
@@ -59,7 +68,7 @@ def _as_a_formula(sheet: Sheet, target: Target, function: sp.Expr) -> None:
         sheet.say("The likelihood has no maximum, so {} has no MLE either.", target.label)
         return
     sheet.say("The MLE of a function of the parameters is that function of their MLE:")
-    hatted = substitute(function, {p: Hat(p) for p in question.params})
+    hatted = substitute(_familiar(function), {p: Hat(p) for p in question.params})
     several = derivation.kind == "interval" and any(function.has(p) for p in derivation.intervals)
     if several or (estimate := question.estimate(function)) is None:
         sheet.show(Hat(target.label), hatted)
@@ -70,9 +79,22 @@ def _as_a_formula(sheet: Sheet, target: Target, function: sp.Expr) -> None:
         )
     else:
         estimate = min(tidy(estimate), tidy(shorten(estimate)), key=length)
-        sheet.show(Hat(target.label), hatted, estimate)
+        sheet.show(Hat(target.label), hatted, _familiar(estimate))
         sheet.record("tau", target.name, estimate)
     if question.fails(target.needs):
-        sheet.say("{} it is not finite, since that needs {}.", question.place(), provided(target.needs, ""))
-    elif question.point:
-        sheet.number("tau", target.name, _label(question, target), question.value(function))
+        sheet.say(
+            "{}, the formula does not apply, since it needs {}.", question.place(), provided(target.needs, "")
+        )
+    elif question.point and (value := sheet.evaluated(function)) is not None:
+        sheet.number("tau", target.name, _label(question, target), value)
+    elif question.point and not (target.assumed or question.model.known):
+        sheet.say("{}, it has no finite value.", question.place())
+
+
+def _familiar(expr: sp.Expr) -> sp.Expr:
+    """Write the normal cdf as Φ, and 329/200 as 1.645."""
+    tails = {f: 2 - 2 * named("Φ", shorten(sp.sqrt(2) * f.args[0])) for f in expr.atoms(sp.erfc)}
+    decimals = {
+        r: sp.Float(r) for r in expr.atoms(sp.Rational) if r.q > _LARGEST_FRACTION and 10**6 % r.q == 0
+    }
+    return substitute(expr, tails | decimals)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -19,9 +20,10 @@ from symmle.notation.sample import Mean
 from symmle.properties.checks import points
 from symmle.properties.expectation import Expectations
 from symmle.properties.expected import Expected
-from symmle.properties.question import KERNEL, is_whole
+from symmle.properties.question import is_whole
 from symmle.properties.shorten import shorten
 
+REMEDY = " Use maximum likelihood."
 _SPARE_ORDERS = 3
 _STEP, _RANK = 1e-3, 1e-5
 
@@ -78,7 +80,7 @@ class Population:
         return [total / sums[0] for total in sums]
 
 
-def _centred(raw: Sequence, order: int) -> sp.Expr | Array:
+def _centred(raw: Sequence[Any], order: int) -> Any:
     """Return a central moment from the raw ones, which start at order 0."""
     return sum(int(sp.binomial(order, j)) * raw[j] * (-raw[1]) ** (order - j) for j in range(order + 1))
 
@@ -93,7 +95,7 @@ def moment_equations(expectations: Expectations) -> tuple[Moment, ...]:
         raw.append(found := expectations(var**order))
         if not found.exists if found else expectations.quadrature.diverges(var**order):
             lacking = {1: "no mean", 2: "no finite variance"}.get(order, f"no moment of order {order}")
-            raise _refusal(f"the distribution has {lacking}, so the moment estimator does not exist")
+            raise refusal(f"the distribution has {lacking}, so the moment estimator does not exist")
         moment = Moment(order, False, found, Mean(var**order))
         if (
             order > 1 and len(chosen) == order - 1
@@ -103,22 +105,22 @@ def moment_equations(expectations: Expectations) -> tuple[Moment, ...]:
             chosen.append(moment)
         if len(chosen) == len(model.params):
             return tuple(chosen)
-    raise _refusal(f"the first {len(raw) - 1} moments were not found to determine the parameters")
+    raise refusal(f"the first {len(raw) - 1} moments were not found to determine the parameters")
 
 
-def _refusal(cause: str) -> SymmleError:
-    return SymmleError(f"{cause}. Use maximum likelihood.")
+def refusal(cause: str) -> SymmleError:
+    return SymmleError(f"{cause}.{REMEDY}")
 
 
 def _require_one_sample(model: Model) -> None:
     if len(model.laws) > 1 or len(model.law.columns) > 1:
-        raise _refusal(
+        raise refusal(
             "the method of moments is available only for one sample of one variable, without covariates"
         )
     if any(model.ranges[p].choices for p in model.params):
-        raise _refusal("moment equations can seldom be solved by a parameter that has a few listed values")
+        raise refusal("moment equations can seldom be solved by a parameter that has a few listed values")
     if not is_whole(model):
-        raise _refusal(KERNEL[0].lower() + KERNEL[1:-1])
+        raise refusal("moments need the whole density, and factors of this one were left out")
 
 
 def _central(raw: list[Expected | None]) -> Expected | None:

@@ -10,6 +10,7 @@ import sympy as sp
 from symmle.kernels.data import Array
 from symmle.model.model import Model
 from symmle.model.probes import Points, evaluate, hold, scatter, stated_conditions
+from symmle.model.quadrature import Index
 from symmle.numeric.box import Box
 from symmle.properties.moment_equations import Moment, Population
 
@@ -62,7 +63,7 @@ class MomentSearch:
         return result
 
     def _newton(self, points: Array, targets: Array, units: Array) -> Array:
-        def gaps_at(trial: Array, rows: Array) -> Array:
+        def gaps_at(trial: Array, rows: Index) -> Array:
             return self._gaps(self._moments(trial), targets[rows], units[rows])
 
         rows = np.arange(len(points))

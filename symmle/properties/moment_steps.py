@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import sympy as sp
 
 from symmle.errors import SymmleError
 from symmle.kernels.data import Sample
 from symmle.likelihood.algebra import factored
+from symmle.model.model import Law
+from symmle.model.support import bounds
 from symmle.notation.labels import Hat, Tilde, named
 from symmle.notation.prose import Line, chain, listed, say
 from symmle.numeric.maximiser import Maximiser
 from symmle.properties.finding import Finding
-from symmle.properties.moment_equations import Moment
+from symmle.properties.moment_equations import REMEDY, Moment
 from symmle.properties.moments import MomentEstimator, moment_estimator
 from symmle.properties.question import Question
 from symmle.properties.sheet import Sheet, equal, provided
@@ -30,15 +33,16 @@ def moments(question: Question) -> Finding:
             raise SymmleError("censored rows have no sample moments, so the method is not available.")
         estimator = moment_estimator(question.model, question.expectations[0])
     except SymmleError as error:
-        sheet.close(_TITLE, (_sentence(str(error).removesuffix(" Use maximum likelihood.")),))
+        sheet.close(_TITLE, _reason(error))
     else:
         _derivation(sheet, estimator)
         sheet.close(_TITLE, *(_on_data(sheet, estimator, question.sample) if question.sample else ()))
     return sheet.finding()
 
 
-def _sentence(text: str) -> str:
-    return text[0].upper() + text[1:].removesuffix(".") + "."
+def _reason(error: SymmleError) -> Line:
+    text = str(error).removesuffix(REMEDY)
+    return (text[0].upper() + text[1:],)
 
 
 def _label(question: Question, moment: Moment) -> sp.Expr:
@@ -50,32 +54,49 @@ def _label(question: Question, moment: Moment) -> sp.Expr:
 
 def _derivation(sheet: Sheet, estimator: MomentEstimator) -> None:
     question, chosen = sheet.question, estimator.moments
-    for order in sorted(set(range(1, chosen[-1].order)) - {m.order for m in chosen}):
-        label = question.mean_label(question.model.law.var**order)
-        sheet.say("{} adds nothing about {}, so go on to the next moment.", label, listed(question.params))
-    sheet.say(
-        "Equate each moment with its value in the sample:"
-        if chosen[1:]
-        else "Equate the moment with its value in the sample:"
-    )
-    names = {}
-    for moment, stand_in in zip(chosen, estimator.stand_ins, strict=True):
-        names[stand_in] = _name(question, moment) if chosen[1:] else moment.statistic
-        formula = [moment.formula.value] if moment.formula else []
-        sheet.show(_label(question, moment), *formula, moment.statistic, names[stand_in])
-    needs = question.expectations[0].binding([n for m in chosen if m.formula for n in m.formula.needs])
-    if needs:
-        sheet.say("This assumes that the moments exist, which they do{}.", provided(needs, " for "))
+    _population(sheet, chosen)
+    sheet.say("Equate {} in the sample:", "these with their values" if chosen[1:] else "this with its value")
+    names = {s: _name(question, moment) for s, moment in zip(estimator.stand_ins, chosen, strict=True)}
+    for moment, name in zip(chosen, names.values(), strict=True):
+        sheet.show(
+            moment.formula.value if moment.formula else _label(question, moment), moment.statistic, name
+        )
     if not estimator.solution:
-        lacking = "the solution" if all(m.formula for m in chosen) else "the moments"
-        offer = "It is found numerically." if question.sample else "With data, it is found numerically."
-        sheet.say(f"No closed form was found for {lacking}. {offer}")
+        when = "It is" if question.sample else "With data, it is"
+        sheet.say(f"No closed form was found for the solution. {when} found numerically.")
         return
     sheet.say("Solve for {}:", listed(question.params))
     for param, value in estimator.solution.items():
         sheet.show(Tilde(param), value.xreplace(names))
         sheet.record("moments", param.name, estimator.formulas[param])
     sheet.add(*_beside_the_mle(question, estimator))
+
+
+def _population(sheet: Sheet, chosen: Sequence[Moment]) -> None:
+    question, var = sheet.question, sheet.question.model.law.var
+    for order in sorted(set(range(1, chosen[-1].order)) - {m.order for m in chosen}):
+        label = question.mean_label(var**order)
+        sheet.say("{} adds nothing about {}, so go on to the next moment.", label, listed(question.params))
+    for moment in chosen:
+        if moment.central and moment.order == 2:
+            working = [question.mean_label(var**2) - question.mean_label(var) ** 2]
+        else:
+            working = [] if moment.central else _definition(question.model.law, moment.order)
+        sheet.show(_label(question, moment), *working, *([moment.formula.value] if moment.formula else []))
+    if needs := question.expectations[0].binding([n for m in chosen if m.formula for n in m.formula.needs]):
+        sheet.say(
+            "The method applies where {} finite, which is so for {}.",
+            "these are" if chosen[1:] else "this is",
+            provided(needs, ""),
+        )
+
+
+def _definition(law: Law, order: int) -> list[sp.Expr]:
+    """Return a raw moment as an integral or a sum, if the support is one interval."""
+    if (ends := bounds(law)) is None or not law.proper:
+        return []
+    t = sp.Symbol(law.var.name)
+    return [(sp.Sum if law.discrete else sp.Integral)(t**order * named("f", t), (t, *ends))]
 
 
 def _name(question: Question, moment: Moment) -> sp.Expr:
@@ -99,12 +120,10 @@ def _beside_the_mle(question: Question, estimator: MomentEstimator) -> list[Line
 def _on_data(sheet: Sheet, estimator: MomentEstimator, sample: Sample) -> list[Line]:
     question = sheet.question
     try:
-        point = {p: float(value) for p, value in estimator.batch(sample).items()}
+        point = estimator(sample)
     except SymmleError as error:
-        return [(str(error),)]
+        return [_reason(error)]
     sheet.record("moments_value", None, {p.name: value for p, value in point.items()})
-    if flaw := estimator.flaw(point, sample):
-        return [(_sentence(flaw),)]
     values = listed([chain(Tilde(p), "=", value) for p, value in point.items()])
     mle = [chain(Hat(p), "=", value) for p, value in (question.point or {}).items()]
     lines = [say("For these data, {}{}.", values, say("; the MLE is {}", listed(mle)) if mle else "")]

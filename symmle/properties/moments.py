@@ -5,26 +5,26 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import sympy as sp
+from numpy.typing import ArrayLike, NDArray
 
 from symmle.deadline import within
-from symmle.errors import SymmleError
 from symmle.kernels.data import Array, Sample
 from symmle.kernels.kernel import no_value
 from symmle.kernels.statistics import Formulas
 from symmle.likelihood.algebra import put
-from symmle.likelihood.facts import Facts
+from symmle.likelihood.facts import Facts, gaps_of
 from symmle.model.model import Model
-from symmle.model.probes import evaluate, hold, stated_conditions
+from symmle.model.probes import evaluate, stated_conditions
 from symmle.notation.sample import Mean
 from symmle.properties.checks import points, value_at
 from symmle.properties.expectation import Expectations
-from symmle.properties.moment_equations import Moment, Population, moment_equations
+from symmle.properties.moment_equations import Moment, Population, moment_equations, refusal
 from symmle.properties.moment_search import MomentSearch
-from symmle.properties.shorten import shorten
+from symmle.properties.shorten import shorten, upright
 from symmle.symbolic.equations import inverses, solutions
 
 _SECONDS = 4.0
@@ -56,15 +56,31 @@ class MomentEstimator:
         return Formulas([Mean((var - Mean(var)) ** 2), *(m.statistic for m in self.moments)])
 
     def __call__(self, sample: Sample) -> dict[sp.Symbol, float]:
-        """Return the estimates for one sample, or raise a `SymmleError` if they are no distribution."""
-        point = {p: float(value) for p, value in self.batch(sample).items()}
-        if flaw := self.flaw(point, sample):
-            raise SymmleError(f"{flaw}. Use maximum likelihood.")
+        """Return the estimates for one sample, or raise a `SymmleError` that says why it has none."""
+        point = {p: float(value) for p, value in self._solutions(sample).items()}
+        if not all(map(math.isfinite, point.values())):
+            raise refusal("the moment equations have no solution for these data")
+        if not self._inside(point, sample):
+            values = ", ".join(f"{p} = {value:.6g}" for p, value in point.items())
+            raise refusal(f"the moment equations give {values}, which is outside the parameter space")
         return point
 
-    @np.errstate(all="ignore")
     def batch(self, sample: Sample) -> dict[sp.Symbol, Array]:
-        """Return the solutions, NaN where there is none. A formula's may lie outside the parameter space."""
+        """Return the estimates for each sample; NaN where there are none."""
+        found = self._solutions(sample)
+        inside = self._inside(found, sample)
+        return {p: np.where(inside, values, np.nan) for p, values in found.items()}
+
+    def _inside(self, point: Mapping[sp.Symbol, ArrayLike], sample: Sample) -> NDArray[np.bool_]:
+        """Which solutions lie in the closure of the parameter space?"""
+        gaps = (gap for condition in stated_conditions(self.model) for gap in gaps_of(condition, whole=False))
+        inside = np.ones(np.shape(next(iter(point.values()))), dtype=bool)
+        for gap in gaps:
+            inside &= evaluate(gap.expr, {**sample.constants, **point}) >= 0
+        return inside
+
+    @np.errstate(all="ignore")
+    def _solutions(self, sample: Sample) -> dict[sp.Symbol, Array]:
         params = self.model.params
         for name in self.model.known:
             if name not in sample.constants:
@@ -88,25 +104,6 @@ class MomentEstimator:
         values = np.stack(list(found.values()), axis=-1)
         solved = (gaps <= _TOLERANCE * (np.abs(targets) + units)) & np.isfinite(values)
         return np.where(solved.all(axis=1, keepdims=True), values, np.nan)
-
-    def flaw(self, point: Mapping[sp.Symbol, float], sample: Sample) -> str | None:
-        """Say why a solution is no estimate, if it is none."""
-        if not all(map(math.isfinite, point.values())):
-            return "the moment equations have no solution for these data"
-        closure = [
-            c.weak if isinstance(c, sp.Lt | sp.Gt) else c for c in _plain(stated_conditions(self.model))
-        ]
-        names = {sp.Symbol(name.name): value for name, value in {**sample.constants, **point}.items()}
-        if hold(closure, names, 1).all():
-            return None
-        values = ", ".join(f"{p} = {value:.6g}" for p, value in point.items())
-        return f"the moment equations give {values}, which is outside the parameter space"
-
-
-def _plain(conditions: list[sp.Basic]) -> Iterator[sp.Basic]:
-    """Drop the symbols' assumptions, under which a rebuilt condition would collapse to True."""
-    for condition in conditions:
-        yield condition.xreplace({name: sp.Symbol(name.name) for name in condition.free_symbols})
 
 
 def moment_estimator(model: Model, expectations: Expectations | None = None) -> MomentEstimator:
@@ -136,8 +133,12 @@ def _solution(model: Model, equations: Values, needs: list[sp.Expr], facts: Fact
             math.isclose(value_at(root[p], t), t[p], rel_tol=_TOLERANCE) for t in tests for p in root
         )
         if tests and all(recovered):
-            return {p: shorten(root[p]) for p in model.params}
+            return {p: upright(shorten(root[p]), partial(_sign, tests)) for p in model.params}
     return None
+
+
+def _sign(tests: list[dict[sp.Symbol, float]], expr: sp.Expr) -> int:
+    return -1 if all(value_at(expr, test) < 0 for test in tests) else 1
 
 
 def _roots(equations: Values, params: list[sp.Symbol], facts: Facts) -> Iterator[Values]:

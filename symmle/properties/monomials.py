@@ -111,7 +111,7 @@ def _power(terms: Series, power: sp.Expr) -> Series:
 
 def _logarithm(terms: Series) -> Series:
     monomial, coefficient = _single(terms)
-    parts: list[Series] = [{_ONE: sp.log(coefficient)}]
+    parts: list[Series] = [{_ONE: sp.expand_log(sp.log(coefficient))}]
     for atom, power in monomial:
         logarithm = _series(atom.exp, False) if isinstance(atom, sp.exp) else _atom(sp.log(atom))
         parts.append(_product([logarithm, {_ONE: power}]))

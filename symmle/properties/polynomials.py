@@ -1,4 +1,4 @@
-"""The exact mean and variance of an estimator that is linear, or a low polynomial, in sums over the sample."""
+"""The exact mean and variance of an estimator that is linear, quadratic or exponential in sums."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from symmle.likelihood.sums import total
 from symmle.notation.labels import named
 from symmle.notation.prose import Line, listed, say
 from symmle.notation.sample import Count, Indicator, Mean, Statistic, Total
-from symmle.properties.exact import Exact
+from symmle.properties.exact import Exact, with_sizes
 from symmle.properties.expectation import Expectations
 from symmle.properties.expected import Expected, added
 from symmle.properties.fisher import sum_over_rows
@@ -40,7 +40,7 @@ def opened(expr: sp.Expr) -> sp.Expr:
     return put(expr, change)
 
 
-def in_sums(question: Question, estimator: sp.Expr) -> Terms | None:
+def _in_sums(question: Question, estimator: sp.Expr) -> Terms | None:
     """Return the estimator as a polynomial of low degree in its random sums."""
     variables = [v for law in question.model.laws for v in law.variables]
     terms: Terms = {}
@@ -57,19 +57,20 @@ def in_sums(question: Question, estimator: sp.Expr) -> Terms | None:
     return terms
 
 
-def is_linear(terms: Terms | None) -> bool:
+def is_linear(question: Question, estimator: sp.Expr) -> bool:
+    terms = _in_sums(question, estimator)
     return terms is not None and all(len(sums) < 2 for sums in terms)
 
 
 def by_sums(question: Question, estimator: sp.Expr) -> Exact | None:
-    if (terms := in_sums(question, estimator)) is None:
+    if (terms := _in_sums(question, estimator)) is None:
         return None
     sums = list(dict.fromkeys(s for key in terms for s in key))
-    if is_linear(terms):
+    if is_linear(question, estimator):
         mean = added((c, _mean(question, key)) for key, c in terms.items())
         pairs = product((key for key in terms if key), repeat=2)
         variance = added((terms[a] * terms[b], _covariance(question, a[0], b[0])) for a, b in pairs)
-    elif len(question.sizes) == 1 and not question.has_covariates and len(sums) <= _MAX_CURVED_SUMS:
+    elif question.iid and len(sums) <= _MAX_CURVED_SUMS:
         mean = added((c, _mean(question, key)) for key, c in terms.items())
         square = added((terms[a] * terms[b], _mean(question, a + b)) for a, b in product(terms, repeat=2))
         variance = mean and square and Expected(square.value - mean.value**2, square.needs)
@@ -77,10 +78,31 @@ def by_sums(question: Question, estimator: sp.Expr) -> Exact | None:
         return None
     if mean is None or not sums:
         return None
-    lines = tuple(_lines(question, sums, is_linear(terms)))
+    lines = tuple(_lines(question, sums))
     return Exact(
         lines, estimator, _neat(question, mean, estimator), variance and _neat(question, variance, estimator)
     )
+
+
+def by_generating_function(question: Question, estimator: sp.Expr) -> Exact | None:
+    """Handle c·exp(t·ΣT), whose mean is c times the n-th power of E(exp(t·T))."""
+    factor, power = estimator.as_independent(Statistic, as_Add=False)
+    terms = _in_sums(question, power.exp) if question.iid and isinstance(power, sp.exp) else None
+    if not terms or len(keys := [key for key in terms if key]) != 1 or len(keys[0]) != 1:
+        return None
+    factor, each = factor * sp.exp(terms.get((), 0)), terms[keys[0]] * _row(keys[0][0])
+    expectations, size = with_sizes(question.model, question.model.law), question.sizes[0]
+    first, second = (expectations(sp.exp(k * each)) for k in (1, 2))
+    if not (first and first.exists):
+        return None
+    mean = factor * first.value**size
+    variance = second and Expected(question.neat(factor**2 * second.value**size - mean**2), second.needs)
+    line = say(
+        "The estimator is a product of {} independent factors, with {}.",
+        size,
+        equal(question.mean_label(sp.exp(each)), first.value),
+    )
+    return Exact((line,), estimator, Expected(question.neat(mean), first.needs), variance)
 
 
 def _row(statistic: Statistic) -> sp.Expr:
@@ -121,13 +143,13 @@ def _covariance(question: Question, one: Statistic, other: Statistic) -> Expecte
 def _neat(question: Question, found: Expected, estimator: sp.Expr) -> Expected:
     """Shorten, with the estimator's own sums of covariates put back where they fit, as Σ(x − x̄)²."""
     variables = [v for law in question.model.laws for v in law.variables]
-    forms = [shorten(found.value)]
+    forms = [question.neat(found.value)]
     for design in (s for s in outer_statistics(estimator) if not s.has(*variables) and s.row.has(Statistic)):
         forms.append(shorten(factored(forms[0] * opened(design))) / design)
     return Expected(min(forms, key=length), question.expectations[0].binding(found.needs))
 
 
-def _lines(question: Question, sums: Sequence[Statistic], linear: bool) -> Iterator[Line]:
+def _lines(question: Question, sums: Sequence[Statistic]) -> Iterator[Line]:
     facts = []
     for one, other in combinations_with_replacement(sums, 2):
         expectations, rows = _law(question, one), [_row(one), _row(other)]
@@ -138,8 +160,7 @@ def _lines(question: Question, sums: Sequence[Statistic], linear: bool) -> Itera
             label = named("Var" if one == other else "Cov", *map(question.shown, dict.fromkeys(rows)))
             facts.append(equal(label, question.shown(spread.value)))
     yield say(
-        "The estimator is {} in {}, whose terms are independent{}.",
-        "linear" if linear else "quadratic",
+        "The estimator rests on {}, over independent observations{}.",
         listed(sums),
-        say(", with {}", listed(facts)) if facts else "",
+        say(" with {}", listed(facts)) if facts else "",
     )

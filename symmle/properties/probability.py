@@ -11,7 +11,6 @@ from symmle.model.substitution import greater, less, substitute
 from symmle.notation.sample import Indicator
 from symmle.properties.expectation import Expectations
 from symmle.properties.expected import Expected
-from symmle.properties.shorten import shorten
 from symmle.symbolic.tidy import length
 
 
@@ -22,17 +21,21 @@ def limit_range(law: Law, name: str) -> dict[sp.Symbol, Range]:
         "nonnegative" if low.is_nonnegative else "real": True,
         **({"integer": True} if law.discrete else {}),
     }
-    closed = (end.is_finite and law.discrete for end in (low, high))
-    return {sp.Symbol(name, **sign): Range(low, high, *(not c for c in closed), integer=law.discrete)}
+    low_open, high_open = (not (end.is_finite and law.discrete) for end in (low, high))
+    return {sp.Symbol(name, **sign): Range(low, high, low_open, high_open, integer=law.discrete)}
 
 
 def probability(event: sp.Basic, expectations: Expectations) -> Expected | None:
+    """Return it in closed form if one is found, else perhaps as an unevaluated integral or sum."""
     found = [expectations(Indicator(event))]
     formula = _by_survival(event, expectations)
-    closed = formula is not None and not formula.has(sp.Integral, sp.Sum)
-    if closed and expectations.quadrature.confirms(Indicator(event), formula):
+    if formula is not None and expectations.quadrature.confirms(Indicator(event), formula):
         found.append(Expected(formula))
-    return min(filter(None, found), key=lambda f: length(f.value), default=None)
+    return min(
+        filter(None, found),
+        key=lambda f: (f.value.has(sp.Integral, sp.Sum), len(f.needs), length(f.value)),
+        default=None,
+    )
 
 
 def _by_survival(event: sp.Basic, expectations: Expectations) -> sp.Expr | None:
@@ -41,14 +44,14 @@ def _by_survival(event: sp.Basic, expectations: Expectations) -> sp.Expr | None:
         return None
     span = span_of(event, law.var)
     if span is None:
-        other = span_of(sp.Not(event), law.var) and _by_survival(sp.Not(event), expectations)
+        other = _by_survival(sp.Not(event), expectations) if span_of(sp.Not(event), law.var) else None
         return None if other is None else 1 - other
     if law.discrete and span.low == span.high and span.low.is_integer:
         return _held(substitute(law.density, {law.var: span.low}), span.low, (0, 0), expectations)
     span = span.whole() if law.discrete else span
     above = [_beyond(limit, expectations) for limit in (span.low - int(law.discrete), span.high)]
     chance = above[0] - above[1]
-    return chance if chance.has(sp.Piecewise, sp.Integral, sp.Sum) else shorten(chance)
+    return chance if chance.has(sp.Piecewise, sp.Integral, sp.Sum) else expectations.neat(chance)
 
 
 def _beyond(limit: sp.Expr, expectations: Expectations) -> sp.Expr:

@@ -13,16 +13,17 @@ from symmle.errors import SymmleError
 from symmle.kernels.data import Sample
 from symmle.kernels.statistics import Formulas
 from symmle.likelihood.algebra import put
+from symmle.likelihood.facts import gaps_of
 from symmle.likelihood.loglik import LogLikelihood
 from symmle.model.distribution import Distribution
 from symmle.model.masses import usual_points, weigh
 from symmle.model.model import Law, Model
 from symmle.model.substitution import substitute
 from symmle.model.tabulator import Tabulator
-from symmle.notation.labels import named
+from symmle.notation.labels import Hat, named
 from symmle.notation.prose import Line, chain, listed, say
 from symmle.notation.sample import Indicator, Statistic, columns_of
-from symmle.properties.checks import Point
+from symmle.properties.checks import Point, distribution_at, value_at
 from symmle.properties.expectation import Expectations
 from symmle.symbolic.derivation import Derivation
 
@@ -56,6 +57,22 @@ class Question:
     def has_covariates(self) -> bool:
         return any(law.covariates for law in self.model.laws)
 
+    @property
+    def iid(self) -> bool:
+        """Are the rows of the whole sample identically distributed?"""
+        return len(self.sizes) == 1 and not self.has_covariates
+
+    @cached_property
+    def room(self) -> float:
+        """How far the point is inside the parameter space: 0 on its edge, and negative outside."""
+        conditions = (c for c in self.model.assume if c.has(*self.params) and not columns_of(c))
+        rooms = (self.value(gap.expr) for c in conditions for gap in gaps_of(c)) if self.point else ()
+        return min((float(room) for room in rooms if room is not None and room.is_number), default=math.inf)
+
+    @property
+    def on_boundary(self) -> bool:
+        return self.room <= 0
+
     @cached_property
     def expectations(self) -> tuple[Expectations, ...]:
         """One for each sample."""
@@ -83,6 +100,10 @@ class Question:
         point = dict(self.point or {})
         if self.sample is None:
             numbers = {name: sp.Rational(f"{value:.15g}") for name, value in point.items()}
+            numbers |= {
+                e: sp.Float(value_at(e, point)) for e in expr.atoms(sp.Derivative, sp.Integral, sp.Sum)
+            }
+
             result = expr if expr.has(Statistic) else put(expr, numbers)
             if result == expr or result.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I):
                 return None
@@ -93,35 +114,34 @@ class Question:
             return None
         return sp.Float(float(number)) if math.isfinite(number) else None
 
+    def neat(self, expr: sp.Expr) -> sp.Expr:
+        return self.expectations[0].neat(expr)
+
     def fails(self, needs: Iterable[sp.Expr]) -> bool:
         """Is one of the needs known not to be positive here?"""
         return any(value is not None and value.is_number and value <= 0 for value in map(self.value, needs))
 
     def distribution(self, law: Law) -> Distribution | None:
-        """Return the law at the point, if every name has a value there and it is a distribution."""
-        if self.point is None:
-            return None
-        try:
-            result = Distribution(law, {**(self.sample.constants if self.sample else {}), **self.point})
-            result.median()
-        except SymmleError:
-            return None
-        return result
+        constants = self.sample.constants if self.sample else {}
+        return distribution_at(law, {**constants, **self.point}) if self.point else None
 
     def place(self) -> Line:
         """Return the words that numbers follow."""
         if self.point is None:
             return say("For these data")
-        values = listed([chain(name, "=", value) for name, value in self.point.items()])
-        return say("At {}" if self.sample is None else "For these data, at {}", values)
+        mark = Hat if self.sample else (lambda name: name)
+        values = listed([chain(mark(name), "=", value) for name, value in self.point.items()])
+        return say("For these data, with {}" if self.sample else "At {}", values)
 
     def offer(self) -> Line:
         """Return how to get a number where there is no formula."""
-        if self.has_covariates:
-            return say("With covariates no number is worked out either; symmle simulate estimates it.")
+        if self.has_covariates or (self.model.laws[1:] and not self.sample):
+            return say("For a number, give data." if not self.sample else "No number was found either.")
         if self.model.known and not (self.sample and self.sample.constants):
             return say("For a number, give values for {}, and data or --at.", listed(self.model.known))
-        return say("For a number, give data or --at." if self.point is None else "It has no value here.")
+        return say(
+            "For a number, give data or --at." if self.point is None else "No number was found either."
+        )
 
     def letter(self, choices: Iterable[str], **assumptions: bool) -> sp.Symbol:
         return free_letter(self.model, choices, **assumptions)

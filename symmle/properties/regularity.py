@@ -21,8 +21,8 @@ def irregularity(question: Question) -> Line | None:
     moving = [c for law in model.laws for c in law.support if c.has(*params) and c.has(*law.variables)]
     if moving:
         return say(
-            "the support depends on {} ({}), so the derivative of the total probability cannot be taken inside "
-            "the integral or sum, and the score need not have mean 0",
+            "the support depends on {} ({}), so differentiating under the integral or sum misses a term "
+            "from the moving edge, and the score need not have mean 0",
             listed([p for p in params if sp.Tuple(*moving).has(p)]),
             listed([question.shown(c) for c in moving]),
         )

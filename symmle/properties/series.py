@@ -31,7 +31,8 @@ def by_summation(law: Law, expr: sp.Expr, facts: Facts) -> Expected | None:
     beyond = facts.assuming(greater(var, start, strict=False))
     body, density = (settled(part, var, beyond) for part in (expr, law.density))
     tail = _tail(body, density, var, (start, high), 1 - _written_out(law, sp.S.One, low, start))
-    return tail and Expected(_written_out(law, expr, low, start) + tail.value, tail.needs)
+    reaches = (high - start + 2,) if start != low and not high.is_infinite else ()  # the head is all inside
+    return tail and Expected(_written_out(law, expr, low, start) + tail.value, (*tail.needs, *reaches))
 
 
 def _written_out(law: Law, expr: sp.Expr, first: sp.Expr, stop: sp.Expr) -> sp.Expr:
@@ -52,7 +53,7 @@ def _tail(
     Q(y − 1)·f(y)·yᵏ telescopes, which gives the sum of one polynomial for each k. These are taken away from
     `expr` until a constant is left.
     """
-    ratio = _ratio(density, var)
+    ratio = term_ratio(density, var)
     if ratio is None or not expr.is_polynomial(var):
         return None
     (first, last), above, below = span, ratio[0], ratio[1].xreplace({var: var - 1})
@@ -77,7 +78,7 @@ def _tail(
 
 def _at(weight: sp.Expr, density: sp.Expr, var: sp.Symbol, point: sp.Expr) -> sp.Expr:
     weight = expanded(weight.xreplace({var: point}))
-    return weight if weight == 0 else weight * density.xreplace({var: point})
+    return weight if weight == 0 else weight * _in_gammas(density.xreplace({var: point}))
 
 
 def _coefficients(polynomial: sp.Expr, var: sp.Symbol) -> list[sp.Expr]:
@@ -90,9 +91,13 @@ def _coefficients(polynomial: sp.Expr, var: sp.Symbol) -> list[sp.Expr]:
     return [found.get(k, sp.S.Zero) for k in range(max(found, default=-1) + 1)]
 
 
-def _ratio(density: sp.Expr, var: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | None:
+def _in_gammas(expr: sp.Expr) -> sp.Expr:
+    return expr.rewrite([sp.factorial, sp.binomial, sp.beta], sp.gamma, piecewise=False)
+
+
+def term_ratio(density: sp.Expr, var: sp.Symbol) -> tuple[sp.Expr, sp.Expr] | None:
     """Return f(y + 1)/f(y) as two polynomials, if it is a rational function."""
-    plain = density.rewrite([sp.factorial, sp.binomial, sp.beta], sp.gamma, piecewise=False)
+    plain = _in_gammas(density)
     ratio = shifted_together(plain.xreplace({var: var + 1}) / plain)
     above, below = sp.fraction(factored(sp.powsimp(ratio, combine="exp")))
     return (above, below) if above.is_polynomial(var) and below.is_polynomial(var) else None

@@ -31,10 +31,10 @@ class Sheet:
 
     def show(self, *terms: sp.Basic) -> None:
         """Display terms that are all equal."""
-        self.add((equal(*terms),))
+        self.add((equal(*map(unwrapped, terms)),))
 
     def state(self, key: str, name: str | None, *terms: sp.Basic, needs: Sequence[sp.Expr] = ()) -> None:
-        """Display a label and the formulas that equal it. The last is the result, where the `needs` are met."""
+        """Display a label and its formulas. The last is the result, where the `needs` are met."""
         self.show(*terms)
         self.record(key, name, terms[-1])
         if not self.question.fails(needs):
@@ -68,11 +68,19 @@ class Sheet:
         """End a step with its numbers, and then the remarks."""
         if self._numbers:
             self.say("{}: {}.", self.question.place(), listed(self._numbers))
-        self._steps.append(Step(title, (*self._lines, *remarks)))
+        self.add(*remarks)
+        if _holds_euler(self._lines) and not any(_holds_euler(step.lines) for step in self._steps):
+            self.say("Here {} is Euler's constant.", chain(sp.EulerGamma, "≈", sp.EulerGamma.evalf(4)))
+        self._steps.append(Step(title, tuple(self._lines)))
         self._lines, self._numbers = [], []
 
     def finding(self) -> Finding:
         return Finding(tuple(self._steps), self.results)
+
+
+def _holds_euler(lines: Sequence[Line]) -> bool:
+    chains = (piece for line in lines for piece in line if isinstance(piece, Chain))
+    return any(term.has(sp.EulerGamma) for each in chains for term in each.terms)
 
 
 def unwrapped(value: sp.Basic) -> sp.Basic:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cmp_to_key
 from itertools import pairwise
 
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symmle.likelihood.algebra import factored
 from symmle.likelihood.facts import Facts
 from symmle.model.model import Law
 from symmle.model.spans import crossings
@@ -24,14 +26,22 @@ Ends = tuple[sp.Expr, sp.Expr]
 
 
 def by_integration(law: Law, expr: sp.Expr, facts: Facts) -> Expected | None:
-    ends = bounds(law)
-    if law.discrete or len(law.variables) > 1 or ends is None:
+    if law.discrete or (weighted := _iterated(expr, law, facts)) is None:
         return None
-    weighted = _integrated(expr, law, ends, facts)
-    mass = weighted and _integrated(sp.S.One, law, ends, facts)
-    if weighted is None:
-        return None
-    return Expected(weighted.value / (shorten(mass.value) if mass else 1), weighted.needs)  # constants cancel
+    mass = _iterated(sp.S.One, law, facts)  # dividing by it cancels the constants, however they are written
+    return Expected(weighted.value / (shorten(mass.value) if mass else 1), weighted.needs)
+
+
+def _iterated(expr: sp.Expr, law: Law, facts: Facts) -> Expected | None:
+    """Integrate out the last variable, and then the others."""
+    *others, var = law.variables
+    ends = bounds(replace(law, variables=(var,)))
+    inner = ends and _integrated(sp.Tuple(expr, law.density), var, ends, facts)
+    if not (inner and others):
+        return inner
+    support = tuple(condition for condition in law.support if not condition.has(var))
+    outer = _iterated(sp.S.One, Law(factored(inner.value), tuple(others), support), facts)
+    return outer and Expected(outer.value, (*outer.needs, *(n for n in inner.needs if not n.has(*others))))
 
 
 def corners(expr: sp.Basic, var: sp.Symbol) -> list[sp.Expr]:
@@ -40,10 +50,9 @@ def corners(expr: sp.Basic, var: sp.Symbol) -> list[sp.Expr]:
     return [node.args[0] - (node.args[1] if node.args[1:] else 0) for node in nodes]
 
 
-def _integrated(expr: sp.Expr, law: Law, ends: Ends, facts: Facts) -> Expected | None:
-    """Integrate between the corners or, failing that, also on each side of the centre of every square."""
-    both, var = sp.Tuple(expr, law.density), law.var
-    squares = [p.base for p in law.density.atoms(sp.Pow) if p.exp.is_even and p.base.has(var)]
+def _integrated(both: sp.Tuple, var: sp.Symbol, ends: Ends, facts: Facts) -> Expected | None:
+    """Integrate a function times a density between their corners or else also between centres of squares."""
+    squares = [p.base for p in both[1].atoms(sp.Pow) if p.exp.is_even and p.base.has(var)]
     tried = []
     for parts in (corners(both, var), corners(both, var) + squares):
         cuts = _cuts({point for part in parts for point in crossings(part, var)}, ends, facts)
@@ -90,7 +99,8 @@ def settled(expr: sp.Basic, var: sp.Symbol, facts: Facts) -> sp.Basic:
     if isinstance(expr, CORNERS) and len(args) < 3:
         side = facts.direction(args[0] - (args[1] if args[1:] else 0))
         if side and isinstance(expr, sp.Abs | sp.sign):
-            return side * (args[0] if isinstance(expr, sp.Abs) else sp.S.One)
+            size = args[0] if side == 1 else sp.Mul(-1, args[0], evaluate=False)  # joins other powers of it
+            return size if isinstance(expr, sp.Abs) else sp.Integer(side)
         if side and isinstance(expr, sp.Max | sp.Min):
             return args[(side == 1) != isinstance(expr, sp.Max)]
         if side:

@@ -24,6 +24,7 @@ from symmle.properties.expected import Expected
 from symmle.properties.probability import limit_range, probability
 from symmle.properties.question import KERNEL, Question, is_whole
 from symmle.properties.shorten import shorten
+from symmle.properties.stretches import CORNERS
 from symmle.symbolic.equations import roots
 
 _WORDS = {"mean": "E", "variance": "Var", "median": "median", "sd": "Var"}
@@ -53,8 +54,10 @@ class Target:
         return result if self.asked is sp.nan else f"tau_{result}"
 
     def usable(self, question: Question) -> bool:
-        """Is it a formula in the parameters and the model's own constants?"""
-        return self.function is not None and self.function.has(*question.params) and not self.assumed
+        """Is it a smooth formula in the parameters and the model's own constants?"""
+        if self.function is None or self.assumed:
+            return False
+        return self.function.has(*question.params) and not self.function.has(*CORNERS, sp.floor, sp.ceiling)
 
 
 def read_targets(question: Question, texts: Sequence[str]) -> tuple[Target, ...]:
@@ -77,9 +80,9 @@ def _target(question: Question, text: str, label: sp.Symbol) -> Target:
     known = {feature: formula for feature, formula in found.items() if formula}
     needs = tuple(dict.fromkeys(need for formula in known.values() for need in formula.needs))
     function = asked.xreplace({feature: formula.value for feature, formula in known.items()})
-    if len(known) < len(found):
+    if len(known) < len(found) or (function.has(sp.Integral, sp.Sum) and features and not new):
         function = None
-    elif features and function not in [formula.value for formula in known.values()]:
+    elif features and not new and function not in [formula.value for formula in known.values()]:
         function = shorten(function)
     return Target(
         text, label, function, asked, needs, tuple(c for name in new for c in model.conditions(name))
@@ -151,11 +154,15 @@ def _checked(asked: sp.Basic, model: Model, text: str) -> sp.Expr:
         )
     for feature in features:
         if feature.args[1].has(Named) or law_index(model, feature) < 0:
-            raise SymmleError(f'in --tau "{text}", each E, Var or P must be of the variables of one sample.')
+            raise SymmleError(
+                f'in --tau "{text}", an E, Var or P must hold variables of one sample, and nothing nested.'
+            )
         if model.laws[law_index(model, feature)].covariates:
             raise SymmleError(
-                f'--tau "{text}" changes with the covariates. Write it in the parameters, with values for them.'
+                f'--tau "{text}" changes with the covariates. Write it out, with values for them.'
             )
+    if asked.has(sp.I):
+        raise SymmleError(f'--tau "{text}" is not a real number in this model. Check its signs.')
     if not features and not asked.has(*model.params):
         raise SymmleError(f'--tau "{text}" holds no parameter. They are {", ".join(map(str, model.params))}.')
     return asked
@@ -183,10 +190,13 @@ def _median(expectations: Expectations) -> Expected | None:
         return None
     candidates = list(landmarks(law.density, law.var))
     if law.proper and not (tail := survival(law, law.var)).has(sp.Integral, sp.Piecewise):
-        candidates += roots(tail - sp.S.Half, law.var, expectations.facts) or ()
+        found = roots(sp.powsimp(tail, combine="exp") - sp.S.Half, law.var, expectations.facts) or ()
+        candidates += [root for root in found if not root.has(law.var)]
     distributions = expectations.quadrature.distributions()
     for candidate in candidates:
-        if all(abs(d.cdf(value_at(candidate, d.values)) - 0.5) < 1e-7 for d in distributions):
+        if distributions and all(
+            abs(d.cdf(value_at(candidate, d.values)) - 0.5) < 1e-7 for d in distributions
+        ):
             return Expected(shorten(candidate))
     return None
 
