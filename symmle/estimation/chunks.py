@@ -54,7 +54,8 @@ class ChunkReader:
                 raise BadRow((whole.length + chunk.index[-1],), chunk.fault)
             if whole.length and chunk.length and chunk.constants != whole.constants:
                 raise SymmleError("the known constants change from chunk to chunk. Make them covariates.")
-            whole = chunk._replace(length=whole.length + chunk.length) if chunk.length else whole
+            if chunk.length:
+                whole = chunk._replace(length=whole.length + chunk.length, idle=whole.idle + chunk.idle)
             for key, rows in chunk.rows.items():
                 pieces[key].append(rows)
                 if len(pieces[key]) >= _PIECES_AT_ONCE and self.condenses(key):

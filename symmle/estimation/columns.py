@@ -38,6 +38,15 @@ def shown(value: float) -> str:
     return repr(float(value)).removesuffix(".0")
 
 
+def require(holds: Any, values: Array, fault: str) -> None:
+    """Raise a fault, with the value in place of its {}, for the first row on which a mask fails."""
+    if not holds.all():
+        index = first_index(~holds)
+        raise BadRow(
+            index, fault.replace("{}", "missing" if np.isnan(values[index]) else shown(values[index]))
+        )
+
+
 def labels_of(data: Any) -> list[Any] | None:
     """Return the names of the columns, or None if the data are not a table."""
     if isinstance(data, np.ndarray):

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from symmle.errors import SymmleError
-from symmle.estimation.columns import MOST_TO_COPY
 from symmle.kernels.data import Array, Sample
 from symmle.kernels.statistics import Formulas
 
@@ -18,40 +17,28 @@ _GLIMPSES = 256
 class Custody:
     """A sample that is the fit's own, or is not the rows themselves (`whole` is then False)."""
 
-    def __init__(self, sample: Sample, whole: bool = True) -> None:
-        self._sample, self.whole = sample, whole
+    def __init__(self, sample: Sample, size: float, whole: bool = True) -> None:
+        self._sample, self.size, self.whole = sample, size, whole
 
     def sample(self) -> Sample:
         return self._sample
 
-    @property
-    def size(self) -> float:
-        return float(sum(rows.size for rows in self._sample.groups.values()))
-
     def __reduce__(self) -> tuple[Any, ...]:
-        return Custody, (self.sample(), self.whole)
+        return Custody, (self.sample(), self.size, self.whole)
 
 
 class Borrowed(Custody):
     """Arrays too large to copy. Their sums, and some values from all along them, show a change."""
 
-    def __init__(self, sample: Sample, checks: Formulas, totals: Sequence[Any]) -> None:
-        super().__init__(sample)
-        self._checks, self._print, self._size = checks, _fingerprint(sample, totals), super().size
-
-    @property
-    def size(self) -> float:
-        return self._size
+    def __init__(self, sample: Sample, size: float, checks: Formulas, totals: Sequence[Any]) -> None:
+        super().__init__(sample, size)
+        self._checks, self._print = checks, _fingerprint(sample, totals)
 
     def sample(self) -> Sample:
         now = _fingerprint(self._sample, self._checks(self._sample)[1:])
         if not np.array_equal(now, self._print, equal_nan=True):
             raise SymmleError("the data have changed since they were fitted. Fit them again, or fit a copy.")
         return self._sample
-
-
-def custody_of(sample: Sample, length: int, checks: Formulas, totals: Sequence[Any]) -> Custody:
-    return Custody(sample) if length <= MOST_TO_COPY else Borrowed(sample, checks, totals)
 
 
 def _fingerprint(sample: Sample, totals: Sequence[Any]) -> Array:

@@ -10,7 +10,8 @@ import sympy as sp
 
 from symmle.errors import SymmleError
 from symmle.estimation.chunks import ChunkReader
-from symmle.estimation.custody import Custody, custody_of
+from symmle.estimation.columns import MOST_TO_COPY
+from symmle.estimation.custody import Borrowed, Custody
 from symmle.estimation.fit import Fit
 from symmle.estimation.intake import Key, Marks, Split, split
 from symmle.estimation.partitions import is_partitioned, read_partitions
@@ -63,12 +64,16 @@ class Estimator:
         """
         marks = Marks(weights, censored, upper)
         if type(data) is not np.ndarray and is_partitioned(data):
-            route, sample = self._routed(read_partitions(ChunkReader(self.model, self.route, marks), data))
-            return self._fitted(route, Custody(sample, whole=False), start, fixed)
+            parts = read_partitions(ChunkReader(self.model, self.route, marks), data)
+            route, sample = self._routed(parts)
+            return self._fitted(route, Custody(sample, parts.size, whole=False), start, fixed)
         parts = split(self.model, data, marks)
         route, sample = self._routed(parts)
         outcome, totals = route.first_pass(sample, parts)
-        custody = custody_of(sample, parts.length, route.checks.formulas, totals)
+        if parts.length <= MOST_TO_COPY:
+            custody = Custody(sample, parts.size)
+        else:
+            custody = Borrowed(sample, parts.size, route.checks.formulas, totals)
         if fixed is None and start is None:
             return self.fit_type(self, route, custody, route.maximum(sample, outcome))
         return self._fitted(route, custody, start, fixed)
@@ -91,7 +96,7 @@ class Estimator:
         parts = reader.stream(chunks)
         route, sample = self._routed(parts)
         whole = not any(map(reader.condenses, parts.rows))
-        return self._fitted(route, Custody(sample, whole), start, fixed)
+        return self._fitted(route, Custody(sample, parts.size, whole), start, fixed)
 
     def refit(self, fit: Fit, fixed: Values, start: Values = None) -> Fit:
         """Fit the same data with further parameters held, starting from the fit unless told otherwise."""
@@ -125,10 +130,8 @@ class Estimator:
         if keys != self._observed:
             for index, law in enumerate(self.model.laws):
                 if all(key[0] != index for key in keys):
-                    cause = (
-                        "has no values" if len(self.model.laws) > 1 or not parts.length else "has no weight"
-                    )
-                    raise SymmleError(f"the sample of {law.var} {cause}. Give at least one observation.")
+                    detail = ", but for rows of no weight or no information" if parts.length else ""
+                    raise SymmleError(f"the sample of {law.var} has no values{detail}. Give at least one.")
         route = self.route(keys)
         return route, route.sample(parts)
 

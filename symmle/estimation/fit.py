@@ -70,7 +70,7 @@ class Fit:
     @cached_property
     def n(self) -> float:
         """The number of observations, censored ones included: with weights, their sum."""
-        size = self.custody.size
+        size = float(self.custody.size)
         return round(size) if math.isclose(size, round(size), rel_tol=1e-13) else size
 
     @cached_property

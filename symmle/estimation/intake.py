@@ -9,10 +9,11 @@ import numpy as np
 import sympy as sp
 
 from symmle.errors import SymmleError
-from symmle.estimation.columns import BadRow, first_index, label_for, labels_of, no_column, numbers, shown
+from symmle.estimation.censoring import Cast, cast
+from symmle.estimation.columns import label_for, labels_of, no_column, numbers, require
 from symmle.kernels.data import Array, Rows
 from symmle.kernels.kernel import no_value
-from symmle.likelihood.loglik import UPPER, Role
+from symmle.likelihood.loglik import Role
 from symmle.model.model import Law, Model
 
 Key = tuple[int, Role]
@@ -41,6 +42,17 @@ class Split(NamedTuple):
     length: int
     """The number of rows given."""
 
+    idle: float = 0.0
+    """The number of observations that are in no part, because their censoring rules nothing out."""
+
+    @property
+    def size(self) -> float:
+        """The number of observations."""
+        size = self.idle
+        for rows in self.rows.values():
+            size += rows.size
+        return size
+
 
 def place_of(key: Key) -> tuple[int, int]:
     """Return a part's place in the order that `split` gives."""
@@ -52,16 +64,18 @@ def split(model: Model, data: Any, marks: Marks, ndim: int = 1) -> Split:
     labels = labels_of(data)
     constants = _constants(model, data, labels) if model.known else {}
     parts: dict[Key, Rows] = {}
-    places, length = {}, 0
+    places, length, idle = {}, 0, 0.0
     for index, (law, source, own) in enumerate(_samples(model, data, labels, marks)):
         rows = Rows(_columns(model, law, source, own, ndim))
         length += (count := rows.length)
         if own.weights is not None or own.censored is not None or own.upper is not None:
-            for role, found in _by_role(law, rows, source, own).items():
+            by_role, weight = _by_role(law, rows, source, own)
+            idle += weight
+            for role, found in by_role.items():
                 parts[index, role], places[index, role] = found
         elif count:
             parts[index, "observed"] = rows
-    return Split(parts, places, constants, length)
+    return Split(parts, places, constants, length, idle)
 
 
 def _constants(model: Model, data: Any, labels: list[Any] | None) -> dict[sp.Symbol, float]:
@@ -162,21 +176,24 @@ def _mark(law: Law, rows: Rows, data: Any, name: str, given: Any) -> Array | Non
     return None if given is None else _beside(numbers(given, name), rows.columns[law.var.name], name, law)
 
 
-def _by_role(law: Law, rows: Rows, data: Any, marks: Marks) -> dict[Role, tuple[Rows, Any]]:
-    """Return the rows in each role that occurs, without those of weight 0, and their places."""
-    weights, censored, upper = (
-        _mark(law, rows, data, *mark) for mark in zip(marks._fields, marks, strict=True)
-    )
+def _by_role(law: Law, rows: Rows, data: Any, marks: Marks) -> tuple[dict[Role, tuple[Rows, Any]], float]:
+    """Return the rows of positive weight in each role, with their places, and the weight of the idle rows."""
+    named = marks._asdict().items()
+    weights, censored, upper = (_mark(law, rows, data, name, given) for name, given in named)
     if not rows.length:
-        return {}
+        return {}, 0.0
     counted = _counted(weights)
-    if censored is None and upper is None and counted is True:
-        return {"observed": (Rows(rows.columns, weights), None)}
+    if censored is not None or upper is not None:
+        roles, idle = cast(law, rows.columns[law.var.name], censored, upper)
+    elif counted is True:
+        return {"observed": (Rows(rows.columns, weights), None)}, 0.0
+    else:
+        roles, idle = Cast({"observed": (True, {})}, np.zeros(rows.length, dtype=bool))
     parts = {}
-    for role, (mask, columns) in _roles(law, rows, censored, upper).items():
+    for role, (mask, columns) in roles.items():
         if len(places := np.flatnonzero(mask & counted)):
             parts[role] = Rows({**rows.columns, **columns}, weights).take(places), places
-    return parts
+    return parts, float(idle.sum() if weights is None else weights[idle].sum())
 
 
 def _counted(weights: Array | None) -> Any:
@@ -185,37 +202,5 @@ def _counted(weights: Array | None) -> Any:
         return True
     allowed = np.isfinite(weights) & (weights >= 0 if weights.ndim == 1 else weights > 0)
     least = "0 or more" if weights.ndim == 1 else "above 0 in a batch"
-    _require(allowed, weights, f"the weight is {{}}. Weights are frequencies, so they must be {least}.")
+    require(allowed, weights, f"the weight is {{}}. Weights are frequencies, so they must be {least}.")
     return weights > 0
-
-
-def _roles(law: Law, rows: Rows, censored: Any, upper: Any) -> dict[Role, tuple[Any, dict[str, Array]]]:
-    """Return for each role which rows have it, and the columns that it adds or replaces."""
-    if len(law.variables) > 1 and (censored is not None or upper is not None):
-        raise SymmleError(
-            "only a single variable can be censored, and this is a joint density. Remove the marks."
-        )
-    lower = rows.columns[law.var.name]
-    if censored is None:
-        censored = np.zeros(rows.length, dtype=bool) if upper is None else upper == np.inf
-    fault = "the censoring mark is {}. Use 0 if observed, 1 if right-censored and -1 if left-censored."
-    _require(np.isin(censored, (-1, 0, 1)), censored, fault)
-    roles: dict[Role, Any] = {"observed": censored == 0, "right": censored == 1, "left": censored == -1}
-    if upper is None:
-        return {role: (mask, {}) for role, mask in roles.items()}
-    _require(~(upper < lower), upper, f"the upper end, {{}}, is below {law.var}. Swap or correct them.")
-    between, below = np.isfinite(upper) & (upper > lower), np.isfinite(upper) & (lower == -np.inf)
-    return {
-        "observed": (roles["observed"] & ~between, {}),
-        "right": (roles["right"] & ~between, {}),
-        "left": (roles["left"] & ~between | below, {law.var.name: np.where(below, upper, lower)}),
-        "interval": (between & ~below, {UPPER: upper}),
-    }
-
-
-def _require(holds: Any, values: Array, fault: str) -> None:
-    if not holds.all():
-        index = first_index(~holds)
-        raise BadRow(
-            index, fault.replace("{}", "missing" if np.isnan(values[index]) else shown(values[index]))
-        )

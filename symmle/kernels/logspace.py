@@ -193,7 +193,7 @@ class LogSpace(Lowering):
         wide = [self.scaled(f) for f in factors if is_wide(f)]
         narrow = super()._product([f for f in factors if not is_wide(f) and not isinstance(f, Indicator)])
         mantissa, exponent = g.product([narrow, *(w.mantissa for w in wide)]), g.sum(w.exponent for w in wide)
-        if any(map(_is_log, factors)):  # a power of y outweighs log y
+        if any(f.has(sp.log) and not is_wide(f) for f in factors):  # a power of y outweighs log y
             mantissa = g.apply("where", g.apply("equal", exponent, -math.inf), 0, mantissa)
         return Scaled(self._guard(factors, mantissa, 0), self._guard(factors, exponent, -math.inf))
 

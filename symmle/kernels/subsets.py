@@ -21,7 +21,10 @@ def row_count(sample: Sample) -> int:
 
 
 def thinned(sample: Sample, rows: int) -> Sample:
-    """Return at most `rows` rows of each group, spread over it and weighted to keep its size."""
+    """Return at most `rows` rows of each group, spread over it and weighted to keep its size.
+
+    A group that is thinned keeps no more than 2¹⁷ rows, so that memory does not grow with it.
+    """
     return _each_group(sample, lambda group: thinned_rows(group, rows))
 
 
@@ -60,7 +63,7 @@ def thinned_rows(group: Rows, rows: int) -> Rows:
     """Return `thinned` for one group."""
     if group.length <= rows and group.partitions is None:
         return group
-    rows = min(rows, group.length)
+    rows = min(rows, group.length, _AT_ONCE)
     index = spread_index(group.length, rows)
     few = group.take(index).map(lambda array: np.asarray(array, dtype=float))
     weights = np.ones(rows) if few.weights is None else few.weights

@@ -179,6 +179,17 @@ def test_infinite_ends_mean_censoring_on_one_side():
     assert by_ends.estimates == by_marks.estimates
 
 
+@pytest.mark.parametrize("density", [WEIBULL, GAMMA, LOGNORMAL])
+def test_limit_at_the_end_of_the_support_is_no_limit(density):
+    low = 4 * np.floor(Y / 4)
+    grouped = estimator(density)(low, upper=low + 4)
+    assert grouped.estimates == pytest.approx(
+        estimator(density)(low + 1e-13, upper=low + 4).estimates, rel=1e-6
+    )
+    padded = estimator(density)([*Y, 0, 0], censored=[0] * len(Y) + [1, 1])
+    assert (padded.estimates, padded.n) == (estimator(density)(Y).estimates, len(Y) + 2)
+
+
 def test_all_rows_censored_has_no_maximum():
     with pytest.raises(NoMaximum):
         estimator(EXPONENTIAL)([1, 2], censored=[1, 1])

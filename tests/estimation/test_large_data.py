@@ -92,7 +92,7 @@ def test_faulty_row_is_counted_across_chunks():
 
 @pytest.mark.parametrize("density", [NORMAL, WEIBULL])
 def test_memory_mapped_array_is_read_in_place(density, tmp_path):
-    y = np.tile(draw(WEIBULL), 30).astype(np.float32)
+    y = np.tile(draw(WEIBULL), 60).astype(np.float32)
     np.save(tmp_path / "y.npy", y)
     expected = estimator(density)(y[:N].astype(float))
     tracemalloc.start()
