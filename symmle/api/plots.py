@@ -51,21 +51,23 @@ class FitPlots:
         found = []
         for kind, description in ("loglik", "The log-likelihood"), ("density", "The fit over the data"):
             with suppress(SymmleError):
-                found.append(inline_svg(self._panels(kind, None), description))
+                found.append(inline_svg(self._panels(kind, None, search=False), description))
         return found
 
-    def _panels(self, kind: str, params: Names) -> list[Panel]:
+    def _panels(self, kind: str, params: Names, search: bool = True) -> list[Panel]:
         fit = cast("Fit", self)
-        return fit_panels(fit, kind, params, lambda: _moment_estimate(fit))
+        return fit_panels(fit, kind, params, lambda: _moment_estimate(fit, search))
 
 
-def _moment_estimate(fit: Fit) -> Mapping[str, Point]:
-    """Return the method of moments' estimate, where the model has one and the data suit it."""
+def _moment_estimate(fit: Fit, search: bool) -> Mapping[str, Point]:
+    """Return the method of moments' estimate, if any. Without a formula it takes a `search` of seconds."""
     from symmle.properties.moments import moment_estimator
 
     if not fit.fixed and all(part.role in ("observed", "prior") for part in fit.likelihood.parts):
         with suppress(SymmleError):
-            return {"method of moments": moment_estimator(fit.model)(fit.sample)}
+            estimator = moment_estimator(fit.model)
+            if search or estimator.formulas:
+                return {"method of moments": estimator(fit.sample)}
     return {}
 
 
