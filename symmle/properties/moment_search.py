@@ -15,9 +15,10 @@ from symmle.numeric.box import Box
 from symmle.properties.moment_equations import Moment, Population
 
 _CANDIDATES, _STARTS = 60, 4
-_ITERATIONS, _HALVINGS = 80, 12
+_ITERATIONS, _HALVINGS = 60, 6
+_PROGRESS = 0.98  # a step that leaves more of the gap is creeping towards an edge
 _LONGEST_STEP, _DIFFERENCE = 2.0, 1e-6
-_SETTLED, _SOLVED = 1e-13, 1e-7
+_SETTLED, _SOLVED = 1e-11, 1e-7
 _FLAT = 1e-6  # where the moments barely move, they were only approached on the way to an edge
 
 
@@ -75,7 +76,8 @@ class MomentSearch:
             steepness[rows] = np.linalg.svd(slopes, compute_uv=False)[:, -1]
             steps = -(np.linalg.pinv(slopes) @ np.nan_to_num(gaps[rows])[..., None])[..., 0]
             steps /= np.maximum(1, np.abs(steps).max(axis=1, keepdims=True) / _LONGEST_STEP)
-            stuck = rows
+            stuck, before = rows, _size(gaps[rows])
+
             for _ in range(_HALVINGS):
                 trial = self._box.move(points[stuck], steps)
                 found = gaps_at(trial, stuck)
@@ -84,7 +86,8 @@ class MomentSearch:
                 stuck, steps = stuck[~better], steps[~better] / 2
                 if not len(stuck):
                     break
-            rows = np.setdiff1d(rows[_size(gaps[rows]) > _SETTLED], stuck)
+            after = _size(gaps[rows])
+            rows = rows[(after > _SETTLED) & (after < np.maximum(_PROGRESS * before, before - 0.1))]
             if not len(rows):
                 break
         return np.where(((_size(gaps) < _SOLVED) & (steepness > _FLAT))[:, None], points, np.nan)
