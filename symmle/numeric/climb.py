@@ -10,7 +10,7 @@ import numpy as np
 from symmle.kernels.data import Array
 from symmle.kernels.subsets import row_count
 from symmle.numeric.box import Box
-from symmle.numeric.quadratic import COLLINEAR, LONG, Quadratic, length
+from symmle.numeric.quadratic import COLLINEAR, LONG, NARROW, Quadratic, length
 from symmle.numeric.surface import EPS, Index, Mask, Surface, tolerance
 
 # The steps that are tried side by side, as a damping and a share of the damped step.
@@ -29,6 +29,7 @@ _DAMPINGS, _SHARES = np.array(
         (1, 0.02),
     ]
 ).T
+_BENT = [0, 2, 4]  # those that are also tried with a correction
 _EXACT = 1e-8  # after a Newton step as short as this, the next would be lost in rounding
 _PATIENCE = 6  # rounds without a rise, each with a hundredth of the radius
 _FIRM = 1e-7
@@ -123,6 +124,8 @@ def climb(surface: Surface, box: Box, starts: Array, free: Mask, rounds: int) ->
         least = tolerance(now.noise + ends.blur[live])
         size, close = length(ends.step[live]), (model.gain < least) & ~model.convex
         steps = _steps(model, radius[live], close)
+        if len(steps) > 1 and (np.abs(model.firmness) < NARROW).mean() > 0.1:
+            steps = np.vstack([steps, _bent(here, frame, now.point, model, steps[_BENT])])
         taken, points, heights, noises = _best(here, frame, now, steps, model.gain / 2)
         rise = (heights - noises) - (now.height - now.noise)
         converging = close & (size < 0.8 * previous[live]) & (rise > -least)
@@ -158,6 +161,16 @@ def _steps(model: Quadratic, radius: Array, close: Mask) -> Array:
     steps[1] += np.where(model.convex[:, None], model.weakest() * radius[:, None] / 8, 0.0)
     shares = np.minimum(shares, np.minimum(shares, 1) * radius / length(steps))
     return np.where(close[:, None], steps[0], steps * shares[..., None])
+
+
+def _bent(surface: Surface, box: Box, points: Array, model: Quadratic, steps: Array) -> Array:
+    """Return the steps bent to follow a curved ridge, which a straight one soon falls off."""
+    bounded = np.isfinite(box.low) | np.isfinite(box.high)
+    for _ in range(2):
+        reached = box.move(points, steps)
+        rate = box.stretch(np.where(bounded, reached, points))[0]
+        steps = steps + model.return_to_ridge(surface.slopes(reached)[0] * rate)
+    return steps
 
 
 def _best(surface: Surface, box: Box, now: Ends, steps: Array, promise: Array) -> list[Array]:

@@ -22,8 +22,9 @@ _ATTEMPTS = 5
 
 def judge(terrain: Terrain, end: Ends, attempts: int = _ATTEMPTS) -> Outcome:
     """Finish the ascent that stopped at `end`, and say how it ends."""
-    if end.stationary and not end.settled and end.gain > 1e-16:  # it may only have run out of rounds
-        end = terrain.climb(end.point[None])[0]
+    if end.faded and not end.settled and end.gain > 1e-16:  # it may only have run out of rounds
+        again = terrain.climb(end.point[None], rounds=50)[0]
+        end = replace(again, trend=again.trend + end.trend) if again.gain < np.inf else end
     if _is_obstructed(terrain, end):
         return _spike_nearby(terrain, end.point) or _walked(terrain, end, attempts)
     outcome = Outcome("peak", end.point, float(end.height), float(end.noise))

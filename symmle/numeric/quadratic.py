@@ -11,6 +11,9 @@ from symmle.kernels.data import Array
 LONG = 1e-3
 """A Newton step that stays longer than this is not closing in on any point."""
 
+NARROW = 1e-3
+"""With less firmness, the top is a ridge."""
+
 COLLINEAR = 1e-10
 """With less firmness, the information has lost most of its digits."""
 
@@ -62,6 +65,13 @@ class Quadratic:
         """Return Newton's step, turned towards the gradient by each damping given."""
         bends = np.maximum(np.abs(self._bends), _SINGULAR) + np.reshape(damping, (*np.shape(damping), 1, 1))
         return np.einsum("...ij,...j->...i", self._axes, self._slopes / bends)
+
+    def return_to_ridge(self, score: Array) -> Array:
+        """Return Newton's step for the score of a nearby point, in the stiff directions only."""
+        slopes = np.einsum("...ij,...i->...j", self._axes, np.nan_to_num(score))
+        return np.einsum(
+            "...ij,...j->...i", self._axes, np.where(self._bends > NARROW, slopes / self._bends, 0.0)
+        )
 
     def weakest(self) -> Array:
         """Return a step of length 1 along the line of least curvature, and not downhill."""

@@ -9,6 +9,7 @@ import numpy as np
 from symmle.kernels.data import Array
 from symmle.numeric.box import Box
 from symmle.numeric.climb import Ends
+from symmle.numeric.limits import closed_height
 from symmle.numeric.outcome import Outcome, indices
 from symmle.numeric.quadratic import length
 from symmle.numeric.spikes import is_steady
@@ -100,7 +101,9 @@ def runaway(terrain: Terrain, end: Ends, outcome: Outcome) -> Outcome:
     if end.faded and end.noise < _BLIND and len(goes) == 1 and np.isfinite(targets[signs != 0]).all():
         closer = _profile(terrain, end.point, signs, np.array([0.0, 12.0, 24.0]))
         point = closer.point[(closer.height - closer.noise + 1e-12 * np.arange(3)).argmax()]
-        return replace(outcome, point=np.where(signs, targets, point), edges=outcome.edges | set(goes))
+        point = np.where(signs, targets, point)
+        if closed_height(terrain, point) > -np.inf:
+            return replace(outcome, point=point, edges=outcome.edges | set(goes))
     return replace(outcome, kind="limit", goes=goes)
 
 
