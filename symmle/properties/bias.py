@@ -24,7 +24,7 @@ from symmle.properties.sheet import Sheet, equal
 from symmle.properties.targets import Target
 from symmle.symbolic.tidy import tidy
 
-_SECONDS = 8.0
+_SECONDS = 20.0
 
 
 def bias(fisher: Fisher, targets: Sequence[Target]) -> Finding:

@@ -21,7 +21,7 @@ from symmle.properties.checks import drawn
 from symmle.properties.expectation import Expectations
 from symmle.properties.expected import Expected
 
-_POINTS, _SAMPLES, _ROWS = 3, 3000, 14
+_POINTS, _SAMPLES, _ROWS = 2, 2500, 12
 _STANDARD_ERRORS, _ROUNDING = 5.5, 1e-10
 _ROOM = 4  # beyond a formula's own needs, so that the simulated variance has a variance
 

@@ -21,7 +21,7 @@ from symmle.properties.series import by_summation
 from symmle.properties.shorten import shorten, upright
 from symmle.properties.stretches import by_integration
 
-_SECONDS = 4.0
+_SECONDS = 6.0
 
 
 class Expectations:

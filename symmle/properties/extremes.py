@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import product
+
 import sympy as sp
 
 from symmle.likelihood.algebra import derivative, expanded, factored, put
@@ -120,32 +123,23 @@ def _both_ends(question: Question, estimator: sp.Expr, ends: Ends) -> Exact | No
     return Exact(lines, estimator, Expected(shorten(put(estimator, means))), Expected(shorten(variance)))
 
 
-def edge_limits(question: Question) -> list[Line]:
-    """Return the exponential limit of each estimator that is a smooth function of one extreme."""
-    law, lines = question.model.law, []
+def edge_limits(question: Question) -> Iterator[Line]:
+    """Yield the exponential limit of each estimator that is a smooth function of one extreme."""
+    law, facts = question.model.law, question.expectations[0].facts
     if question.censored or (ends := _support(question)) is None:
-        return []
-    facts = question.expectations[0].facts
-    for param, formula in question.derivation.formulas.items():
-        for statistic, edge, inward in ((Smallest(law.var), ends[0], 1), (Largest(law.var), ends[1], -1)):
-            if outer_statistics(formula) != {statistic} or formula.has(sp.Max, sp.Min, sp.Piecewise):
-                continue
-            height = shorten(law.density.xreplace({law.var: edge}))
-            slope = inward * put(derivative(formula, statistic), {statistic: edge})
-            sign = facts.direction(slope)
-            if (
-                sign
-                and height.is_finite is not False
-                and facts.positive(height)
-                and factored(put(formula, {statistic: edge}) - param) == 0
-            ):
-                scaled = question.sizes[0] * (sign * (Hat(param) - param))
-                lines.append(
-                    say(
-                        "Instead, as {}, {} tends to the exponential distribution with mean {}.",
-                        chain(question.sizes[0], "→", sp.oo),
-                        scaled,
-                        shorten(sign * slope / height),
-                    )
-                )
-    return lines
+        return
+    sides = ((Smallest(law.var), ends[0], 1), (Largest(law.var), ends[1], -1))
+    for (param, formula), (statistic, edge, inward) in product(question.derivation.formulas.items(), sides):
+        if outer_statistics(formula) != {statistic} or formula.has(sp.Max, sp.Min, sp.Piecewise):
+            continue
+        height = shorten(law.density.xreplace({law.var: edge}))
+        slope = inward * put(derivative(formula, statistic), {statistic: edge})
+        consistent = factored(put(formula, {statistic: edge}) - param) == 0
+        if consistent and facts.positive(height) and (sign := facts.direction(slope)):
+            size = question.sizes[0]
+            yield say(
+                "Instead, as {}, {} tends to the exponential distribution with mean {}.",
+                chain(size, "→", sp.oo),
+                size * (sign * (Hat(param) - param)),
+                shorten(sign * slope / height),
+            )

@@ -41,20 +41,18 @@ def findings(
         line = ("These results describe the MLE, and are not available for a MAP estimate.",)
         return (Finding((Step("Properties", (line,)),), {}),)
     asked = read_targets(question, [tau] if isinstance(tau, str) else tau)
-    targets, fisher = (
-        [*_own_targets(question, asked), *(t for t in asked if t.usable(question))],
-        Fisher(question),
-    )
+    targets = [*_own_targets(question, asked), *(t for t in asked if t.usable(question))]
+    fisher = Fisher(question)
     makers = {
         "information": lambda: information(fisher, targets),
         "sufficient": lambda: sufficiency(question),
         "bias": lambda: bias(fisher, targets),
         "moments": lambda: moments(question),
     }
-    return (
-        *([invariance(question, asked, bool({"information", "bias"} & set(topics)))] if asked else []),
-        *(makers[topic]() for topic in topics),
+    first = (
+        [invariance(question, asked, further="information" in topics or "bias" in topics)] if asked else []
     )
+    return (*first, *(makers[topic]() for topic in topics))
 
 
 def _topics(show: str | Sequence[str]) -> list[str]:

@@ -16,7 +16,7 @@ from symmle.deadline import within
 from symmle.likelihood.algebra import derivative
 from symmle.properties.fisher import Fisher, Index
 
-_SECONDS = 4.0
+_SECONDS = 6.0
 _MOST_PARAMETERS = 4
 _HOPELESS = 2500  # operations before shortening
 _LONGEST = 70  # operations; a longer formula tells a reader nothing

@@ -25,7 +25,7 @@ from symmle.properties.shorten import shorten
 Index = tuple[int, ...]
 Entries = dict[Index, sp.Expr]
 
-_SECONDS = 4.0
+_SECONDS = 6.0
 _LARGEST_BLOCK = 3  # a larger matrix has an inverse that is not worth reading
 _LONGEST, _LONGEST_SPECIAL = 110, 50  # so has one with more operations; fewer if it holds special functions
 _ROWS, _POINTS = 12, 3

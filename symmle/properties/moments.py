@@ -27,7 +27,7 @@ from symmle.properties.moment_search import MomentSearch
 from symmle.properties.shorten import shorten, upright
 from symmle.symbolic.equations import inverses, solutions
 
-_SECONDS = 4.0
+_SECONDS = 6.0
 _TEST_POINTS = 12
 _TOLERANCE = 1e-6
 

@@ -70,7 +70,7 @@ class Sheet:
             self.say("{}: {}.", self.question.place(), listed(self._numbers))
         self.add(*remarks)
         if _holds_euler(self._lines) and not any(_holds_euler(step.lines) for step in self._steps):
-            self.say("Here {} is Euler's constant.", chain(sp.EulerGamma, "≈", sp.EulerGamma.evalf(4)))
+            self.say("Here {} is Euler's constant.", chain(sp.EulerGamma, "≈", sp.EulerGamma.evalf()))
         self._steps.append(Step(title, tuple(self._lines)))
         self._lines, self._numbers = [], []
 

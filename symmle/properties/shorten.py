@@ -58,7 +58,7 @@ def upright(expr: sp.Expr, sign: Callable[[sp.Expr], int]) -> sp.Expr:
     factors = []
     for factor in sp.Mul.make_args(expr):
         base, power = factor.as_base_exp()
-        turn = base.is_Add and power.is_Integer and not base.has(sp.Derivative) and sign(base) < 0
+        turn = base.is_Add and power.is_Integer and sign(base) < 0
         factors += [sp.S.NegativeOne**power, (-base) ** power] if turn else [factor]
     return sp.Mul(*factors)
 

@@ -149,12 +149,8 @@ def _upright(row: sp.Expr) -> sp.Expr:
 
 def _follows(question: Question, part: Part, row: sp.Expr, others: list[sp.Expr]) -> bool:
     """Is `row` a constant plus multiples of the others? A fit suggests them, and quadrature decides."""
-    if (
-        not others
-        or not row.has(Indicator)
-        or question.unspecified
-        or sp.Tuple(row, *others).free_symbols - set(part.columns)
-    ):
+    constants = sp.Tuple(row, *others).free_symbols - set(part.columns)
+    if constants or question.unspecified or not (others and row.has(Indicator)):
         return False
     few = None if part.columns[1:] else question.loglik.facts.values(part.columns[0])
     groups = [sample.groups[part.size.name] for _, sample in drawn(question.model, _ROWS, _POINTS)]

@@ -28,7 +28,7 @@ from symmle.properties.stretches import CORNERS
 from symmle.symbolic.equations import roots
 
 _WORDS = {"mean": "E", "variance": "Var", "median": "median", "sd": "Var"}
-_SECONDS = 3.0
+_SECONDS = 6.0
 _MAX_TARGETS = 50
 
 
