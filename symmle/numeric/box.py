@@ -91,13 +91,19 @@ class Box:
         return np.where(steps == 0, points, moved)
 
     def travel(self, points: Array) -> Array:
-        """Return roughly the step that leads from the centre to each point."""
+        """Return how far each point is from the centre, on a logarithmic scale when that is far."""
         up = np.log((points - self.low) / (self.centre - self.low))
         down = np.log((self.high - points) / (self.high - self.centre))
         has_low, has_high = np.isfinite(self.low), np.isfinite(self.high)
         free = np.arcsinh((points - self.centre) / self.unit)
         bounded = np.where(has_low, up, 0.0) - np.where(has_high, down, 0.0)
         return np.nan_to_num(np.where(has_low | has_high, bounded, free), posinf=1e3, neginf=-1e3)
+
+    def stride(self, points: Array, changes: Array) -> Array:
+        """Return the points whose `travel` differs by these amounts, however large they are."""
+        free = self.centre + self.unit * np.sinh(self.travel(points) + changes)
+        moved = np.where(np.isfinite(self.low) | np.isfinite(self.high), self.move(points, changes), free)
+        return np.where(changes == 0, points, moved)
 
     def clip(self, points: Array) -> Array:
         return np.clip(points, self.low, self.high)

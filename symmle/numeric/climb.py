@@ -104,7 +104,7 @@ def _quadratic(surface: Surface, box: Box, now: Ends, free: Mask) -> tuple[Quadr
         score, information = surface.slopes_in(now.point, basis * rate[..., None])
         finer = Quadratic(score, information - curved, basis.any(axis=-2), now.noise, basis)
         if finer.defined[model.defined].all():
-            model, model.firmness = finer, np.minimum(finer.firmness, np.abs(firmness))
+            model, model.firmness = finer, np.minimum(finer.firmness, np.abs(firmness) + EPS)
     return model, blur
 
 

@@ -35,7 +35,7 @@ class Quadratic:
         seen = free if basis is None else free & ~(np.abs(np.einsum("...ii->...i", information)) < _NULL)
         both = seen[..., :, None] & seen[..., None, :]
         score, information = np.where(seen, score, 0.0), np.where(both, information, 0.0)
-        self.defined: Any = np.isfinite(score).all(axis=-1) & np.isfinite(information).all(axis=(-2, -1))
+        self.defined = np.asarray(np.isfinite(information + score[..., None]).all(axis=(-2, -1)))
         score = np.where(self.defined[..., None], score, 0.0)
         information = np.where(self.defined[..., None, None], information, 0.0)
         diagonal = np.einsum("...ii->...i", information)

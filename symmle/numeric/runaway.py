@@ -41,7 +41,7 @@ def heading(ends: Ends, box: Box) -> Array:
 def _profile(terrain: Terrain, point: Array, way: Array, distances: Array) -> Ends:
     """Move the fastest parameter by each distance, and let the others climb."""
     lead = np.arange(len(way)) == np.abs(way).argmax()
-    along = terrain.box.move(point, distances[:, None] * way / length(way))
+    along = terrain.box.stride(point, distances[:, None] * way / length(way))
     alone = np.where(lead, along, point)
     better = terrain.surface.assured(along) >= terrain.surface.assured(alone)
     return terrain.climb(np.where(better[:, None], along, alone), terrain.free & ~lead, 25)
@@ -113,4 +113,5 @@ def _keeps_pace(terrain: Terrain, end: Ends, signs: Array) -> bool:
     if length(travel) < _FAR:
         return False
     behind = _profile(terrain, end.point, travel, -np.minimum(length(travel), 40) * _BEHIND)
-    return bool(end.height + end.noise > behind.height[0] and is_steady(behind.height, behind.noise))
+    rising = behind.faded.all() and end.height + end.noise > behind.height[0]
+    return bool(rising and is_steady(behind.height, behind.noise))

@@ -33,7 +33,14 @@ def magnitude(expr: sp.Expr) -> sp.Expr:
     """Return the size that `expr` would have if none of its terms cancelled. Rounding is in proportion."""
     if expr.is_Add or expr.is_Mul:
         return expr.func(*map(magnitude, expr.args), evaluate=False)
+    if isinstance(expr, sp.log) and _is_difference(inner := expr.args[0]):
+        return sp.Abs(expr, evaluate=False) + magnitude(inner) / sp.Abs(inner, evaluate=False)
     return abs(expr) if expr.is_Number else sp.Abs(expr, evaluate=False)
+
+
+def _is_difference(expr: sp.Expr) -> bool:
+    """Is it a sum of functions of the parameters, like the mass of a truncated law, that may cancel?"""
+    return expr.is_Add and not columns_of(expr) and all(term.atoms(sp.Function) for term in expr.args)
 
 
 def is_whole(loglik: LogLikelihood, param: sp.Symbol) -> bool:
@@ -168,7 +175,7 @@ class Surface:
         """
         score, information = self.slopes(points)
         wanted = (scales > 0)[..., :, None] & (scales > 0)[..., None, :]
-        broken = (wanted & ~np.isfinite(information + score[..., None])).any(axis=(-2, -1))
+        broken = np.asarray((wanted & ~np.isfinite(information + score[..., None])).any(axis=(-2, -1)))
         if not broken.any():
             return score, information
         steps = _DIFFERENCE * scales

@@ -174,8 +174,9 @@ class Walk:
         return np.vstack([self._landings(corner, direction, held, len(walls)), between])
 
     def _landings(self, corner: Corner, direction: Array, held: Index, count: int) -> Array:
-        walls, times = (array[:count] for array in self.crossings(corner, direction))
-        ranks = np.union1d(_RANKS[len(walls) > _RANKS], np.arange(len(walls))[-1:])
+        walls, times = self.crossings(corner, direction)
+        count = min(count, len(walls))
+        ranks = np.union1d(_RANKS[count > _RANKS], np.arange(count)[-1:])
         soft = ranks[~self.walls.hard[walls[ranks]]]
         inside, outside = (ranks, soft) if self._every == 1 else (ranks[-1:], soft[:1])
         sides = np.repeat([0, _SIDE, -_SIDE], [len(ranks), len(inside), len(outside)])
@@ -186,7 +187,7 @@ class Walk:
         """Put the points back on the held walls, each on the side it was, and on a further wall each."""
         grains = np.nan_to_num(corner.view.gap[held] / corner.view.grain[held])
         sides = np.where(np.abs(grains) < _SIDE / 2, 0.0, np.sign(grains) * _SIDE)
-        lists = [np.tile(array, (len(points), 1)) for array in (held, sides)]
+        lists: list[Any] = [np.tile(array, (len(points), 1)) for array in (held, sides)]
         if further:
             lists = [np.column_stack(pair) for pair in zip(lists, further, strict=True)]
         return self.walls.project(points, *lists)
