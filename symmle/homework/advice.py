@@ -33,8 +33,8 @@ def _next_step(key: Key, beliefs: Beliefs) -> Line:
     param = min(open_params, key=lambda p: (p.name not in scored, p not in derivation.on_edge))
     if param in derivation.on_edge:
         template = (
-            "Setting the score to zero does not find {}. For which values of it do all the observations lie in "
-            "the support, and does the likelihood rise or fall across those?"
+            "Setting the score to zero does not find {}. For which values of it do all the observations "
+            "lie in the support, and does the likelihood rise or fall across those?"
         )
         return say(template, param)
     if param not in derivation.formulas:

@@ -62,11 +62,8 @@ def _root_astray(estimate: Estimate, term: sp.Expr, placed: list[Point], failure
     """Explain a true root of the score that is not the maximum."""
     key, name = estimate.key, estimate.param
     defined = [point for point in placed if name and mp.isfinite(point.value(score(key, name)))]
-    if (
-        name is None
-        or not defined
-        or not all(is_stationary(key, name, p, failure.tolerance) for p in defined)
-    ):
+    stationary = [p for p in defined if name and is_stationary(key, name, p, failure.tolerance)]
+    if 2 * len(stationary) <= len(defined):  # a sample of all zeros, say, has no root
         return None
     here = estimate.placed(failure.point, term)
     if not any(map(key.is_allowed, defined)) or key.is_possible(here):

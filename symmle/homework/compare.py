@@ -113,4 +113,6 @@ def _rerounded(term: sp.Expr) -> Iterable[sp.Expr]:
     """Yield `term` with each of its decimals moved by the most that rounding could have moved it."""
     for decimal in sorted(term.atoms(Rounded), key=str)[:_MOST_ROUNDED]:
         mantissa, mark, exponent = decimal.name.lower().partition("e")
-        yield term.xreplace({decimal: Rounded(f"{mantissa}5{mark}{exponent}")})
+        yield term.xreplace(
+            {decimal: Rounded(f"{mantissa}{'5' if '.' in mantissa else '.5'}{mark}{exponent}")}
+        )

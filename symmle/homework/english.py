@@ -69,6 +69,7 @@ REWRITES = tuple(
         (r"(?<!\S)\*\*([A-Za-z][^*]{2,60})\*\*(?!\S)", r"\1 "),
         (r"\\(?:(?:sub)*section\*?|paragraph|intertext|emph|textbf)\{([^{}]{3,})\}", r" \1  "),
         (r" ?\\(?:text|mbox)\s*\{(?=[^{}]* ) *([^{}]*?) *\} ?", r" \1 "),
+        (r"(?<![\w\\])(\\?\w+)(?:\^\{?\*\}?|[\^*])(?= *=[^=])", r"mle(\1)"),
         (r"(?i)\bnegative log[- ]?likelihood(?= *[=(])", "nll"),
         (r"(?i)\blog[- ]likelihood(?= *[=(])", "loglik"),
         (r"(?i)\bMLE (?:of|for) (\S+) (?:is|=)(?: given by)? (?=[^=]*$)", r"mle(\1) = "),

@@ -23,6 +23,7 @@ from symmle.notation.sample import Statistic, Total
 from symmle.notation.terms import free_names
 
 _MOST_TERMS = 7
+_OFF_SCALE = 1e30
 _FROZEN = sp.Symbol("frozen value")
 
 
@@ -152,7 +153,7 @@ def _fingerprint(expr: sp.Expr, standard: Standard) -> list[float]:
     """Return a few values of a term, or of its changes where constants do not count."""
     values = [[point.value(expr) for point in group] for group in standard.groups[:4]]
     shifted = [v - group[0] * (standard.leeway is not Leeway.NONE) for group in values for v in group]
-    return [float(v) if is_real(v) else 1e30 for v in shifted]
+    return [float(v) if is_real(v) and abs(v) < _OFF_SCALE else _OFF_SCALE for v in shifted]
 
 
 def _matching(own: Sequence[list[float]], true: Sequence[list[float]]) -> tuple[int, ...]:

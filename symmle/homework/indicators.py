@@ -58,10 +58,13 @@ def split_guard(
 
 def _stripped(term: sp.Expr, found: list[sp.Basic]) -> sp.Expr:
     """Return `term` where it is positive, adding to `found` the conditions for that."""
-    if isinstance(term, Indicator):
+    if isinstance(term, Indicator) and not isinstance(term.condition, sp.Eq):
         found.append(term.condition)
         return sp.S.One
-    if isinstance(term, sp.Piecewise) and len(live := [c for c in term.args if c.expr != 0]) == 1:
+    if (
+        isinstance(term, sp.Piecewise)
+        and len(live := [c for c in term.args if c.expr not in (0, -sp.oo)]) == 1
+    ):
         earlier = term.args[: term.args.index(live[0])]
         found += [*(sp.Not(case.cond) for case in earlier), live[0].cond]
         return _stripped(live[0].expr, found)

@@ -29,6 +29,7 @@ from symmle.notation.work_values import Rounded
 
 _READINGS = 12
 _CONTINUES = re.compile(r"\s*&?\s*(?:=(?![>=])|[∝≈]|\\(?:propto|approx))")
+_OPERATION = re.compile(r"[=<>≤≥∝≈/^*(]|\\frac")
 _STAND_IN = "0 "  # in place of the left side that a continued chain leaves out
 
 Outcome = tuple[list[Statement], Judgement]
@@ -88,7 +89,8 @@ class _Script:
             try:
                 outcome = self._kindest(formula, sentence.wordy)
             except SymmleError as error:
-                outcome = [], remarked("undecided", (_unreadable(error),))
+                is_formula = self.only_answers or _OPERATION.search(formula)  # and not a table's row
+                outcome = ([], remarked("undecided", (_unreadable(error),))) if is_formula else None
             if outcome is None or not self._counts(sentence, *outcome):
                 continue
             statements, judgement = outcome

@@ -73,7 +73,11 @@ def varied_by(key: Key, head: sp.Expr) -> tuple[str, ...]:
 
 def generic(key: Key, expr: sp.Expr) -> sp.Expr:
     """Return `expr` with every likelihood written in terms of `TRUE_LOGLIK`, and densities written out."""
-    meanings = {label: _meaning(key, label) for label in labels_in(expr)}
+    meanings = {label: _placed(key, _meaning(key, label), label) for label in labels_in(expr)}
+    for slope in expr.atoms(Slope):  # ℓ′(2) is differentiated first, and then taken at 2
+        label, *variables = slope.args
+        if label in meanings and not key.params_in(*(a for a in label.args[1:] if not parameter_of(key, a))):
+            meanings[slope] = _placed(key, Slope(_meaning(key, label), *variables), label)
     return without_hats(expr.xreplace(meanings)).replace(_is_log_of_exp, lambda log: log.args[0].args[0])
 
 
@@ -115,7 +119,13 @@ def _meaning(key: Key, label: Named) -> sp.Expr:
         and args
     ):
         value = Held(value, *others)
-    if len(args) == len(key.params):
+    return sp.exp(value) if label.word == LIKELIHOOD else value
+
+
+def _placed(key: Key, value: sp.Expr, label: Named) -> sp.Expr:
+    """Return `value` at the label's arguments, where those are not the parameters themselves."""
+    args = label.args[1:]
+    if label.word != DENSITY and len(args) == len(key.params):
         for name, arg in zip(key.params, args, strict=True):
             value = value if parameter_of(key, arg) else At(value, key.symbols[name], arg)
-    return sp.exp(value) if label.word == LIKELIHOOD else value
+    return value

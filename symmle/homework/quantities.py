@@ -39,7 +39,7 @@ def resolved(key: Key, expr: sp.Expr, per_row: bool = False) -> sp.Expr:
 def is_moment_estimator(estimate: Estimate, term: sp.Expr) -> bool:
     formula = resolved(estimate.key, Tilde(estimate.target))
     pairs = [(t.truth.value(formula), t.truth.value(term)) for t in estimate.key.ordinary]
-    return all(abs(a - b) <= 1e-12 * abs(a) for a, b in pairs)
+    return all(abs(a - b) <= 1e-12 * (1 + abs(a)) for a, b in pairs)
 
 
 def _meaning(key: Key, label: sp.Expr, per_row: bool) -> sp.Expr:

@@ -247,7 +247,7 @@ def off_by_one(site: Site, n: sp.Symbol) -> Iterator[Repair]:
 def factors(site: Site, n: sp.Symbol) -> Iterator[Repair]:
     if site.is_factor and site.parent is not None and not site.node.is_number:
         yield "stray factor", "{} should not multiply the rest of {}.", (site.node, site.parent), sp.S.One
-    if site.is_term or site.node == n:
+    if (site.is_term and not (site.parent is None and site.node.is_Number)) or site.node == n:
         whole = (
             "the whole formula"
             if site.parent is None
@@ -263,8 +263,8 @@ def factors(site: Site, n: sp.Symbol) -> Iterator[Repair]:
 RULES = (
     power_n,
     times_n,
-    wrong_statistic,
     function_of_sum,
+    wrong_statistic,
     logarithms,
     signs,
     reciprocals,

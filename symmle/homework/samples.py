@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice, product
 
 import numpy as np
 import sympy as sp
@@ -27,6 +28,9 @@ _CUTS = (
 )
 """For each pool: which of its values to take, and how many more than there are parameters."""
 
+_EDGE_CUTS = (("low", 2), ("high", 2))
+_MOST_EDGES = 8
+_PATH = np.append(0, np.geomspace(1e-4, 1e3, 160))
 _NEAR_AND_FAR = ((0.02, 0.2), (2.0, 6.0))
 
 Values = Mapping[sp.Symbol, float]
@@ -49,19 +53,46 @@ def seeded_samples(model: Model, possible: Callable[[Drawn], bool]) -> Iterator[
     settings = probes(model, rng, len(_CUTS) - 2) + [
         {n: float(extremes[n][i]) for n in names} for i in (0, 1)
     ]
+    plans = []
     for index, (setting, cuts) in enumerate(zip(settings, _CUTS, strict=True)):
-        digits = 0 if index < _ROUND_POOLS else 3
-        values = _rounded_values(model, setting, digits)
+        places = 0 if index < _ROUND_POOLS else 3
+        values = _rounded_values(model, setting, places)
+        plans.append((values, values, cuts, places))
+    plans += [
+        (beyond, within, _EDGE_CUTS, 0) for beyond, within in islice(_edges(model, plans[0][0]), _MOST_EDGES)
+    ]
+    for source, values, cuts, places in plans:
         try:
-            pool = draw(model, values, _POOL + 4 * len(model.params), rng)
+            pool = draw(model, source, _POOL + 4 * len(model.params), rng)
         except SymmleError:
             continue
+        truth = {p: values[p] for p in model.params}
         for where, spare in cuts:
             cut = _cut(model, pool, where, spare + len(model.params), rng)
-            truth = {p: values[p] for p in model.params}
-            options = (Drawn(_rounded(cut, d), truth, where in ("low", "high"), d) for d in range(digits, 13))
+            options = (Drawn(_rounded(cut, d), truth, where in ("low", "high"), d) for d in range(places, 13))
             if found := next((o for o in options if _as_varied(o.sample, cut) and possible(o)), None):
                 yield found
+
+
+def _edges(model: Model, values: Values) -> Iterator[tuple[Values, Values]]:
+    """Yield points just beyond and just within each edge of the parameter space.
+
+    Beyond a restriction the density is still a density, and its samples are those that test an answer.
+    """
+    own = _own_conditions(model, values)
+    for param, direction in product(model.params, (-1, 1)):
+        if model.ranges[param].choices or not any(condition.has(param) for condition in own):
+            continue
+        path = values[param] + direction * _PATH * (1 + abs(values[param]))
+        if model.ranges[param].integer:
+            path = np.round(path)
+        line = {name: np.full(len(path), value) for name, value in values.items()} | {param: path}
+        if (first := int(np.argmin(hold(own, line, len(path))))) > 0:
+            yield {**values, param: path[min(first + 1, len(path) - 1)]}, {**values, param: path[first - 1]}
+
+
+def _own_conditions(model: Model, values: Values) -> list[sp.Basic]:
+    return [c for c in stated_conditions(model) if c.free_symbols <= set(values)]
 
 
 def sample_like(model: Model, sample: Sample, truth: Values) -> Drawn:
@@ -77,7 +108,7 @@ def sample_like(model: Model, sample: Sample, truth: Values) -> Drawn:
 
 
 def _rounded_values(model: Model, values: Values, digits: int) -> Values:
-    own = [c for c in stated_conditions(model) if c.free_symbols <= set(values)]
+    own = _own_conditions(model, values)
     for places in range(digits, 8):
         rounded = {name: round(value, places) for name, value in values.items()}
         ends = {float(e) for r in model.ranges.values() for e in (r.low, r.high) if e.is_number} | {0.0}

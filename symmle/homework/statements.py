@@ -60,7 +60,8 @@ def _judged(key: Key, statement: Statement, beliefs: Beliefs) -> Judgement:
         terms, relations
     ):
         worst, learnt = max(worst, judgement, key=severity), learnt.then(judgement.learnt)
-    of_a_sample = (beliefs.numeric or rounded) and not terms[-1].has(Statistic) and not key.given
+    in_numbers = names_in(terms[-1]) <= set(key.params)
+    of_a_sample = (beliefs.numeric or rounded) and in_numbers and not key.given
     return _NEEDS_VALUES if worst.verdict == "wrong" and of_a_sample else worst.teaching(learnt)
 
 

@@ -116,6 +116,7 @@ def _is_covariate(name: str, reading: Reading, variables: tuple[str, ...]) -> bo
 def _likely_params(free: list[str], reading: Reading, variables: tuple[str, ...]) -> tuple[str, ...]:
     """Return those named in the head, or else all, but for a binomial's size if anything else is left."""
     named = [name for name in (*reading.variables, *reading.params) if name in free] or free
+    named = [name for name in named if name not in reading.known]
     sizes = names_in(*binomial_sizes(reading.expr, [sp.Symbol(name) for name in variables]))
     return tuple([name for name in named if name not in sizes] or named)
 

@@ -41,6 +41,7 @@ class Builder:
         self.choices, self.names = choices, names
         self.rows = list(rows)
         self.indexed: set[str] = set()
+        self.known: set[str] = set()
         self.asides: list[sp.Basic] = []  # conditions met along the way that hold for the whole text
 
     @property

@@ -53,7 +53,7 @@ def conjuncts(builder: Builder, items: Sequence[Node]) -> list[sp.Basic]:
     """Return the conditions that all hold. `or` binds less tightly than `and`, and more than a comma."""
     found: list[sp.Basic] = []
     options: list[list[sp.Basic]] = [[]]
-    for clause in [*_clauses(items, builder.variable), None]:
+    for clause in [*_clauses(_without_roles(builder, items), builder.variable), None]:
         if clause is None or clause.joint not in ("and", "or", "|"):
             found += options[0] if len(options) == 1 else [sp.Or(*(sp.And(*o) for o in options))]
             options = [[]]
@@ -62,6 +62,22 @@ def conjuncts(builder: Builder, items: Sequence[Node]) -> list[sp.Basic]:
         if clause is not None:
             options[-1] += _meaning(builder, clause)
     return found
+
+
+def _without_roles(builder: Builder, items: Sequence[Node]) -> list[Node]:
+    """Take out "m is known" and "θ > 0 is unknown", noting which names are known."""
+    out: list[Node] = []
+    for item in items:
+        if not item.matches("SEP", "known", "unknown"):
+            out.append(item)
+            continue
+        subjects = [side for last in out[-1:] if last.kind == "relation" for side in last.children[::2]]
+        while out and (_is_name(out[-1]) or (subjects and out[-1].matches("SEP", "and"))):
+            subjects.append(out.pop())
+        names = [builder.value(subject) for subject in subjects if _is_name(subject)]
+        builder.known |= {str(name) for name in names if name.is_Symbol and item.value == "known"}
+        out.append(item.becomes("SEP", ";"))
+    return out
 
 
 @dataclass

@@ -24,6 +24,9 @@ def without_head(items: Sequence[Node]) -> tuple[Head, list[Node]]:
     """Return the first of the leading heads, as in `f(x) = P(X = x) =`, and what follows them all."""
     heads: list[Head] = []
     rest = list(items)
+    if len(rest) == 1 and rest[0].kind == "nest" and rest[0].children[0].value == "{":
+        defines = any(token.matches("REL", "=") for token in inside(rest[0])[:8])
+        rest = list(inside(rest[0])) if defines else rest  # Wikipedia's {\displaystyle f(x) = ...}
     while True:
         at = next((i for i, t in enumerate(rest) if t.kind in ("REL", "SEP")), 0)
         if not (at and rest[at].matches("REL", *_DEFINES) and rest[at + 1 :]):
@@ -81,7 +84,7 @@ def separated(items: Sequence[Node], value_first: bool = True, chains: bool = Fa
     """
     out: list[Node] = []
     run: list[Node] = []
-    for token in (*items, None):
+    for token in (*_with_membership(items), None):
         if token is None or token.kind in ("SEP", "AMP", "NEWLINE", "OTHERWISE"):
             out += _cut(run, value_first, chains) + ([token] if token else [])
             value_first = token is not None and (token.value == "row" or (value_first and not run))
@@ -91,6 +94,15 @@ def separated(items: Sequence[Node], value_first: bool = True, chains: bool = Fa
             run.append(replace(token, children=(opening, *separated(content), closing)))
         else:
             run.append(token)
+    return out
+
+
+def _with_membership(items: Sequence[Node]) -> list[Node]:
+    """Read the ε of x ε (0, 1) as the ∈ that it looks like."""
+    out = list(items)
+    for at, (token, after) in enumerate(pairwise(items)):
+        if token.matches("NAME", "epsilon") and any(t.matches("SEP", ",") for t in inside(after)):
+            out[at] = token.becomes("REL", "in")
     return out
 
 

@@ -37,7 +37,6 @@ SIGNS = _table(
         ("SEP", ","): ",",
         ("SEP", ";"): ";",
         ("SEP", ":"): r": \colon",
-        ("SEP", "|"): r"\mid",
         ("SEP", "if"): r"∀ \forall",
         ("SEP", "and"): r"&& ∧ \land \wedge \&",
         ("SEP", "or"): r"∨ \lor \vee",
@@ -56,7 +55,7 @@ SIGNS = _table(
         ("CLOSE", "\\}"): r"\} \rbrace",
         ("CLOSE", "⌋"): r"⌋ \rfloor",
         ("CLOSE", "⌉"): r"⌉ \rceil",
-        ("BAR", "|"): r"| ∣ \vert \lvert \rvert",
+        ("BAR", "|"): r"| ∣ \mid \vert \rvert",
         ("AMP", "&"): "& &amp;",
         ("DOT", "."): ".",
         ("DOTS", "..."): r"… ⋯ \dots \ldots \cdots \dotsc \dotsb \dotsm \dotso",
@@ -80,12 +79,14 @@ SIGNS = _table(
         ("NAME", "R"): r"\R \Re \reals",
         ("NAME", "N"): r"\N",
         ("NAME", "Z"): r"\Z",
+        ("NUMBER", "1"): r"\unicode{x1D7D9} \unicode{x1d7d9} \1",
         ("NAME", "P"): r"\Pr",
         ("NOT", "not"): r"¬ \neg \lnot",
     }
 )
 
 _INTEGER = r"(?:is\s+)?(?:an?\s+)?{}(?:integers?|whole\s+numbers?)"
+_IS = r"(?:is|are)\s+(?:an?\s+|the\s+)?"
 PHRASES: dict[str, tuple[Meaning, ...]] = {
     r"otherwise|else\s?where|everywhere\s+else|else|o/w|o\.\s?w\.?|ow|other\s+wise": (("OTHERWISE", "else"),),
     r"for\s+(?:all|any|each|every|some)|for|if|when(?:ever)?|on": (("SEP", "if"),),
@@ -102,7 +103,8 @@ PHRASES: dict[str, tuple[Meaning, ...]] = {
     _INTEGER.format(""): (("REL", "in"), ("NAME", "Integers")),
     r"(?:is\s+|are\s+)?positive": (("REL", ">"), ("NUMBER", "0")),
     r"(?:is\s+|are\s+)?real": (("REL", "in"), ("NAME", "Reals")),
-    r"(?:is|are)\s+(?:an\s+)?unknown(?:\s+parameters?)?": (),
+    rf"known|{_IS}(?:(?:known|fixed|given)(?:\s+constants?)?|constants?)": (("SEP", "known"),),
+    rf"unknown|{_IS}(?:unknown(?:\s+parameters?)?|parameters?)": (("SEP", "unknown"),),
 }
 PHRASE = re.compile("(?:{})(?![A-Za-z_])".format("|".join(f"({p})" for p in PHRASES)), re.IGNORECASE)
 

@@ -41,7 +41,13 @@ def read_density(text: str, names: Collection[str] = ()) -> tuple[Reading, ...]:
         limits.check_size(sp.Tuple(expr, *held))
         params = [str(builder.symbol(name)) for name in head.params]
         return Reading(
-            expr, tuple(held), head.name, tuple(variables), tuple(params), frozenset(builder.indexed)
+            expr,
+            tuple(held),
+            head.name,
+            tuple(variables),
+            tuple(params),
+            frozenset(builder.indexed),
+            frozenset(builder.known - set(builder.rows)),
         )
 
     return tuple(readings(text, names, read))

@@ -26,3 +26,6 @@ class Reading:
 
     indexed: frozenset[str] = frozenset()
     """Names written with an observation's index, as x in `x_i`."""
+
+    known: frozenset[str] = frozenset()
+    """Names that a clause calls known, as in `where m is known`."""

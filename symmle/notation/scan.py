@@ -21,6 +21,7 @@ _ENDS_COMMAND = re.compile(r" (?=[A-Za-z])")  # LaTeX needs this space, so it se
 _GLUED_DIGITS = re.compile(r"[0-9]+(?![0-9_({\[]|\.[0-9])")
 _DOTS = re.compile(r"\.(?: ?\.)+")
 _ROW = re.compile(r"\\\\\[[-0-9. ]+(?:pt|ex|em|mm|cm)\]")
+_OPENING_BAR = re.compile(r"(?:\\(?:left|[bB]igg?l)\s*(?:\||\\l?vert)|\\lvert)")
 _OPEN_END = re.compile(r"\\right\s*\.")
 _SIGN = re.compile(
     "|".join(
@@ -86,6 +87,8 @@ class _Scanner:
         if (found := self.match(lexicon.SPACE)) or (char == "~" and self.latex):
             self.gap = WIDE if self.gap else SPACED
             return self.emit(found.end() if found else self.at + 1)
+        if found := self.match(_OPENING_BAR):
+            return self.emit(found.end(), ("OPEN", "|"))
         if found := self.match(_OPEN_END):
             return self.emit(found.end(), ("CLOSE", "."))
         if found := self.match(lexicon.INVISIBLE):
@@ -160,7 +163,7 @@ class _Scanner:
         if char in GREEK.values():
             digits = _GLUED_DIGITS.match(self.text, end)
             end = digits.end() if digits else end
-            return self.emit(end, ("NAME", canonical(self.text[self.at : end])))
+            return self.emit(end, ("WORD" if digits else "NAME", canonical(self.text[self.at : end])))
         if char in "″‴":
             return self.emit(end, *[("PRIME", "'")] * len(unicodedata.normalize("NFKC", char)))
         top, _, bottom = unicodedata.normalize("NFKC", char).partition("⁄")

@@ -79,6 +79,10 @@ class _Run:
         self.factors: list[Factor] = []  # the leftmost is last
 
     def push(self, items: Sequence[Node]) -> _Run:
+        if items[0].matches("NUMBER", "0") and items[1:] and items[1].kind not in ("MUL", "DIV"):
+            raise Unreadable(
+                "this follows a 0 with no sign between them.", items[1], "Add a comma or a sign."
+            )
         items = joined_calls(self.builder, folded(items, "prod"))
         for before, item in reversed(list(zip([NOTHING, *items], items, strict=False))):
             if item.kind in ("MUL", "DIV"):

@@ -86,6 +86,13 @@ def _statements(builder: WorkBuilder, run: Sequence[Node]) -> list[Statement]:
     if unusable := next((s for s in sides[1::2] if s.value in ("in", "notin", "~")), None):
         raise Unreadable("a line with this sign cannot be marked.", unusable)
     last, held = cases.by_cases(builder, [sides[-1], *clauses])
+    if (
+        sides[-1].kind == "NUMBER"
+        and last.is_Number
+        and last != 0
+        and (last >= 10 or sides[-2:][0].value == "≈")
+    ):
+        last = Rounded(sides[-1].value)  # a result, and not a coefficient
     terms = (*map(builder.value, sides[:-1:2]), last)
     whole = sp.Tuple(*terms, *held)
     limits.check_length(whole)

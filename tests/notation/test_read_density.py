@@ -52,6 +52,7 @@ CONTINUOUS = {
         r"f_{X|\Lambda}(x \mid \lambda) = \lambda e^{-\lambda x}.",
         r"\begin{equation} f(x) = \lambda e^{-\lambda x} \tag{1} \end{equation}",
         r"\begin{align*} f(x;\lambda) &= \lambda e^{-\lambda x} \end{align*}",
+        r"{\displaystyle f(x;\lambda )=\lambda e^{-\lambda x}}",
         r"\[ \displaystyle f(x\,|\,\lambda)=\lambda\cdot e^{-\lambda\cdot x} \]",
         "lambda*np.exp(-lambda*x)",
         "f(xi) = λ e^(-λ xi)",
@@ -95,8 +96,11 @@ CONTINUOUS = {
         "1/2b e^(-|x-μ|/b)",
         r"f(x|\mu,b)=\frac{1}{2b}\exp\left(-\frac{\lvert x-\mu\rvert}{b}\right)",
         r"\frac1{2b}e^{-\left|\frac{x-\mu}b\right|}",
+        r"\frac1{2b}e^{-\mid x-\mu\mid/b}",
         "exp(-abs(x-mu)/b)/(2b)",
     ],
+    theta * 2**theta / x ** (theta + 1): ["θ2^θx^{-(θ+1)}", "theta2^theta/x^(theta+1)"],
+    Abs(a + b * Abs(x - 1) - k): [r"\left|a + b \left|x - 1\right| - k\right|", "|a + b*|x - 1| - k|"],
     log(theta) * theta**x: [r"\theta^x\ln\theta", r"(\log_e \theta)\theta^x", "ln θ · θ^x", "θ^x lnθ"],
     x ** sp.Rational(1, 3) * sp.sin(x) ** 2: [r"\sqrt[3]{x}\sin^2 x", "∛x sin²(x)", "cbrt(x)*sin(x)^2"],
     on(1 / theta, x > 0, x < theta): [
@@ -116,6 +120,7 @@ CONTINUOUS = {
         "1/θ (0<x<θ)",
         "1/θ 𝟙{0<x<θ}",
         "1/θ I(0,θ)(x)",
+        r"\frac1\theta\quad x\,\epsilon\,(0,\theta)",
         "1/θ, x∈]0;θ[",
         "1/θ, x ∈ [0, θ), where θ > 0 is unknown",
         r"\frac{1}{\theta}\chi_{[0,\theta]}(x)",
@@ -272,6 +277,12 @@ def test_head_and_indices_are_kept():
     reading = read_density(r"g(y_i \mid \beta_1, x_0) = \beta_1 x_i y_i")[0]
     assert (reading.head, reading.variables, reading.params) == ("g", ("y",), ("beta1", "x0"))
     assert reading.indexed == {"x", "y"}
+
+
+def test_clauses_say_which_names_are_known():
+    reading = read_density("a x^(a-1)/b^a, 0 < x < b, where a > 1 is known and b is unknown")[0]
+    assert reading.known == {"a"}
+    assert reading.conditions[-1] == (a > 1)
 
 
 def test_decimals_are_exact():

@@ -40,6 +40,7 @@ from symmle.notation.read import read_conditions, read_density
         ("0: p, 0: 1 - p", "0", "listed twice"),
         ("theta, y in Omega", "Omega", "not a set"),
         (r"\sum_{k=0}^{\infty} \theta^k y", "k=0", "whole sample"),
+        ("theta, y > 0 mostly", "mostly", "no sign between"),
         ("y!!", "y!!", "double factorial"),
     ],
 )

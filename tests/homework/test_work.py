@@ -1,0 +1,137 @@
+"""Whole submissions: what follows from what, what a student is told, and the limits."""
+
+import math
+import re
+
+import pytest
+
+import symmle
+from symmle.api.marking import check_many
+
+RATE = "lambda*exp(-lambda*y)"
+UNIFORM = "1/theta, 0 <= y <= theta"
+
+
+def verdicts(marking):
+    return [line.verdict for line in marking.lines]
+
+
+def test_misprinted_poisson_log_likelihood_is_caught():
+    work = "L(θ) = e^(-nθ) θ^Σy / ∏y!\nl(θ) = −nθ + log Σy − log θ · Σy!"
+    marking = symmle.check("exp(-theta)*theta**y/factorial(y)", work)
+    assert verdicts(marking) == ["right", "wrong"]
+    assert marking.first_wrong.number == 2
+
+
+def test_lines_that_follow_from_a_wrong_one_are_told_apart_from_new_mistakes():
+    work = "L = λ e^(-λΣy)\nl = ln λ - λΣy\nl'(λ) = 1/λ - Σy = 0\n1 = λΣy\nλ̂ = 1/Σy\nλ̂ = Σy\nλ̂ = 1/ȳ"
+    assert verdicts(symmle.check(RATE, work)) == ["wrong", *["follows"] * 4, "wrong", "right"]
+
+
+def test_wrong_estimate_carries_into_the_next_one():
+    assert verdicts(symmle.check("normal", "μ̂ = Σy\nσ̂² = Σ(y-Σy)²/n")) == ["wrong", "follows"]
+
+
+def test_wrong_bias_carries_into_the_mean():
+    assert verdicts(symmle.check(UNIFORM, "bias = θ/n\nE[θ̂] = θ + Bias(θ̂) = θ + θ/n")) == ["wrong", "follows"]
+
+
+def test_align_block_is_marked_row_by_row():
+    work = r"""Taking logs,
+\begin{align*}
+\ell(\mu,\sigma^2) &= \sum_{i=1}^n \ln f(y_i) \\
+&= -\frac n2\ln(2\pi\sigma^2) \\
+&\quad - \frac{1}{2\sigma^2}\sum_{i=1}^n (y_i-\mu)^2 \\
+&= -\frac n2\ln(2\pi\sigma^2) + \frac{1}{2\sigma^2}\sum_{i=1}^n (y_i-\mu)^2
+\end{align*}"""
+    marking = symmle.check("normal", work)
+    assert [(line.number, line.verdict) for line in marking.lines] == [
+        (3, "right"),
+        (4, "right"),
+        (6, "wrong"),
+    ]
+    assert [prose.number for prose in marking.skipped] == [1]
+
+
+def test_own_abbreviations_are_written_out():
+    work = "Let s^2 = Σ(y_i - ȳ)^2/(n-1)\nμ̂ = ȳ\nσ̂² = (n-1)s²/n"
+    marking = symmle.check("normal", work)
+    assert marking.correct
+    assert marking.finished
+
+
+def test_counterexample_can_be_checked_with_a_calculator():
+    example = symmle.check(RATE, "mle = 1/sum(y)").to_dict()["lines"][0]["counterexample"]
+    *sample, yours, right = map(float, re.findall(r"\d+(?:\.\d+)?", example))
+    assert len(sample) <= 4
+    assert yours == pytest.approx(1 / sum(sample), rel=5e-3)
+    assert right == pytest.approx(len(sample) / sum(sample), rel=5e-3)
+
+
+def test_counterexample_for_a_log_likelihood_compares_changes():
+    example = symmle.check(RATE, "l = ln λ - λΣy").to_dict()["lines"][0]["counterexample"]
+    *sample, start, end, yours, right = map(float, re.findall(r"-?\d+(?:\.\d+)?", example.replace("−", "-")))
+    fall = (end - start) * sum(sample)
+    assert yours == pytest.approx(math.log(end / start) - fall, rel=5e-3)
+    assert right == pytest.approx(len(sample) * math.log(end / start) - fall, rel=5e-3)
+
+
+def test_constants_may_be_dropped_but_a_garbled_one_earns_a_remark():
+    lines = symmle.check("poisson", "l = Σy ln λ - nλ\nl = Σy ln λ - nλ - ln Σy").to_dict()["lines"]
+    assert [line["verdict"] for line in lines] == ["right", "right"]
+    assert lines[0]["hint"] is None
+    assert "does not move the maximum" in lines[1]["hint"]
+
+
+def test_stuck_student_is_pointed_at_the_support_without_the_answer():
+    work = "L = 1/θ^n\nl = -n ln θ\n-n/θ = 0"
+    marking = symmle.check(UNIFORM, work)
+    assert marking.correct
+    assert not marking.finished
+    assert "1{yᵢ ≤ θ} is missing" in marking.to_dict()["lines"][0]["hint"]
+    assert "lie in the support" in marking.to_dict()["advice"][0]
+    assert "y₍ₙ₎" not in str(marking)
+    assert "θ̂ = y₍ₙ₎" in str(symmle.check(UNIFORM, work, reveal=True))
+
+
+@pytest.mark.parametrize(
+    ("density", "assume", "answer"),
+    [
+        ("binomial(100, y) p^y (1-p)^(100-y)", "1/2 <= p <= 1", "ybar/100"),
+        ("exp(-(y - m)**2*50)/sqrt(pi/50)", "m <= 40", "ybar"),
+    ],
+)
+def test_restriction_that_ordinary_samples_never_reach_is_still_caught(density, assume, answer):
+    assert symmle.check(density, answer, assume=[assume]).first_wrong.slip == "restriction ignored"
+
+
+def test_one_bad_submission_does_not_stop_the_rest():
+    works = {"a": "1/ybar", "b": symmle.SymmleError("not text"), "c": "", "d": "l = 1\n" * 1001, "e": "ybar"}
+    results = check_many(RATE, works).works
+    assert (results["a"].correct, results["e"].correct) == (True, False)
+    assert all(isinstance(results[name], symmle.SymmleError) for name in "bcd")
+    assert "the limit is 1,000" in str(results["d"])
+
+
+def test_students_text_stays_text():
+    marking = symmle.check(RATE, '<script>alert(1)</script>\n=HYPERLINK("x")\n\\input{notes} = 1')
+    assert "<script>" not in marking.render("html")
+    assert r"\input{" not in marking.render("latex")
+    assert not re.search(r'(^|,)"?=', marking.render("csv"), re.MULTILINE)
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        "T = 10^9\nl = 9^T",
+        "l = 9^(10^9 c)",
+        "mle = 9^(10^9 λ̂/λ)",
+        "l = exp(exp(exp(exp(10 λ Σy))))",
+        "mle = (Σ 9y)^(10^9)",
+        "mle = gamma(exp(Σy^20))",
+        "A1 = Σy\n" + "".join(f"A{k + 1} = ln A{k} + e^A{k}\n" for k in range(1, 20)) + "mle = A20",
+    ],
+    ids=lambda work: work[:20],
+)
+def test_huge_numbers_do_not_hang_the_marker(work):
+    assert not symmle.check(RATE, work).correct
