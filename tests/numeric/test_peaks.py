@@ -1,0 +1,156 @@
+"""Smooth interior peaks: their place, their errors, and their indifference to units and size."""
+
+import pickle
+from fractions import Fraction
+
+import mpmath
+import numpy as np
+import pytest
+import sympy as sp
+from pytest import approx
+from scipy import optimize, special, stats
+
+from symmle.errors import SymmleError
+
+WEIBULL = ("k/s*(y/s)**(k-1)*exp(-(y/s)**k)", "y > 0", "k > 0", "s > 0")
+GAMMA = ("y**(a-1)*exp(-y/s)/(gamma(a)*s**a)", "y > 0", "a > 0", "s > 0")
+CAUCHY = ("1/(pi*s*(1+((y-m)/s)**2))", "-oo < y < oo", "s > 0")
+GEV = ("(1+c*(y-m)/s)**(-1/c-1)*exp(-(1+c*(y-m)/s)**(-1/c))/s", "1+c*(y-m)/s > 0", "s > 0")
+LINE = ("exp(-(y-a-b*x)**2/(2*s**2))/(s*sqrt(2*pi))", "-oo < y < oo", "s > 0")
+BELL = "exp(-(y-{0})**2/(2*{1}**2))/({1}*sqrt(2*pi))"
+MIXTURE = f"p*{BELL.format('a', 's')} + (1-p)*{BELL.format('b', 't')}"
+
+
+def weibull_shape(y):
+    logs = np.log(y / y.max())
+    return optimize.brentq(
+        lambda k: 1 / k + logs.mean() - special.softmax(k * logs) @ logs, 0.01, 1e4, xtol=1e-14
+    )
+
+
+@pytest.mark.parametrize("size", [5, 200, 150_000])
+def test_weibull_shape_solves_its_score_equation_at_any_size(problem, rng, size):
+    y = 3 * rng.weibull(1.7, size)
+    assert problem(*WEIBULL)(y).at["k"] == approx(weibull_shape(y), rel=1e-9)
+
+
+@pytest.mark.parametrize("shape", [0.02, 3, 1e5])
+def test_gamma_shape_of_any_size(problem, rng, shape):
+    y = rng.gamma(shape, size=40)
+    with mpmath.workdps(40):
+        gap = mpmath.log(mpmath.fsum(y) / 40) - mpmath.fsum(map(mpmath.log, y)) / 40
+        exact = mpmath.findroot(
+            lambda a: mpmath.log(a) - mpmath.digamma(a) - gap, (0.5 / gap, 1 / gap), "anderson"
+        )
+    assert problem(*GAMMA)(y).at["a"] == approx(float(exact), rel=1e-8)
+
+
+@pytest.mark.parametrize(("factor", "offset"), [(1e-9, 0), (1e12, 0), (1, 1e7)])
+@pytest.mark.parametrize("model", [CAUCHY, GEV])
+def test_units_change_nothing(problem, rng, model, factor, offset):
+    fit, y = problem(*model), stats.genextreme.rvs(0.3, size=40, random_state=rng)
+    plain, moved = fit(y), fit(y * factor + offset)
+    assert moved.status == plain.status
+    assert (moved.at["m"] - offset) / factor == approx(plain.at["m"], abs=1e-7)
+    assert moved.se["s"] / factor == approx(plain.se["s"], rel=1e-6)
+
+
+def test_weights_equal_repeated_rows_in_any_order(problem, rng):
+    fit, y, weights = problem(*CAUCHY), rng.standard_cauchy(9), rng.integers(1, 5, 9)
+    repeated = fit(rng.permutation(np.repeat(y, weights)))
+    assert fit(y, weights=1.0 * weights).at == approx(repeated.at, rel=1e-10)
+
+
+def test_the_highest_of_many_peaks_wins(problem, rng):
+    fit, samples = problem("1/(pi*(1+(y-m)**2))"), 25 * rng.standard_cauchy((12, 9))
+    for y, batched in zip(samples, fit.batch(samples)["m"], strict=True):
+        grid = (y[:, None] + np.linspace(-1, 1, 2001)).ravel()
+        best = grid[stats.cauchy.logpdf(y[:, None], grid).sum(axis=0).argmax()]
+        assert (fit(y).at["m"], batched) == approx((best, best), abs=2e-3)
+
+
+def test_a_twin_peak_is_mentioned(problem):
+    found = problem("1/(pi*(1+(y-m)**2))")([-3, 3])
+    assert abs(found.at["m"]) == approx(8**0.5)
+    assert "just as high" in found.notes
+
+
+def test_a_mixture_gives_the_fixed_point_of_em_as_a_local_peak(problem, rng):
+    y = np.r_[rng.normal(0, 1, 70), rng.normal(4, 0.5, 30)]
+    weight, means, sds = np.array([0.7, 0.3]), np.array([0.0, 4]), np.array([1, 0.5])
+    for _ in range(300):
+        shares = special.softmax(np.log(weight) + stats.norm.logpdf(y[:, None], means, sds), axis=1)
+        weight, means = shares.mean(axis=0), y @ shares / shares.sum(axis=0)
+        sds = np.sqrt(((y[:, None] - means) ** 2 * shares).sum(axis=0) / shares.sum(axis=0))
+    found = problem(MIXTURE, "-oo < y < oo", "0 < p < 1", "s > 0", "t > 0", "a < b")(y)
+    assert [found.at[name] for name in "pabst"] == approx([weight[0], *means, *sds], rel=1e-8)
+    assert found.status == "local"
+
+
+@pytest.mark.parametrize("offset", [0, 1e5, 1e9])
+def test_regression_keeps_its_digits_on_an_uncentred_covariate(problem, rng, offset):
+    x = offset + rng.normal(size=25)
+    y = 2 * (x - offset) + rng.normal(size=25)
+    centred = np.array([float(Fraction(v) - sum(map(Fraction, x)) / 25) for v in x])
+    found = problem(*LINE, covariates=["x"])(y, x=x)
+    assert found.at["b"] == approx(centred @ y / (centred @ centred), rel=1e-7)
+    assert found.se["b"] == approx(found.at["s"] / np.linalg.norm(centred), rel=1e-6)
+
+
+def test_collinear_covariates_are_reported_and_the_rest_is_still_estimated(problem, rng):
+    x, y = rng.normal(size=(2, 20))
+    density = LINE[0].replace("b*x", "b*x-c*z")
+    found = problem(density, *LINE[1:], covariates=["x", "z"])(y, x=x, z=3 * x)
+    line = stats.linregress(x, y)
+    assert found.at["b"] + 3 * found.at["c"] == approx(line.slope)
+    assert found.irregular == {"b", "c"}
+    assert found.se["a"] == approx(line.intercept_stderr * (18 / 20) ** 0.5)
+
+
+def test_a_limit_at_the_end_of_the_support_has_no_slope_but_still_fits(problem, rng):
+    low = np.floor(3 * rng.weibull(1.3, 60))
+    fit = problem(*WEIBULL, role="interval")
+    at_zero, above = fit(low, upper=low + 1), fit(low + 1e-13, upper=low + 1)
+    assert at_zero.at == approx(above.at, rel=1e-7)
+    assert at_zero.se == approx(above.se, rel=1e-5)
+
+
+def test_a_fixed_parameter_stays_and_adds_no_error(problem, rng):
+    y = rng.gamma(2, 3, 30)
+    found = problem(*GAMMA)(y, fixed={"a": 2.0}, start={"s": 1e6})
+    assert found.at == approx({"a": 2, "s": y.mean() / 2})
+    assert found.se["s"] == approx(found.at["s"] / 60**0.5)
+
+
+def test_a_parameter_cannot_be_fixed_outside_its_range(problem):
+    with pytest.raises(SymmleError, match="a cannot be fixed at -1"):
+        problem(*GAMMA)([1, 2], fixed={"a": -1.0})
+
+
+def test_only_a_proved_peak_is_global(problem, rng):
+    y = rng.gamma(2, 3, 30)
+    assert (problem(*GAMMA, concave=True)(y).status, problem(*GAMMA)(y).status) == ("global", "searched")
+
+
+def test_batch_agrees_with_an_independent_root(problem, rng):
+    samples = rng.weibull(1.5, (30, 40))
+    samples[3] = 2.0
+    shapes = problem(*WEIBULL).batch(samples)["k"]
+    assert np.isnan(shapes[3])
+    assert np.delete(shapes, 3) == approx([weibull_shape(y) for y in np.delete(samples, 3, axis=0)], rel=1e-9)
+
+
+def test_information_is_the_exact_hessian(problem, rng):
+    fit, y = problem(*CAUCHY), rng.standard_cauchy(4)
+    m, s = fit.maximiser.params
+    exact = -sp.hessian(sum(sp.log(s / (s**2 + (v - m) ** 2)) for v in y), (m, s)).subs({m: 0.3, s: 1.2})
+    assert fit.maximiser.information(fit.sample(y), {m: 0.3, s: 1.2}) == approx(
+        np.array(exact, float), rel=1e-12
+    )
+
+
+def test_it_survives_pickling(problem):
+    fit = problem(*WEIBULL)
+    y = np.array([1.0, 2, 4])
+    found = pickle.loads(pickle.dumps(fit.maximiser))(fit.sample(y))
+    assert next(iter(found.point.values())) == approx(weibull_shape(y))
