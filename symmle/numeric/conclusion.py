@@ -18,7 +18,7 @@ _NARROW = 1.5  # in steps, so between a fourth and a fifth of the first guess
 def conclusion(terrain: Terrain, outcomes: list[Outcome], concave: bool) -> Maximum:
     params = terrain.atlas.loglik.params
     names = [param.name for param in params]
-    best = decisive(_without_spurious(terrain.box, outcomes))
+    best = decisive(_without_spurious(terrain, outcomes))
     found = (highest(o for o in outcomes if o.kind == kind) for kind in ("spike", "limit"))
     escapes = [o for o in found if o and (best.kind != "peak" or o.above(best))]
     if best.kind == "limit" and not (best.goes or best.edges):
@@ -38,18 +38,20 @@ def conclusion(terrain: Terrain, outcomes: list[Outcome], concave: bool) -> Maxi
     )
 
 
-def _without_spurious(box: Box, outcomes: list[Outcome]) -> list[Outcome]:
+def _without_spurious(terrain: Terrain, outcomes: list[Outcome]) -> list[Outcome]:
     """Drop peaks at the foot of a spike, such as a mixture has wherever two observations happen to be close.
 
     A peak with a scale far below the data's has to be that much higher than the others.
     """
-    if not any(outcome.kind == "spike" for outcome in outcomes):
-        return outcomes
     peaks = [o for o in outcomes if o.kind == "peak" and not (o.edges or o.loose)]
+    if len(peaks) < 2 or not any(outcome.kind == "spike" for outcome in outcomes):
+        return outcomes
+    box = terrain.box
     is_scale = (box.low == 0) & (box.high == np.inf)
-    merits = [o.height - 2 * np.maximum(-box.travel(o.point)[is_scale] - _NARROW, 0).sum() for o in peaks]
-    best = peaks[int(np.argmax(merits))] if peaks else None
-    return [o for o in outcomes if not (best and o.above(best) and any(o is peak for peak in peaks))]
+    best = max(
+        peaks, key=lambda o: o.height - 2 * np.maximum(-box.travel(o.point)[is_scale] - _NARROW, 0).sum()
+    )
+    return [o for o in outcomes if not (o.above(best) and any(o is peak for peak in peaks))]
 
 
 def _listed(words: Iterable[str]) -> str:

@@ -13,31 +13,24 @@ from typing import Any, NamedTuple
 from symmle.numeric.elementwise import nearly_all, where
 
 
-class Frame(NamedTuple):
-    """For each free parameter: its index, its ends, and 1/unit if it has no end, else 0."""
+class Axis(NamedTuple):
+    """A free parameter. `slack` is 1/unit if it has no end, and else 0."""
 
-    free: Sequence[int]
-    low: Sequence[Any]
-    high: Sequence[Any]
-    slack: Sequence[Any]
+    at: int
+    low: Any
+    high: Any
+    slack: Any
 
-    def stretch(self, point: Sequence[Any]) -> tuple[list[Any], list[Any]]:
-        """Return the rates and the bends of `Box.stretch`."""
-        rates, bends = [], []
-        for index, low, high, slack in zip(*self, strict=True):
-            down, up = 1 / (point[index] - low), 1 / (high - point[index])
-            rates.append(1 / (down + up + slack))
-            bends.append(rates[-1] * (down - up))
-        return rates, bends
+    def stretch(self, value: Any) -> tuple[Any, Any]:
+        """Return the rate and the bend of `Box.stretch`, for one number."""
+        down, up = 1 / (value - self.low), 1 / (self.high - value)
+        rate = 1 / (down + up + self.slack)
+        return rate, rate * (down - up)
 
-    def move(
-        self, point: Sequence[Any], rates: list[Any], bends: list[Any], steps: Sequence[Any]
-    ) -> list[Any]:
-        """Take steps shorter than 2. The rational function agrees with `Box.move` to second order."""
-        moved = list(point)
-        for index, rate, bend, step in zip(self.free, rates, bends, steps, strict=True):
-            moved[index] = point[index] + rate * step / (1 - 0.5 * bend * step)
-        return moved
+
+def moved(value: Any, rate: Any, bend: Any, step: Any) -> Any:
+    """Take a step shorter than 2. The rational function agrees with `Box.move` to second order."""
+    return value + rate * step / (1 - 0.5 * bend * step)
 
 
 class Root(NamedTuple):
@@ -45,46 +38,51 @@ class Root(NamedTuple):
     found: Any
     """The steps shrank quadratically, and the curvature is that of a peak."""
 
+    values: Sequence[Any]
+    """What `slopes` gave last."""
+
+    curvatures: list[Any]
+    """The diagonal of the information, in steps."""
+
     factor: list[list[Any]]
-    """The information in steps, as L·D·Lᵀ with D on the diagonal."""
+    """The information as L·D·Lᵀ, with D on the diagonal."""
 
     def variances(self) -> list[Any]:
         """Return the squared standard errors, in steps."""
         count = len(self.factor)
-        return [_solve(self.factor, [float(i == j) for j in range(count)])[i] for i in range(count)]
-
-    def curvatures(self) -> list[Any]:
-        """Return the diagonal of the information."""
-        factor = self.factor
-        return [row[-1] + sum(x * x * factor[k][k] for k, x in enumerate(row[:-1])) for row in factor]
+        return [_solve(self.factor, [0.0] * i + [1.0] + [0.0] * (count - i - 1))[i] for i in range(count)]
 
 
-def newton(slopes: Callable[..., Any], frame: Frame, point: list[Any], accuracy: float, rounds: int) -> Root:
+def newton(
+    slopes: Callable[..., Any], axes: list[Axis], start: list[Any], accuracy: float, rounds: int
+) -> Root:
     """`slopes(*point)` gives the score, then the Hessian's lower triangle. `accuracy` is in steps."""
-    previous, count = inf, len(point)
+    point, previous = list(start), inf
     for _ in range(rounds):
         values = slopes(*point)
-        rates, bends = frame.stretch(point)
-        score, factor = [], []
-        for i, rate, bend in zip(frame.free, rates, bends, strict=True):
-            first = count + i * (i + 1) // 2
-            score.append(values[i] * rate)
-            row = [
-                -values[first + j] * rate * other
-                for j, other in zip(frame.free[: len(score)], rates, strict=False)
-            ]
-            row[-1] = row[-1] - score[-1] * bend
+        charts, score, curvatures, factor = [], [], [], []
+        for axis in axes:
+            index = axis.at
+            rate, bend = axis.stretch(point[index])
+            charts.append((index, rate, bend))
+            first, slope = len(point) + index * (index + 1) // 2, values[index] * rate
+            row = [-values[first + other] * rate * its_rate for other, its_rate, _ in charts]
+            row[-1] = row[-1] - slope * bend
+            score.append(slope)
+            curvatures.append(row[-1])
             factor.append(row)
         definite = _factorise(factor)
-        steps = _solve(factor, score)
-        size = sum(step * step for step in steps) ** 0.5
-        share = (1 + 2 * size * size) ** -0.5  # no step more than doubles a positive parameter
-        point = frame.move(point, rates, bends, [share * step for step in steps])
-        found = definite & (size * size < accuracy) & ((size < 0.02 * previous) | (size < 1e3 * accuracy))
-        if nearly_all(found | (size != size)):
+        steps, square = _solve(factor, score), 0.0
+        for step in steps:
+            square = square + step * step
+        share = (1 + 2 * square) ** -0.5  # no step much more than doubles a positive parameter
+        for position, (index, rate, bend) in enumerate(charts):
+            point[index] = moved(point[index], rate, bend, share * steps[position])
+        if nearly_all((square < accuracy) | (square != square)):
             break
-        previous = size
-    return Root(point, found, factor)
+        previous = square
+    found = (square < accuracy) & ((square < 4e-4 * previous) | (square < 1e6 * accuracy**2))
+    return Root(point, found & definite, values, curvatures, factor)
 
 
 def _factorise(matrix: list[list[Any]]) -> Any:
@@ -104,8 +102,8 @@ def _factorise(matrix: list[list[Any]]) -> Any:
     return definite
 
 
-def _solve(factor: list[list[Any]], right: list[Any]) -> list[Any]:
-    x = list(right)
+def _solve(factor: list[list[Any]], x: list[Any]) -> list[Any]:
+    """Overwrite the right-hand side `x` with the solution."""
     for i, row in enumerate(factor):
         for k in range(i):
             x[i] = x[i] - row[k] * x[k]

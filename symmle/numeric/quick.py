@@ -18,7 +18,7 @@ from symmle.kernels.data import Array, Sample
 from symmle.kernels.subsets import collapsed, row_count, thinned
 from symmle.numeric.atlas import Atlas
 from symmle.numeric.elementwise import some
-from symmle.numeric.newton import Frame, Root, newton
+from symmle.numeric.newton import Axis, Root, moved, newton
 from symmle.numeric.surface import Landscape
 from symmle.numeric.terrain import SEARCHED_ROWS, is_large
 
@@ -43,9 +43,9 @@ def quick_peak(
         if some(sure):
             return point, sure
     few = thinned(sample, SEARCHED_ROWS) if large else sample
-    point, sure, frame = _hill(atlas, atlas.textbook, few, few, held, start, concave)
+    point, sure, axes = _hill(atlas, atlas.textbook, few, few, held, start, concave)
     if large and some(sure):
-        point, found = polished(atlas.textbook, collapsed(sample), frame, point)
+        point, found = polished(atlas.textbook, collapsed(sample), axes, point)
         sure = sure & found
     return point, sure
 
@@ -58,40 +58,42 @@ def _hill(
     held: Mapping[int, float],
     start: Mapping[int, float],
     concave: bool,
-) -> tuple[list[Any], Any, Frame]:
+) -> tuple[list[Any], Any, list[Axis]]:
     low, high = atlas.bounds(sample)
     point, unit = atlas.starts.guess(glimpse, low, high, held)
     for index, value in start.items():
         if index not in held and low[index] < value < high[index]:
             point[index] = np.float64(value)
-    free = [index for index in range(len(point)) if index not in held]
-    slack = [1 / unit[i] if low[i] == -inf and high[i] == inf else 0.0 for i in free]
-    frame = Frame(free, [low[i] for i in free], [high[i] for i in free], slack)
+    axes = [
+        Axis(i, low[i], high[i], 1 / unit[i] if low[i] == -inf and high[i] == inf else 0.0)
+        for i in range(len(point))
+        if i not in held
+    ]
     slopes = landscape.shapes.bind(sample)
-    root = newton(slopes, frame, point, 1e-12, _ROUNDS)
+    root = newton(slopes, axes, point, 1e-12, _ROUNDS)
     sure = root.found
     if not some(sure):
-        return root.point, sure, frame
+        return root.point, sure, axes
     size = sum(rows.size for rows in sample.groups.values())
     variances = root.variances()
-    cancelling = 1 + slopes(*root.point)[-1] / size if landscape.is_reduced else 1
-    for variance, curvature in zip(variances, root.curvatures(), strict=True):
+    cancelling = 1 + root.values[-1] / size if landscape.is_reduced else 1
+    for variance, curvature in zip(variances, root.curvatures, strict=True):
         sure = sure & (variance * curvature * cancelling < _MAGNIFIED) & (variance < _VAGUE)
     if not concave:
         counted = size if landscape.is_reduced else np.minimum(size, row_count(sample) * 1.0)
-        sure = sure & _is_sharp(atlas, frame, variances, size, counted)
+        sure = sure & _is_sharp(atlas, axes, variances, size, counted)
     if not concave and some(sure):
         heights = slopes if landscape.is_reduced else landscape.values.bind(sample)
-        sure = sure & _falls_away(heights, frame, root, size)
-    return root.point, sure, frame
+        sure = sure & _falls_away(heights, axes, root, size)
+    return root.point, sure, axes
 
 
-def _is_sharp(atlas: Atlas, frame: Frame, variances: list[Any], size: Any, counted: Any) -> Any:
+def _is_sharp(atlas: Atlas, axes: list[Axis], variances: list[Any], size: Any, counted: Any) -> Any:
     """A subsample is weighted up to the whole, but only its own rows count as evidence."""
     sharp = True
-    for index, variance, slack in zip(frame.free, variances, frame.slack, strict=True):
+    for axis, variance in zip(axes, variances, strict=True):
         sharp = sharp & (variance * size < _SHARP**2 * counted)
-        if index in atlas.starts.locations and some(slack > 0):
+        if axis.at in atlas.starts.locations and some(axis.slack > 0):
             sharp = sharp & (variance * size > _BROAD**2)
     return sharp
 
@@ -102,21 +104,24 @@ def _rays(unbounded: tuple[bool, ...]) -> Array:
     directions = np.array(
         [d for d in product((-1, 0, 1), repeat=len(unbounded)) if sum(map(abs, d)) in (1, len(d))]
     )
-    distances = np.linspace(0, 1, 1 + 40 // len(directions))[1:] ** 1.5
+    distances = np.linspace(0, 1, 1 + max(3, 24 // len(directions)))[1:] ** 1.5
     return (np.where(unbounded, 6.0, 1.6) * directions).T[..., None] * distances
 
 
-def _falls_away(heights: Any, frame: Frame, root: Root, size: Any) -> Any:
-    rays = _rays(tuple(some(slack > 0) for slack in frame.slack))
-    steps = rays[..., None] if np.ndim(root.found) else rays
-    values = heights(*frame.move(root.point, *frame.stretch(root.point), list(steps)))[-2]
+def _falls_away(heights: Any, axes: list[Axis], root: Root, size: Any) -> Any:
+    rays, point = _rays(tuple(some(axis.slack > 0) for axis in axes)), list(root.point)
+    for axis, steps in zip(axes, rays[..., None] if root.found.ndim else rays, strict=True):
+        point[axis.at] = moved(point[axis.at], *axis.stretch(point[axis.at]), steps)
+    values = heights(*point)[-2]
     floor = np.maximum(values[:, :-1], values[:, 0].max(axis=0) - _DEEP * size)
     return ~(values[:, 1:] > floor).any(axis=(0, 1))
 
 
-def polished(landscape: Landscape, sample: Sample, frame: Frame, point: list[Any]) -> tuple[list[Any], Any]:
+def polished(
+    landscape: Landscape, sample: Sample, axes: list[Axis], point: list[Any]
+) -> tuple[list[Any], Any]:
     """Carry the peak of a subsample over to the whole, in as few passes as will do."""
     rows = row_count(sample)
     if rows > 4 * _STAGE * SEARCHED_ROWS:
-        point = newton(landscape.shapes.bind(thinned(sample, rows // _STAGE)), frame, point, 1e-4, 6).point
-    return newton(landscape.shapes.bind(sample), frame, point, min(1e-8, 1e-14 * max(rows, 100)), 8)[:2]
+        point = newton(landscape.shapes.bind(thinned(sample, rows // _STAGE)), axes, point, 1e-4, 6).point
+    return newton(landscape.shapes.bind(sample), axes, point, min(1e-8, 1e-14 * max(rows, 100)), 8)[:2]
