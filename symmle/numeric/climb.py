@@ -33,6 +33,7 @@ _BENT = [0, 2, 4]  # those that are also tried with a correction
 _EXACT = 1e-8  # after a Newton step as short as this, the next would be lost in rounding
 _PATIENCE = 6  # rounds without a rise, each with a hundredth of the radius
 _FIRM = 1e-7
+_MOST_BLUR = 1e-5  # any more would hide the rise of a spike
 _CHEAP = 2000  # lanes times rows
 
 
@@ -89,13 +90,10 @@ def _quadratic(surface: Surface, box: Box, now: Ends, free: Mask) -> tuple[Quadr
     """
     rate, bend = box.stretch(now.point)
     free = free & (rate > 0)
-    score, information = surface.mended_slopes(now.point, np.where(free, rate, 0.0))
-    diagonal = np.einsum("...ii->...i", information)
-    blur = np.fmin(
-        EPS * np.where(free, np.abs(now.point) * np.sqrt(np.abs(diagonal)), 0.0).sum(axis=-1), 1e-5
-    )
-    score = np.where(free, score * rate, 0.0)
-    information *= rate[..., :, None] * rate[..., None, :]
+    score, information = surface.scaled_slopes(now.point, np.where(free, rate, 0.0))
+    score, diagonal = np.where(free, score, 0.0), np.einsum("...ii->...i", information)
+    shaken = EPS * np.abs(now.point / rate) * np.sqrt(np.abs(diagonal))
+    blur = np.fmin(np.where(free, shaken, 0.0).sum(axis=-1), _MOST_BLUR)
     diagonal -= score * bend
     model = Quadratic(score, information, free, now.noise)
     if surface.landscape.has_covariates and (np.abs(model.firmness) < COLLINEAR).any():

@@ -66,7 +66,9 @@ def _number(value: float) -> str:
 def _path(names: list[str], outcome: Outcome) -> str:
     if not outcome.goes:
         where = (
-            "as an edge or kink of the density meets an observation, for one at" if outcome.edges else "at"
+            "as an edge or kink of the density meets an observation, for example at"
+            if outcome.edges
+            else "at"
         )
         return f"{where} {_point(names, outcome)}"
     return "as " + _listed(f"{names[i]} goes to {_number(end)}" for i, end in sorted(outcome.goes.items()))

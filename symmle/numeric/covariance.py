@@ -20,7 +20,8 @@ def covariance(terrain: Terrain, point: Array, irregular: Mask) -> Array:
     regular, varying = terrain.free & ~irregular, terrain.free
     information = terrain.surface.slopes(point)[1]
     if not np.isfinite(information[np.ix_(regular, regular)]).all():
-        information = terrain.surface.mended_slopes(point, regular * terrain.box.stretch(point)[0])[1]
+        scales = regular * terrain.box.stretch(point)[0]
+        information = terrain.surface.scaled_slopes(point, scales)[1] / np.outer(scales, scales)
     if (varying & irregular).any():
         information = _with_kinks(terrain, point, information, varying & irregular)
         varying = regular | (varying & ~_on_edges(terrain, point) & (information.diagonal() > 0))
@@ -29,13 +30,19 @@ def covariance(terrain: Terrain, point: Array, irregular: Mask) -> Array:
         basis = model.whitening()[0]
         model = _quadratic(terrain.surface.slopes_in(point, basis)[1], basis.any(axis=0), basis)
     is_peak = model.firmness[0] > 0 or ((varying & irregular).any() and not model.convex[0])
-    usable = regular & model.defined[0] & is_peak
+    usable = regular & model.defined[0] & (is_peak and not _has_loose_integer(terrain, point))
     return np.where(np.outer(usable, usable), model.inverse()[0], np.nan)
 
 
 def _quadratic(information: Array, free: Mask, basis: Array | None = None) -> Quadratic:
     no_floor = np.array([-np.inf])  # the parameters are in their own units, where no curvature is too slight
     return Quadratic(np.zeros((1, len(free))), information[None], free[None], no_floor, basis)
+
+
+def _has_loose_integer(terrain: Terrain, point: Array) -> bool:
+    """An integer inside its range is uncertain too, and errors that took it as known would be too small."""
+    inside = (index for index in np.flatnonzero(terrain.whole).tolist() if index not in terrain.atlas.choices)
+    return any(terrain.box.low[index] < point[index] < terrain.box.high[index] for index in inside)
 
 
 def _on_edges(terrain: Terrain, point: Array) -> Mask:

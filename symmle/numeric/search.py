@@ -8,7 +8,7 @@ import numpy as np
 
 from symmle.errors import NoMaximum
 from symmle.kernels.data import Array
-from symmle.kernels.subsets import thinned
+from symmle.kernels.subsets import row_count, thinned
 from symmle.numeric.climb import Ends
 from symmle.numeric.judge import judge
 from symmle.numeric.lattice import best_kinks, best_whole, with_wholes
@@ -18,6 +18,7 @@ from symmle.numeric.spikes import spike_elsewhere
 from symmle.numeric.terrain import SEARCHED_ROWS, Terrain, is_large
 
 _JUDGED = 8  # the most ends, other than plain peaks, that are followed up
+_OUTDONE = 15  # a peak this much lower on the subsample will not win on the whole
 
 
 def search(terrain: Terrain, hint: Mapping[int, float], concave: bool) -> list[Outcome]:
@@ -127,11 +128,13 @@ def _search_large(terrain: Terrain, given: list[Array], concave: bool) -> list[O
     outcomes = search(few, {}, concave)
     peaks = sorted((o for o in outcomes if o.kind == "peak"), key=lambda o: -o.height)[:3]
     cloud, heights = few.cloud(64)
-    starts = [o.point for o in peaks]
+    each_row = sum(rows.size for rows in few.sample.groups.values()) / row_count(few.sample)
+    starts = [o.point for o in peaks if peaks[0].height - o.height < _OUTDONE * each_row]
     if decisive(outcomes).kind != "peak" or decisive(outcomes).edges:
         starts += list(_spread(cloud, heights, 1))
     box, points = terrain.box, np.array(starts)
     points = np.where(points <= box.low, box.low + (points - few.box.low), points)
     points = np.where(points >= box.high, box.high - (few.box.high - points), points)
     points = terrain.walls.repair(terrain.allowed(np.vstack([*given, points])))
-    return _from(terrain, points, cloud, concave) + [o for o in outcomes if o.kind == "spike"][:1]
+    spikes = [o for o in outcomes if o.kind == "spike" and peaks]  # else the subsample may be to blame
+    return _from(terrain, points, cloud, concave) + spikes[:1]

@@ -27,6 +27,7 @@ Mask = NDArray[np.bool_]
 EPS = float(np.finfo(float).eps)
 LEEWAY = 16 * EPS  # how far past an edge, relative to its terms, rounding may put a point that is on it
 _DIFFERENCE = 1e-4
+_VAST = 1e150  # the curvature in such a scale underflows
 
 
 def magnitude(expr: sp.Expr) -> sp.Expr:
@@ -168,27 +169,29 @@ class Surface:
         far, near = np.maximum(rows, columns), np.minimum(rows, columns)
         return values[..., :count], -values[..., count + far * (far + 1) // 2 + near]
 
-    def mended_slopes(self, points: Array, scales: Array) -> tuple[Array, Array]:
-        """Return the slopes, from differences of heights where the formulas give 0·log 0 or the like.
+    def scaled_slopes(self, points: Array, scales: Array) -> tuple[Array, Array]:
+        """Return the slopes with each parameter measured in its scale, which is 0 if it does not matter.
 
-        `scales` holds a sizeable change of each parameter, or 0 for one that does not matter.
+        Where the formulas give 0·log 0 or leave the range of a float, differences of heights stand in.
         """
         score, information = self.slopes(points)
+        score, information = score * scales, information * scales[..., :, None] * scales[..., None, :]
         wanted = (scales > 0)[..., :, None] & (scales > 0)[..., None, :]
-        broken = np.asarray((wanted & ~np.isfinite(information + score[..., None])).any(axis=(-2, -1)))
+        sound = np.isfinite(information + score[..., None]) & (scales < _VAST)[..., None]
+        broken = np.asarray((wanted & ~sound).any(axis=(-2, -1)))
         if not broken.any():
             return score, information
-        steps = _DIFFERENCE * scales
-        shifts = np.moveaxis(steps[..., None] * np.eye(points.shape[-1]), -2, 0)
+        shifts = np.moveaxis(_DIFFERENCE * scales[..., None] * np.eye(points.shape[-1]), -2, 0)
 
         def rise(offsets: Array, sign: int) -> Array:
             return self.height(points + offsets)[0] + sign * self.height(points - offsets)[0]
 
-        first = (8 * rise(shifts, -1) - rise(2 * shifts, -1)) / 12
-        second = (rise(shifts[:, None] - shifts, 1) - rise(shifts[:, None] + shifts, 1)) / 4
-        second = np.moveaxis(second, (0, 1), (-2, -1)) / steps[..., None] / steps[..., None, :]
-        score = np.where(broken[..., None], np.moveaxis(first, 0, -1) / steps, score)
-        return score, np.where(broken[..., None, None], second, information)
+        first = (8 * rise(shifts, -1) - rise(2 * shifts, -1)) / (12 * _DIFFERENCE)
+        second = (rise(shifts[:, None] - shifts, 1) - rise(shifts[:, None] + shifts, 1)) / (
+            4 * _DIFFERENCE**2
+        )
+        score = np.where(broken[..., None], np.moveaxis(first, 0, -1), score)
+        return score, np.where(broken[..., None, None], np.moveaxis(second, (0, 1), (-2, -1)), information)
 
     def slopes_in(self, points: Array, basis: Array) -> tuple[Array, Array]:
         """Return the score and the information along the columns of a basis."""
