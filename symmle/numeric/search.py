@@ -85,31 +85,39 @@ def _ascend(terrain: Terrain, starts: Array, concave: bool) -> list[Outcome]:
     ends = terrain.climb(starts, rounds=15 if creased else 50)
     found = [ends[lane] for lane in np.flatnonzero(ends.height > -np.inf)]
     if creased and not concave:
-        leaders = ends.point[np.argsort(-ends.height)[:3]]
-        if is_large(terrain.sample):
-            found, leaders = (
-                [ends[int(ends.height.argmax())]],
-                judge(terrain, ends[int(ends.height.argmax())]).point[None],
-            )
+        order = np.argsort(-ends.height)
+        leaders = ends.point[order[:3]]
+        if is_large(terrain.sample):  # the scan is narrow there, so it has to begin at the top
+            found = [ends[order[0]]]
+            leaders = judge(terrain, found[0]).point[None]
         found += best_kinks(terrain, np.vstack([leaders, starts[:5]]))
-    return _judged(terrain, _distinct(found))
+    return (_judged_at_kinks if creased else _judged)(terrain, _distinct(found))
+
+
+def _is_outdone(end: Ends, outcomes: list[Outcome]) -> bool:
+    return any(o.kind == "peak" and end.height < o.height - 1e-6 for o in outcomes)
 
 
 def _judged(terrain: Terrain, ends: list[Ends]) -> list[Outcome]:
     """Judge every plain peak, and those other ends that may yet change the answer."""
-    creased = terrain.atlas.creased
-    outcomes = [judge(terrain, end) for end in ends if end.settled and not creased]
-    escapes: list[Array] = []
-    for count, end in enumerate([end for end in ends if creased or not end.settled][:_JUDGED]):
-        peak = highest(o for o in outcomes if o.kind == "peak")
-        lower = peak is not None and end.height < peak.height - 1e-6
-        hopeless = lower and (
-            count >= (1 if is_large(terrain.sample) else 4) if creased else end.faded or count >= 2
-        )
-        way = heading(end, terrain.box)
-        if not (hopeless or any((way == known).all() for known in escapes if not creased)):
+    outcomes = [judge(terrain, end) for end in ends if end.settled]
+    escapes: set[tuple[float, ...]] = set()
+    for count, end in enumerate([end for end in ends if not end.settled][:_JUDGED]):
+        way = tuple(heading(end, terrain.box))
+        hopeless = _is_outdone(end, outcomes) and (end.faded or count >= 2)
+        if not hopeless and (end.stationary or way not in escapes):
             outcomes.append(judge(terrain, end))
-            escapes += [way] * (outcomes[-1].kind != "peak")
+            if outcomes[-1].kind != "peak":
+                escapes.add(way)
+    return outcomes
+
+
+def _judged_at_kinks(terrain: Terrain, ends: list[Ends]) -> list[Outcome]:
+    """A kink stops a climb short of the top, so some of the lower ends are followed up too."""
+    outcomes: list[Outcome] = []
+    for count, end in enumerate(ends[:_JUDGED]):
+        if count < (1 if is_large(terrain.sample) else _JUDGED // 2) or not _is_outdone(end, outcomes):
+            outcomes.append(judge(terrain, end))
     return outcomes
 
 
