@@ -12,7 +12,7 @@ from symmle.estimation.cancellation import keeps_digits
 from symmle.estimation.margins import all_of, everywhere, inequality_gap, is_finite, least
 from symmle.kernels.data import Sample
 from symmle.kernels.statistics import Formulas
-from symmle.likelihood.facts import outer_statistics
+from symmle.likelihood.algebra import outer_statistics
 from symmle.model.substitution import substitute
 from symmle.notation.sample import Median, Order, columns_of
 from symmle.numeric.maximum import Maximum

@@ -17,7 +17,7 @@ import sympy as sp
 from symmle.kernels.data import Array, Rows
 from symmle.kernels.kernel import Kernel
 from symmle.kernels.subsets import collapsed_rows
-from symmle.likelihood.facts import outer_statistics
+from symmle.likelihood.algebra import outer_statistics
 from symmle.likelihood.loglik import LogLikelihood, Part
 from symmle.model.spans import span_of
 from symmle.notation.sample import Count, Indicator, Total, columns_of

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symmle.kernels.pickling import unevaluated
-from symmle.likelihood.facts import gaps_of
+from symmle.likelihood.gaps import gaps_of
 from symmle.notation.sample import Count, Largest, Smallest, columns_of
 
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 import sympy as sp
 from sympy.polys.rings import PolyElement, PolyRing
 
-from symmle.notation.sample import Column, Indicator, Statistic, Total, columns_of
+from symmle.notation.sample import Column, Count, Indicator, Statistic, Total, columns_of
 
 _MAX_DEGREE = 12  # a higher power, or a finer root, is one opaque factor: dense polynomials would blow up
 _MAX_ATOMS = 14  # factoring is exponential in the number of atoms at worst
@@ -161,3 +161,27 @@ def _polynomial(expr: sp.Expr, hidden: dict[sp.Expr, sp.Dummy]) -> sp.Expr:
     if not (times.is_Integer and abs(times) <= _MAX_DEGREE):
         times, unit = sp.sign(times), abs(times) * unit
     return result * hide(base**unit) ** times
+
+
+def row_form(expr: sp.Expr) -> sp.Expr | None:
+    """Return r such that `expr` is the sum of r over the rows, if `expr` is linear in sums of one sample."""
+    sums = {s for s in outer_statistics(expr) if isinstance(s, Total | Count)}
+    if len({s.size for s in sums}) != 1:
+        return None
+    size, row = next(iter(sums)).size, []
+    for term in sp.Add.make_args(expanded(expr)):
+        inside = [f for f in sp.Mul.make_args(term) if f in sums]
+        if len(inside) == 1:
+            each = Indicator(inside[0].row) if isinstance(inside[0], Count) else inside[0].row
+            row.append(term / inside[0] * each)
+        else:
+            row.append(term / size)
+    result = sp.Add(*row)
+    return None if sums <= outer_statistics(result) else result
+
+
+def outer_statistics(expr: sp.Basic) -> set[Statistic]:
+    """Return the statistics in `expr` that no other statistic holds."""
+    if isinstance(expr, Statistic):
+        return {expr}
+    return set().union(*map(outer_statistics, expr.args))

@@ -8,7 +8,8 @@ from dataclasses import replace
 import sympy as sp
 
 from symmle.errors import SymmleError
-from symmle.likelihood.facts import Facts, gaps_of
+from symmle.likelihood.facts import Facts
+from symmle.likelihood.gaps import gaps_of
 from symmle.likelihood.loglik import UPPER, LogLikelihood, Part, Role
 from symmle.likelihood.logs import log_of
 from symmle.likelihood.sums import by_function, total

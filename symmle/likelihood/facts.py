@@ -5,85 +5,46 @@ A free column stands for any one observation. Every answer is sound: "don't know
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symmle.likelihood.algebra import derivative, expanded, factored, linear, put
+from symmle.likelihood.algebra import derivative, factored, linear, put, row_form
+from symmle.likelihood.gaps import Gap, gaps_of
+from symmle.likelihood.signs import (
+    ANY,
+    NEGATIVE,
+    NONNEGATIVE,
+    ORDER_STATISTICS,
+    POSITIVE,
+    ZERO,
+    Signs,
+    direction,
+    plus,
+    sign_of_form,
+    times,
+)
 from symmle.likelihood.witnesses import Witnesses
 from symmle.model.model import Model
 from symmle.notation.sample import (
     Column,
-    Count,
     Indicator,
     Largest,
-    Mean,
-    Median,
-    Order,
     Smallest,
     Statistic,
-    Total,
     columns_of,
 )
-
-Signs = frozenset[int]
-ANY, ZERO, POSITIVE, NEGATIVE = frozenset({-1, 0, 1}), frozenset({0}), frozenset({1}), frozenset({-1})
-NONNEGATIVE, NONPOSITIVE = POSITIVE | ZERO, NEGATIVE | ZERO
 
 _EFFORT = 3  # how many bounds, factorings and case splits one proof may chain
 _FUEL = 1500  # bounds the work of one proof: each goal costs the square of its size
 _MAX_CASES = 12
 _MAX_TERMS = 24
-_ORDER_STATISTICS = (Smallest, Largest, Median, Order)
-_POSITIVE_FUNCTIONS = (sp.exp, sp.cosh, sp.erfc, sp.sech)
-_SIGN_KEEPING = (sp.sinh, sp.tanh, sp.atan, sp.erf, sp.sign, sp.asinh, sp.atanh, sp.asin)
 _JUMPS = (Indicator, sp.Piecewise, sp.floor, sp.ceiling, sp.Mod, sp.sign, sp.tan, sp.cot, sp.Max, sp.Min)
 _JUMPS += (sp.Derivative,)  # no number can be put into it
-
-
-@dataclass(frozen=True)
-class Gap:
-    """The fact expr > 0, or expr >= 0."""
-
-    expr: sp.Expr
-    strict: bool
-    every_row: bool = True
-
-    def at(self, values: Mapping[sp.Symbol, sp.Expr]) -> Gap:
-        return replace(self, expr=self.expr.xreplace(values))
-
-
-def gaps_of(condition: sp.Basic, whole: bool = True) -> tuple[Gap, ...]:
-    """Return the inequalities that a condition implies; with `whole`, k > 0 for an integer is k >= 1."""
-    if isinstance(condition, sp.And):
-        return tuple(gap for part in condition.args for gap in gaps_of(part))
-    if isinstance(condition, sp.Contains) and isinstance(condition.args[1], sp.FiniteSet):
-        x, members = condition.args
-        return Gap(x - sp.Min(*members), False), Gap(sp.Max(*members) - x, False)
-    if isinstance(condition, Relational) and condition.rel_op in ("<", "<=", ">", ">="):
-        gap = condition.gts - condition.lts
-        if gap.has(sp.oo, -sp.oo):
-            return ()
-        strict = "=" not in condition.rel_op
-        return (Gap(gap - 1, False),) if whole and strict and gap.is_integer else (Gap(gap, strict),)
-    return ()
-
-
-def direction(signs: Signs) -> int:
-    """Return 1 or -1 if the signs lie on that side of zero, zero allowed, and 0 otherwise."""
-    return 0 if signs == ZERO else 1 if signs <= NONNEGATIVE else -1 if signs <= NONPOSITIVE else 0
-
-
-def _times(a: Signs, b: Signs) -> Signs:
-    return frozenset(i * j for i in a for j in b)
-
-
-def _plus(a: Signs, b: Signs) -> Signs:
-    return ANY if any(i * j < 0 for i in a for j in b) else frozenset(i or j for i in a for j in b)
 
 
 class Facts:
@@ -231,51 +192,16 @@ class Facts:
         stated: dict[sp.Expr, Signs] = {}
         for gap in self._gaps:
             signs = POSITIVE if gap.strict else NONNEGATIVE
-            for expr, known in ((gap.expr, signs), (-gap.expr, _times(NEGATIVE, signs))):
+            for expr, known in ((gap.expr, signs), (-gap.expr, times(NEGATIVE, signs))):
                 stated[expr] = stated.get(expr, ANY) & known
         return stated
 
     def _by_form(self, expr: sp.Expr, effort: int) -> Signs:
-        def of(part: sp.Expr) -> Signs:
-            return self.sign(part, effort)
-
-        if (
-            expr.is_Mul
-            and (switch := next((f for f in expr.args if isinstance(f, Indicator)), None)) is not None
-        ):
-            rest = sp.Mul(*(f for f in expr.args if f != switch))
-            return self.in_row(switch.condition).sign(rest, effort) | ZERO
-        if expr.is_Mul:
-            return reduce(_times, map(of, expr.args))
-        if expr.is_Add:
-            return reduce(_plus, map(of, expr.args))
-        if expr.is_Pow:
-            base = of(expr.base) - (ZERO if expr.exp.is_negative else frozenset())
-            if base <= NONNEGATIVE or expr.exp.is_odd:
-                return base
-            return frozenset(map(abs, base)) if expr.exp.is_even or not expr.exp.is_integer else ANY
-        if isinstance(expr, _POSITIVE_FUNCTIONS):
-            return POSITIVE
-        if isinstance(expr, sp.log):
-            return of(expr.args[0] - 1)
-        if isinstance(expr, sp.Abs):
-            return frozenset(map(abs, of(expr.args[0])))
-        if isinstance(expr, Count | Indicator | sp.binomial):
-            return NONNEGATIVE if not isinstance(expr, sp.binomial) or expr.is_nonnegative else ANY
-        if isinstance(expr, (*_SIGN_KEEPING, *_ORDER_STATISTICS)):
-            return of(expr.args[0])
-        if isinstance(expr, Total | Mean):
-            return _plus(of(expr.row), of(expr.row))
-        if isinstance(expr, sp.Max | sp.Min):
-            pick = max if isinstance(expr, sp.Max) else min
-            return reduce(lambda a, b: frozenset(pick(i, j) for i in a for j in b), map(of, expr.args))
-        if isinstance(expr, sp.factorial):
-            return POSITIVE if of(expr.args[0] + 1) <= NONNEGATIVE else ANY
-        if isinstance(expr, sp.gamma | sp.beta | sp.besseli | sp.besselk | sp.lowergamma | sp.uppergamma):
-            return POSITIVE if all(of(a) <= NONNEGATIVE for a in expr.args) else ANY
-        if isinstance(expr, sp.polygamma) and expr.args[0] == 1:
-            return POSITIVE
-        return ANY
+        switch = next((f for f in expr.args if isinstance(f, Indicator)), None) if expr.is_Mul else None
+        if switch is None:
+            return sign_of_form(expr, lambda part: self.sign(part, effort))
+        rest = sp.Mul(*(f for f in expr.args if f != switch))
+        return self.in_row(switch.condition).sign(rest, effort) | ZERO
 
     def _bounds(self, x: sp.Expr) -> list[tuple[int, sp.Expr, Gap]]:
         """Return (side, end, fact): side 1 says x >= end, and -1 says x <= end."""
@@ -291,7 +217,7 @@ class Facts:
         elif isinstance(x, Statistic) and x not in self._loosened:
             if side := direction(signs := self._whole._by_form(x, _EFFORT - 1)):
                 gaps.append(Gap(side * x, 0 not in signs))
-            if isinstance(x, _ORDER_STATISTICS):  # it is one of the observations, or lies between two
+            if isinstance(x, ORDER_STATISTICS):  # it is one of the observations, or lies between two
                 alone = [g for g in self._whole._gaps if columns_of(g.expr) == {x.row}]
                 gaps += [Gap(put(g.expr, {x.row: x}), g.strict) for g in alone]
             if isinstance(x, Smallest | Largest):
@@ -327,8 +253,8 @@ class Facts:
                     others = [g for g in self._gaps if not g.expr.has(x)]
                     on_way = Facts(others + kept, self._loosened | {x}, self)
                 if direction(slope := on_way.slope(expr, x, effort - 1)):
-                    moved = _times(slope, frozenset({side} if gap.strict else {side, 0}))
-                    signs &= _plus(moved, self.sign(at_end, effort - 1))
+                    moved = times(slope, frozenset({side} if gap.strict else {side, 0}))
+                    signs &= plus(moved, self.sign(at_end, effort - 1))
                 if len(signs) == 1:
                     return signs
         return signs
@@ -337,7 +263,7 @@ class Facts:
         moved = any(isinstance(atom, Statistic | Column) for atom in self._loosened)
         row = None if moved or columns_of(expr) else row_form(expr)
         signs = ANY if row is None else self._whole.sign(row, effort)
-        return _plus(signs, signs)
+        return plus(signs, signs)
 
     def _by_cases(self, expr: sp.Expr, effort: int) -> Signs:
         """Try each value of a column that has few, or each side of an indicator."""
@@ -364,27 +290,3 @@ class Facts:
 
 def _size(expr: sp.Basic) -> int:
     return 1 if isinstance(expr, Statistic) or not expr.args else sum(map(_size, expr.args))
-
-
-def row_form(expr: sp.Expr) -> sp.Expr | None:
-    """Return r such that `expr` is the sum of r over the rows, if `expr` is linear in sums of one sample."""
-    sums = {s for s in outer_statistics(expr) if isinstance(s, Total | Count)}
-    if len({s.size for s in sums}) != 1:
-        return None
-    size, row = next(iter(sums)).size, []
-    for term in sp.Add.make_args(expanded(expr)):
-        inside = [f for f in sp.Mul.make_args(term) if f in sums]
-        if len(inside) == 1:
-            each = Indicator(inside[0].row) if isinstance(inside[0], Count) else inside[0].row
-            row.append(term / inside[0] * each)
-        else:
-            row.append(term / size)
-    result = sp.Add(*row)
-    return None if sums <= outer_statistics(result) else result
-
-
-def outer_statistics(expr: sp.Basic) -> set[Statistic]:
-    """Return the statistics in `expr` that no other statistic holds."""
-    if isinstance(expr, Statistic):
-        return {expr}
-    return set().union(*map(outer_statistics, expr.args))

@@ -9,7 +9,9 @@ import sympy as sp
 
 from symmle.deadline import within
 from symmle.likelihood.algebra import factored
-from symmle.likelihood.facts import NEGATIVE, NONPOSITIVE, POSITIVE, Facts, Gap, gaps_of
+from symmle.likelihood.facts import Facts
+from symmle.likelihood.gaps import Gap, gaps_of
+from symmle.likelihood.signs import NEGATIVE, NONPOSITIVE, POSITIVE
 from symmle.model.model import Law, Model
 from symmle.model.spans import span_of
 from symmle.model.substitution import greater

@@ -7,8 +7,8 @@ from itertools import product
 
 import sympy as sp
 
-from symmle.likelihood.algebra import derivative, expanded, factored, put
-from symmle.likelihood.facts import Facts, outer_statistics
+from symmle.likelihood.algebra import derivative, expanded, factored, outer_statistics, put
+from symmle.likelihood.facts import Facts
 from symmle.model.cumulative import cdf, survival
 from symmle.model.model import Law
 from symmle.model.substitution import less, substitute

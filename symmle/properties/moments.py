@@ -16,7 +16,8 @@ from symmle.kernels.data import Array, Sample
 from symmle.kernels.kernel import no_value
 from symmle.kernels.statistics import Formulas
 from symmle.likelihood.algebra import put
-from symmle.likelihood.facts import Facts, gaps_of
+from symmle.likelihood.facts import Facts
+from symmle.likelihood.gaps import gaps_of
 from symmle.model.model import Model
 from symmle.model.probes import evaluate, stated_conditions
 from symmle.notation.sample import Mean

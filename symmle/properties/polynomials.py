@@ -8,8 +8,7 @@ from itertools import combinations_with_replacement, product
 import sympy as sp
 from sympy.utilities.iterables import multiset_partitions
 
-from symmle.likelihood.algebra import expanded, factored, put
-from symmle.likelihood.facts import outer_statistics
+from symmle.likelihood.algebra import expanded, factored, outer_statistics, put
 from symmle.likelihood.sums import total
 from symmle.notation.labels import named
 from symmle.notation.prose import Line, listed, say

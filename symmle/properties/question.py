@@ -13,7 +13,7 @@ from symmle.errors import SymmleError
 from symmle.kernels.data import Sample
 from symmle.kernels.statistics import Formulas
 from symmle.likelihood.algebra import put
-from symmle.likelihood.facts import gaps_of
+from symmle.likelihood.gaps import gaps_of
 from symmle.likelihood.loglik import LogLikelihood
 from symmle.model.distribution import Distribution
 from symmle.model.masses import usual_points, weigh

@@ -10,7 +10,7 @@ import sympy as sp
 
 from symmle.kernels.kernel import Kernel
 from symmle.likelihood.algebra import expanded, factored
-from symmle.likelihood.facts import gaps_of
+from symmle.likelihood.gaps import gaps_of
 from symmle.likelihood.loglik import Part
 from symmle.likelihood.sums import separate, total
 from symmle.notation.labels import LIKELIHOOD, named

@@ -6,9 +6,10 @@ import numpy as np
 import sympy as sp
 
 from symmle.kernels.kernel import Kernel
-from symmle.likelihood.algebra import derivative, factored
-from symmle.likelihood.facts import NONPOSITIVE, Facts, outer_statistics
+from symmle.likelihood.algebra import derivative, factored, outer_statistics
+from symmle.likelihood.facts import Facts
 from symmle.likelihood.loglik import LogLikelihood
+from symmle.likelihood.signs import NONPOSITIVE
 from symmle.likelihood.sums import by_function
 from symmle.notation.prose import Line, chain, listed, say
 from symmle.notation.sample import Total

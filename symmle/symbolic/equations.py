@@ -8,7 +8,8 @@ from itertools import permutations
 import sympy as sp
 
 from symmle.likelihood.algebra import derivative, expanded, factored
-from symmle.likelihood.facts import Facts, direction
+from symmle.likelihood.facts import Facts
+from symmle.likelihood.signs import direction
 from symmle.likelihood.sums import Terms, separate
 from symmle.notation.sample import Statistic
 

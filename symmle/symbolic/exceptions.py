@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symmle.likelihood.algebra import factored, linear, put
-from symmle.likelihood.facts import Facts, outer_statistics, row_form
+from symmle.likelihood.algebra import factored, linear, outer_statistics, put, row_form
+from symmle.likelihood.facts import Facts
 from symmle.notation.prose import Line, chain, listed, say
 from symmle.notation.sample import Statistic, columns_of
 from symmle.symbolic.equations import roots

@@ -9,7 +9,9 @@ from itertools import permutations
 import sympy as sp
 
 from symmle.likelihood.algebra import derivative, factored, linear, put
-from symmle.likelihood.facts import Facts, Gap, direction
+from symmle.likelihood.facts import Facts
+from symmle.likelihood.gaps import Gap
+from symmle.likelihood.signs import direction
 from symmle.notation.sample import Largest, Smallest, Statistic, columns_of
 from symmle.symbolic.equations import polynomial, root_at
 

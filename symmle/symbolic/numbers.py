@@ -9,7 +9,7 @@ import sympy as sp
 
 from symmle.kernels.data import Sample
 from symmle.kernels.statistics import Formulas
-from symmle.likelihood.facts import outer_statistics
+from symmle.likelihood.algebra import outer_statistics
 from symmle.notation.labels import Hat, Label
 from symmle.notation.prose import Chain, Line, Step, chain, listed
 from symmle.notation.sample import Product, Statistic, Total, columns_of

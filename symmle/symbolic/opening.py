@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 
 import sympy as sp
 
-from symmle.likelihood.facts import gaps_of
+from symmle.likelihood.gaps import gaps_of
 from symmle.likelihood.loglik import LogLikelihood, Part
 from symmle.model.support import bounds
 from symmle.notation.labels import LIKELIHOOD, POSTERIOR, PRIOR, PROFILE, Conditional, named

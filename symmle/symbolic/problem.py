@@ -9,7 +9,8 @@ from functools import cached_property
 import sympy as sp
 
 from symmle.likelihood.algebra import derivative, put
-from symmle.likelihood.facts import Facts, Gap
+from symmle.likelihood.facts import Facts
+from symmle.likelihood.gaps import Gap
 from symmle.likelihood.logs import log_of
 from symmle.likelihood.sums import map_totals, reduced, total
 from symmle.notation.labels import Slope, named

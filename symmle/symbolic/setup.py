@@ -5,7 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symmle.likelihood.algebra import derivative
-from symmle.likelihood.facts import Gap, gaps_of
+from symmle.likelihood.gaps import Gap, gaps_of
 from symmle.likelihood.loglik import LogLikelihood
 from symmle.likelihood.logs import cases
 from symmle.notation.labels import LOG_POSTERIOR, LOGLIK

@@ -7,8 +7,7 @@ from functools import lru_cache
 
 import sympy as sp
 
-from symmle.likelihood.algebra import expanded, factored, put
-from symmle.likelihood.facts import outer_statistics, row_form
+from symmle.likelihood.algebra import expanded, factored, outer_statistics, put, row_form
 from symmle.notation.sample import Largest, Mean, Smallest, Statistic, Total, columns_of
 
 _LONGEST = 120  # a longer formula is left as it is

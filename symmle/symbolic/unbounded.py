@@ -12,7 +12,8 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symmle.likelihood.algebra import factored, put
-from symmle.likelihood.facts import Facts, Gap
+from symmle.likelihood.facts import Facts
+from symmle.likelihood.gaps import Gap
 from symmle.likelihood.loglik import LogLikelihood
 from symmle.likelihood.logs import log_of
 from symmle.notation.labels import LIKELIHOOD, named

@@ -5,7 +5,8 @@ import pytest
 import sympy as sp
 
 from symmle.likelihood.algebra import factored
-from symmle.likelihood.facts import ANY, NEGATIVE, NONNEGATIVE, POSITIVE, Facts
+from symmle.likelihood.facts import Facts
+from symmle.likelihood.signs import ANY, NEGATIVE, NONNEGATIVE, POSITIVE
 from symmle.notation.sample import Column, Count, Largest, Smallest, Total, size_symbol
 
 y, n = Column("y", real=True), size_symbol()

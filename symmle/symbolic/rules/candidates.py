@@ -9,8 +9,8 @@ import numpy as np
 import sympy as sp
 
 from symmle.kernels.statistics import Formulas
-from symmle.likelihood.algebra import derivative, factored
-from symmle.likelihood.facts import Gap, outer_statistics
+from symmle.likelihood.algebra import derivative, factored, outer_statistics
+from symmle.likelihood.gaps import Gap
 from symmle.likelihood.sums import reduced
 from symmle.notation.labels import Hat
 from symmle.notation.prose import Line, Step, chain, say

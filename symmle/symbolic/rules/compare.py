@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from symmle.likelihood.facts import NONNEGATIVE, Facts
+from symmle.likelihood.facts import Facts
+from symmle.likelihood.signs import NONNEGATIVE
 from symmle.likelihood.sums import separate
 from symmle.notation.labels import Hat, named
 from symmle.notation.prose import Step, chain, say

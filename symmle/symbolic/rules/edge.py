@@ -5,7 +5,8 @@ from __future__ import annotations
 import sympy as sp
 
 from symmle.likelihood.algebra import factored, put
-from symmle.likelihood.facts import ZERO, Gap, direction
+from symmle.likelihood.gaps import Gap
+from symmle.likelihood.signs import ZERO, direction
 from symmle.notation.labels import LIKELIHOOD, LOGLIK, Hat, named
 from symmle.notation.prose import Line, Step, chain, listed, say
 from symmle.notation.sample import Observation, Total

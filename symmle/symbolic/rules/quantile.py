@@ -5,7 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symmle.likelihood.algebra import derivative, factored, put
-from symmle.likelihood.facts import gaps_of
+from symmle.likelihood.gaps import gaps_of
 from symmle.notation.prose import Step, chain, say
 from symmle.notation.sample import Column, Count, Indicator, Median, Order, Total, columns_of
 from symmle.symbolic.feasible import Feasible

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symmle.likelihood.algebra import derivative, factored
-from symmle.likelihood.facts import NEGATIVE, NONPOSITIVE, POSITIVE
+from symmle.likelihood.signs import NEGATIVE, NONPOSITIVE, POSITIVE
 from symmle.notation.prose import Line, Step, chain, say
 from symmle.symbolic.equations import Polynomial, polynomial, root_at
 from symmle.symbolic.exceptions import at_end, may_vanish, runs_off, when_zero
