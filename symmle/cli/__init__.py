@@ -10,6 +10,7 @@ import click
 from symmle import __version__
 from symmle.cli import check, derive, export, families, fit, plot, serve, simulate
 from symmle.cli.command import Group, examples
+from symmle.cli.streams import mend_closed_streams
 
 _COMMANDS = (derive, fit, check, plot, simulate, export, families, serve)
 _EXAMPLES = examples(
@@ -30,6 +31,7 @@ _STATUS = "Exit status: 0 done; 1 the work is not right, or the data have no max
 @click.version_option(__version__, message="symmle %(version)s")
 def main() -> None:
     """Derive maximum-likelihood estimators from a density, step by step, and fit them to data."""
+    mend_closed_streams()
     # Loading SymPy and SciPy makes many lasting objects. Searching them for garbage, again and again and
     # then at exit, would take a good part of a short run.
     gc.set_threshold(100_000)

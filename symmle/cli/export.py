@@ -31,7 +31,6 @@ def command(model: Model, language: str | None, path: str | None) -> None:
     The Python module needs only NumPy and SciPy, and the R function only base R.
     """
     from symmle.api.derivation import derive
-    from symmle.export.source import export
 
     language = language or ("r" if path and path.lower().endswith(".r") else "python")
-    deliver(export(derive(model).core, language), path)
+    deliver(derive(model).export(language), path)

@@ -14,6 +14,13 @@ Progress = Callable[[float, float], None]
 """Takes the work done and the total."""
 
 
+def mend_closed_streams() -> None:
+    """Python gives None for a stream that the shell has closed. Treat that like the null device."""
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode))
+
+
 def needs_ascii(stream: TextIO) -> bool:
     return not (stream.encoding or "ascii").lower().startswith("utf")
 

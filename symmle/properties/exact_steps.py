@@ -75,7 +75,7 @@ def _biased(sheet: Sheet, target: Target, mean: Expected, variance: sp.Expr | No
         corrected = (hat - offset) / slope
         spread = say(", with variance {}", question.neat(variance / slope**2)) if variance is not None else ()
         yield say("The corrected estimator {} is unbiased{}.", corrected, spread)
-        formula = tidy(corrected.xreplace({hat: question.estimate(function)}))
+        formula = tidy(hat - offset).xreplace({hat: tidy(question.estimate(function))}) / slope
         sheet.record(target.key("unbiased"), target.name, formula)
 
 

@@ -45,7 +45,7 @@ def conclusions(fit: Fit, lacking: Sequence[sp.Basic]) -> Iterator[Block]:
         chain(named("BIC"), "=", fit.bic),
     ]
     yield listed(figures, last=", ")
-    yield (_STATUS[fit.status],)
+    yield (_STATUS[fit.status] if len(fit.fixed) < len(fit.model.params) else "Nothing was estimated.",)
     if fit.estimator.prior is not None:
         yield ("It is the MAP estimate: what was maximised is the likelihood times the prior.",)
     for p, (low, high) in fit.maximum.intervals.items():

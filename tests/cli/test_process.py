@@ -43,3 +43,9 @@ def test_a_terminal_gets_colour():
         assert b"\x1b[1mModel" in screen.readline()
         while b"Proved" not in screen.readline():
             pass
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a POSIX shell")
+def test_closed_streams_give_no_traceback():
+    run = subprocess.run(["sh", "-c", '"$@" >&- <&-', "sh", *DERIVE], capture_output=True, check=False)
+    assert (run.stderr, run.returncode) == (b"", 0)

@@ -14,6 +14,7 @@ from symmle.estimation.fit import Fit
 from symmle.estimation.uncertainty.bootstrap import percentile_interval, replicates
 from symmle.estimation.uncertainty.extremes import Pivot, pivot_of
 from symmle.estimation.uncertainty.interval import Interval, Request
+from symmle.estimation.uncertainty.peaks import likely_stretches
 from symmle.estimation.uncertainty.profile import Profiles
 from symmle.estimation.uncertainty.rows import parts_of
 from symmle.estimation.uncertainty.spread import over_interval, over_region
@@ -21,9 +22,10 @@ from symmle.estimation.uncertainty.target import Target
 from symmle.estimation.uncertainty.theory import Reference, Theory
 from symmle.kernels.data import Array
 from symmle.kernels.subsets import row_count
-from symmle.notation.prose import Line, say
+from symmle.notation.prose import Line, chain, listed, say
 
 _MOST_WORK = 10**7  # rows times the square of the number of parameters
+_BEND = 0.05  # the share by which the slopes on the two sides of the estimates may differ
 _CUT_OFFS = {
     "extremes": "the cut-off is from the distribution of the extreme observations, not χ²",
     "certain": "the interval is from the chance of these data, which are the most extreme possible",
@@ -74,7 +76,7 @@ class Intervals:
 
     @np.errstate(all="ignore")
     def _se(self, target: Target, params: list[sp.Symbol]) -> float | None:
-        """Return the standard error by the delta method."""
+        """Return the standard error by the delta method, unless the function has a jump or a corner here."""
         if target.label in params:
             return self.fit.se[params[0].name]
         if not params or not self.theory.is_regular(params):
@@ -85,7 +87,13 @@ class Intervals:
         sizes = np.maximum(sizes, 64 * np.spacing(np.abs(peak[indices])))
         nudges = np.eye(len(peak))[indices] * sizes[:, None]
         above, below = peak + nudges, peak - nudges
-        slope = (target.function(above) - target.function(below)) / (above - below).sum(axis=1)
+        ahead, behind = (
+            target.function(above) - target.function(peak),
+            target.function(peak) - target.function(below),
+        )
+        if np.abs(ahead - behind).max() > _BEND * np.abs(ahead + behind).max():
+            return None
+        slope = (ahead + behind) / (above - below).sum(axis=1)
         variance = slope @ self.fit.covariance[np.ix_(indices, indices)] @ slope
         return math.sqrt(variance) if 0 < variance < math.inf else None
 
@@ -112,12 +120,19 @@ class Intervals:
         return replace(found, low=low, high=high)
 
     def _of_parameter(self, param: sp.Symbol, blank: Interval) -> Interval:
-        if self.pivot is None:
-            reference = self.theory.reference([param])
-            return _calibrated(blank, self.profiles.ends(param, reference.drop(blank.level)), reference)
-        low, high = self.pivot.ends(blank.level)
-        found = replace(blank, low=low, high=high, method="exact")
-        return _remarked(found, "the interval is from the distribution of the extreme observations")
+        if self.pivot is not None:
+            low, high = self.pivot.ends(blank.level)
+            found = replace(blank, low=low, high=high, method="exact")
+            return _remarked(found, "the interval is from the distribution of the extreme observations")
+        reference = self.theory.reference([param])
+        stretches = likely_stretches(self.profiles, param, reference.drop(blank.level))
+        found = _calibrated(blank, (stretches[0][0], max(high for _, high in stretches)), reference)
+        parts = listed([chain(low, "<=", param, "<=", high) for low, high in stretches])
+        return (
+            _remarked(found, "the interval spans separate likely stretches: {}", parts)
+            if stretches[1:]
+            else found
+        )
 
     def _of_several(self, target: Target, params: list[sp.Symbol], blank: Interval) -> Interval:
         if self.profiles.terrain.whole.any():

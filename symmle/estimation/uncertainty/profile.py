@@ -57,8 +57,8 @@ class Profiles:
         step = self.fit.se[param.name] or self.terrain.box.unit[index] / self.fit.n
         return float(max(step, self.terrain.whole[index], 4 * np.spacing(abs(self.peak[index]))))
 
-    def ends(self, param: sp.Symbol, drop: float) -> tuple[float, float]:
-        """Return the stretch around the estimate on which the profile falls by no more than `drop`."""
+    def ends(self, param: sp.Symbol, drop: float, around: Array | None = None) -> tuple[float, float]:
+        """Return the stretch around the estimates, or a likely point, on which the drop is at most this."""
         index, cut = self.params.index(param), math.sqrt(2 * drop)
         if (choices := self.terrain.atlas.choices.get(index)) is not None:
             kept = [float(value) for value in choices if not self.drop(param, float(value)) > drop]
@@ -67,7 +67,9 @@ class Profiles:
         def excess(value: float) -> float:
             return float(np.sqrt(2 * np.maximum(self.drop(param, value), 0.0))) - cut
 
-        start, step, whole = float(self.peak[index]), cut * self.step(param), self.terrain.whole[index]
+        centre = self.peak if around is None else around
+        start, step, whole = float(centre[index]), cut * self.step(param), self.terrain.whole[index]
+        self._ridges[index].setdefault(start, centre)
         low, high = (crossing(excess, start, end, step, whole) for end in self.limits(param))
         return low, high
 

@@ -15,6 +15,7 @@ from symmle.kernels.data import Array
 
 _FAR = 20.0  # an infinite end is taken to lie sinh(20) widths away
 _POLE = 1e6  # a value this many times further off than is usual shows that there is no bound
+_ZERO = 1e-16  # of the estimate: a search can only come near the least value of a square
 _LEEWAY = 1e-6  # in the drop
 _NUDGE = 1e-6
 _REST = 1e-4
@@ -52,15 +53,20 @@ class Survey:
         self.frame, self._function, self._room = frame, function, room
         self.centre = np.zeros(len(frame.indices))
         self.estimate = self.low = self.high = float(function(frame.peak))
-        near = np.clip(np.vstack([np.eye(len(self.centre)), -np.eye(len(self.centre))]) / 2, *frame.bounds.T)
-        changes = np.abs(self.value(near) - self.estimate)
-        self._usual = changes[np.isfinite(changes)].max(initial=0.0) + abs(self.estimate)
+        self._usual = self._size_at(0.5)
+
+    def _size_at(self, distance: float) -> float:
+        """Return how large the function gets this far from the estimates along an axis."""
+        axes = distance * np.vstack([np.eye(len(self.centre)), -np.eye(len(self.centre))])
+        changes = np.abs(self.value(np.clip(axes, *self.frame.bounds.T)) - self.estimate)
+        return float(changes[np.isfinite(changes)].max(initial=0.0)) + abs(self.estimate)
 
     @property
     def ends(self) -> tuple[float, float]:
-        far = _POLE * self._usual or math.inf
+        far = _POLE * max(self._usual, self._size_at(1.0)) or math.inf  # a tail's chance grows very fast
+        low = 0.0 if 0 < self.low < _ZERO * self.estimate else self.low
         return (
-            -math.inf if self.estimate - self.low > far else self.low,
+            -math.inf if self.estimate - low > far else low,
             math.inf if self.high - self.estimate > far else self.high,
         )
 

@@ -164,3 +164,40 @@ def test_a_number_alone_is_the_level():
 def test_bad_request_names_its_remedy(arguments, message):
     with pytest.raises(symmle.SymmleError, match=message):
         WEIBULL(TIMES).interval(**arguments)
+
+
+def test_the_interval_reaches_a_second_peak_that_is_just_as_likely():
+    y = np.array([-10, -10.2, 10, 10.3])
+    fit, grid = symmle.fit("1/(pi*(1+(y-t)^2))", y), np.linspace(-20, 20, 40001)
+    likely = grid[stats.cauchy.logpdf(y, grid[:, None]).sum(axis=1) > fit.loglik - DROP]
+    assert tuple(fit.interval("t")) == pytest.approx((likely.min(), likely.max()), abs=2e-3)
+    assert "separate likely stretches" in fit.interval("t").notes[0]
+
+
+def test_the_interval_of_an_angle_goes_on_past_the_end_of_its_range():
+    angles = [3, -3, 2.9, -2.8, 3.1, 2.5]
+    fit = symmle.fit("exp(k*cos(y-m))/(2*pi*besseli(0,k))", angles, support="-pi < y < pi")
+    assert fit.test("m = -3").pvalue > 0.05
+    assert -3 in fit.interval("m")
+
+
+def test_the_repeats_of_a_periodic_peak_do_not_widen_the_interval():
+    fit = symmle.fit("(1+cos(y-m))/(2*pi)", [3, -3, 2.9, 2.5], support="-pi < y < pi", assume="-20 < m < 20")
+    low, high = fit.interval("m")
+    assert high - low < math.pi
+
+
+def test_the_chance_of_a_far_tail_has_the_ends_of_its_parameter():
+    fit = symmle.fit("exponential", TIMES)
+    highest = math.exp(-400 * fit.interval("lambda").low)
+    assert fit.interval("P(Y > 400)").high == pytest.approx(highest, rel=1e-5, abs=0)
+    assert 0 < NORMAL(TIMES).interval("P(Y > 40)").high < 1e-20
+
+
+@pytest.mark.parametrize("tau", ["median", "max(p, 1/2)"])
+def test_a_function_has_no_standard_error_at_a_jump_or_a_corner(tau):
+    assert symmle.fit("bernoulli", [0, 1, 0, 1]).interval(tau).se is None
+
+
+def test_a_square_whose_root_may_be_zero_reaches_zero():
+    assert NORMAL([1, -2, 4, 3, 0.5]).interval("mu^2").low == 0
