@@ -77,6 +77,7 @@ REWRITES = tuple(
         (r"(?i)\b(?:any|every) +(\S+) +(?:in|∈|\\in)(?: the interval)? (?=.*\b(?:MLE|maxim))", r"mle(\1) ∈ "),
         (r"(?i)\b(?:any|every) +\S+ +(?:with|such that|satisfying) ", "so "),
         (r"=\s*(?:\\operatorname\*?\{)?\\?arg\s*(?:\\,)?\s*\\?m(?:ax|in)[^=]*(?==)", ""),
+        (r"=\s*(?:∫|\\int)[^=]*(?==)", ""),
         (r"\\(?:stackrel|overset)\s*\{(?:[^{}]|\{[^{}]*\})*\}\s*(?:\{=\}|=)", "="),
         (
             rf",? ?(?:for(?: all| each| every)?|∀|\\forall) ?(?:{_EVERY_ROW}|i\b)"

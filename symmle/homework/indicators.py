@@ -13,9 +13,9 @@ from symmle.homework.compare import Leeway
 from symmle.homework.examples import setting
 from symmle.homework.judgement import RIGHT, Diagnosis, Judgement, remarked
 from symmle.homework.key import Key, Trial
-from symmle.homework.meaning import labels_in, leeway_of, without_hats
+from symmle.homework.meaning import labels_in, leeway_of, parameter_of, without_hats
 from symmle.homework.precise import Point, names_in
-from symmle.notation.labels import LIKELIHOOD, Named, Slope
+from symmle.notation.labels import LIKELIHOOD, Hat, Named, Slope
 from symmle.notation.prose import say
 from symmle.notation.sample import Indicator, Product, Statistic, Total
 from symmle.notation.work_labels import DENSITY
@@ -47,13 +47,13 @@ def split_guard(
         return term, Guard((sp.Not(sp.And(*stated)),), is_vacuous=True)
     found: list[sp.Basic] = []
     rest = _stripped(term, found)
-    plain = (
-        isinstance(head, Named)
-        and head.word == LIKELIHOOD
-        and bool(key.params_in(*head.args[1:]) or not head.args[1:])
-    )
-    expected = plain and not labels_in(term) and head == without_hats(head)
-    return rest, Guard((*found, *stated), expected)
+    return rest, Guard((*found, *stated), expected=_is_whole_likelihood(key, head) and not labels_in(term))
+
+
+def _is_whole_likelihood(key: Key, head: sp.Expr) -> bool:
+    """Say whether this is L(θ), and not its value at one point."""
+    is_likelihood = isinstance(head, Named) and head.word == LIKELIHOOD and not head.has(Hat)
+    return is_likelihood and all(parameter_of(key, arg) for arg in head.args[1:])
 
 
 def _stripped(term: sp.Expr, found: list[sp.Basic]) -> sp.Expr:

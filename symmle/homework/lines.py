@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from symmle.errors import SymmleError
 
 MAX_LINES = 1_000
-MAX_CHARACTERS = 200_000
+MAX_CHARACTERS = 100_000
 
 _NESTED = r"cases|dcases|array|[pbBv]?matrix"
 _OPENS = re.compile(r"\\begin|(?<!\\)\{")
@@ -27,6 +27,7 @@ _GOES_ON = re.compile(
 )
 _IS_LEFT_SIDE = re.compile(r"(?![^\\]*[a-z]{3} [a-z]{3})(?:[^=]|(?<=\{i)=)*[^=:.,]")
 _MOST_JOINED = 12
+_WRAPPED = 70  # a longer line may have been broken before a sign
 
 
 @dataclass(frozen=True)
@@ -109,8 +110,12 @@ def _continues(so_far: list[str], following: list[str]) -> bool:
     text = " ".join(so_far)
     if (depth := _depth(text)) > 0:
         return any(depth + _depth(" ".join(following[:count])) <= 0 for count in range(1, _MOST_JOINED))
-    unfinished = "=" in text and _ENDS_OPEN.search(text) and following[0].strip()
-    return bool(unfinished or ("=" in text and _GOES_ON.match(following[0])))
+    if len(text) > _WRAPPED and text[-1] not in ".,:;":
+        signs = "-+−=" if re.search(r"[a-z]{3} [a-z]{3}", text) else "-+−"
+        if re.match(rf"\s+[{signs}] ", following[0]):
+            return True
+    unfinished = _ENDS_OPEN.search(text) and following[0].strip()
+    return "=" in text and bool(unfinished or _GOES_ON.match(following[0]))
 
 
 def _rows(line: Written) -> Iterator[Written]:

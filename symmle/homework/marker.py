@@ -28,6 +28,7 @@ from symmle.notation.work_labels import Scope
 from symmle.notation.work_values import Rounded
 
 _READINGS = 12
+_MOST_EXPLAINED = 20  # wrong lines in one submission
 _CONTINUES = re.compile(r"\s*&?\s*(?:=(?![>=])|[∝≈]|\\(?:propto|approx))")
 _OPERATION = re.compile(r"[=<>≤≥∝≈/^*(]|\\frac")
 _STAND_IN = "0 "  # in place of the left side that a continued chain leaves out
@@ -92,6 +93,7 @@ class _Script:
                 is_formula = self.only_answers or _OPERATION.search(formula)  # and not a table's row
                 outcome = ([], remarked("undecided", (_unreadable(error),))) if is_formula else None
             if outcome is None or not self._counts(sentence, *outcome):
+                self.head = None
                 continue
             statements, judgement = outcome
             self.beliefs = self.beliefs.then(judgement.learnt)
@@ -170,7 +172,8 @@ def _line(
     step: Written, claims: Sequence[tuple[Line, Judgement]], earlier: Sequence[MarkedLine]
 ) -> MarkedLine:
     judgement = max((judgement for _, judgement in claims), key=severity)
-    diagnosis = judgement.diagnose()
+    explained = judgement.verdict != "wrong" or sum(e.verdict == "wrong" for e in earlier) < _MOST_EXPLAINED
+    diagnosis = judgement.diagnose() if explained else Diagnosis(say("Mend the earlier lines first."))
     if judgement.verdict == "follows":
         culprit = next((line.number for line in reversed(earlier) if line.verdict == "wrong"), step.number)
         diagnosis = Diagnosis(say(f"This follows from line {culprit}, which is wrong. Mend that first."))

@@ -12,7 +12,7 @@ import sympy as sp
 from symmle.errors import SymmleError
 from symmle.homework.estimate import Estimate
 from symmle.homework.key import Key
-from symmle.homework.meaning import TRUE_LOGLIK, generic, parameter_of, without_hats
+from symmle.homework.meaning import TRUE_LOGLIK, generic, hatted, parameter_of, without_hats
 from symmle.homework.precise import Expected, Unevaluable, names_in
 from symmle.notation.labels import Hat, Named, Slope, Tilde
 from symmle.notation.print_source import to_source
@@ -115,9 +115,9 @@ def _estimated(key: Key, estimator: sp.Expr) -> sp.Expr:
     """Return the function of the parameters that has this MLE, which may be written out."""
     if estimator.has(Hat) and names_in(estimator) <= set(key.params):
         return without_hats(estimator)
-    params = [sp.Symbol(name) for name in key.params]
+    params, formula = [sp.Symbol(name) for name in key.params], without_hats(estimator)
     for target in (*params, *(p**2 for p in params), *(1 / p for p in params)):
-        if not key.params_in(estimator) and Estimate(key, target).accepts(estimator):
+        if key.params_in(estimator) == hatted(key, estimator) and Estimate(key, target).accepts(formula):
             return target
     raise Unevaluable
 

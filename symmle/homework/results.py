@@ -89,4 +89,5 @@ def _senses(key: Key, head: sp.Expr, term: sp.Expr) -> Iterator[tuple[Standard, 
 
 def _learnt(head: sp.Expr, term: sp.Expr, wrong: bool) -> Beliefs:
     known = is_quantity(head) and not term.has(Named)
-    return Beliefs(results={head: Belief(term, wrong)} if known else {})
+    moment = known and isinstance(head, Named) and head.word in ("E", "Var") and not head.has(Hat, Statistic)
+    return Beliefs(results={head: Belief(term, wrong)} if known else {}, by_moments=moment)

@@ -15,6 +15,9 @@ from symmle.notation.work_labels import VOCABULARY
 _WORD = re.compile(r"(?<![\\\w^{])[A-Za-z]{2,}(?![\w(^{\u0300-\u036f])")
 _RELATION = re.compile(r"[=<>≤≥∝≈∈]|\\(?:[lg]eq?|[lg]t|propto|approx|in)\b")
 _LIMIT = re.compile(r"(?:→|->|\\to|\\rightarrow)\s*[-+−]?\s*(?:∞|\\infty|oo\b|inf)")
+_LIMITING_LAW = re.compile(
+    r"(?:[→~∼≈]|->|\\to|\\sim|\\approx|arrow\S*)\s*(?:\\mathcal\W*)?N\}?\s*(?:\\left)?\("
+)
 _LONGEST_RUN = 20  # letters in a run of names without signs between them
 
 
@@ -68,7 +71,7 @@ class Sentences:
             wordy = any(word[0].lower() not in english.LEAD_INS for word in words)
             return replace(self._prose(line, supposed), wordy=wordy)
         formula = _trimmed(line)
-        if _LIMIT.search(line) or english.HEADING.fullmatch(formula):
+        if _LIMIT.search(line) or _LIMITING_LAW.search(line) or english.HEADING.fullmatch(formula):
             return Sentence(open=supposed)
         return Sentence((formula,), supposed=supposed, open=supposed)
 

@@ -19,9 +19,9 @@ from symmle.homework.meaning import hatted, is_target, labels_in, parameter_of, 
 from symmle.homework.precise import Unevaluable, names_in
 from symmle.homework.quantities import has_quantity, resolved
 from symmle.homework.results import holds_by_moments, judge_result
-from symmle.notation.labels import Hat, Label, Named, Slope
+from symmle.notation.labels import Hat, Label, Named, Slope, named
 from symmle.notation.prose import listed, say
-from symmle.notation.sample import Statistic
+from symmle.notation.sample import Median, Statistic
 from symmle.notation.work import Statement
 from symmle.notation.work_labels import MAP
 from symmle.notation.work_values import Rounded
@@ -48,7 +48,10 @@ def _judged(key: Key, statement: Statement, beliefs: Beliefs) -> Judgement:
     worst, learnt = RIGHT, Beliefs()
     if relations[:1] == ["="] and abbreviations.is_definition(key, *terms[:2]):
         name, _ = terms.pop(0), relations.pop(0)
-        learnt = Beliefs(definitions={without_hats(name): without_hats(terms[0])})
+        if isinstance(terms[0], Median) and key.params_in(terms[-1]):  # τ = median(Y) = ..., of the law
+            terms[0] = named("median", terms[0].row)
+        meaning = without_hats(terms[0]) if name.has(Hat) else terms[-1]
+        learnt = Beliefs(definitions={without_hats(name): meaning})
         worst = RIGHT if relations else remarked("right", say("Taken as the definition of {}.", name))
     if unknown := [sp.Symbol(name) for name in sorted(abbreviations.unknown(key, *terms, *conditions))]:
         hint = say("The model has no name {}. Define it on a line of its own.", listed(unknown, " or "))

@@ -47,14 +47,16 @@ class _Calls:
         for token, after in zip(items, [*items[1:], NOTHING], strict=False):
             if token.kind == "nest":
                 token = replace(token, children=tuple(self.marked(token.children)))
-            elif out and (out[-1].kind in ("SUB", "ACCENT", "FRAC")):
-                pass
-            elif token.matches("NAME", "Gamma") and "Gamma" not in self.names and after is not NOTHING:
-                token = token.becomes("FUNC")
-            elif after.kind == "nest" and after.children[0].value in BRACKETS:
-                token = self.before_bracket(token, after)
+            elif not (out and out[-1].kind in ("SUB", "ACCENT", "FRAC")):
+                token = self.called(token, after)
             out.append(token)
         return out
+
+    def called(self, token: Node, after: Node) -> Node:
+        if token.matches("NAME", "Gamma") and "Gamma" not in self.names and after is not NOTHING:
+            return token.becomes("FUNC")
+        bracketed = after.kind == "nest" and after.children[0].value in BRACKETS
+        return self.before_bracket(token, after) if bracketed else token
 
     def binomials(self, items: Sequence[Node]) -> list[Node]:
         """Rewrite nCx, with its n raised, lowered or on the line, as a binomial coefficient."""

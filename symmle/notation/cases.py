@@ -33,8 +33,6 @@ def by_cases(builder: Builder, items: Sequence[Node]) -> tuple[sp.Expr, list[sp.
     deciding = set.intersection(*({s for c in held for s in c.free_symbols} for _, held in cases))
     throughout = [c for c in cases[-1][1] if deciding and not c.free_symbols & deciding]
     cases[-1] = cases[-1][0], [c for c in cases[-1][1] if c not in throughout]
-    if len(cases) == 2 and cases[0][0] == 0:
-        return cases[1][0], cases[1][1] + throughout
     if len(cases) == 2 and cases[1][0] == 0:
         return cases[0][0], cases[0][1] + throughout
     return _piecewise(cases), throughout
@@ -160,12 +158,10 @@ def _names(node: Node) -> set[str]:
 
 
 def _case(builder: Builder, row: _Row) -> Case:
-    value = row.value
-    if row.otherwise and any(clause.kind != "SEP" for clause in row.clauses):
-        held = conditions.conjuncts(builder, row.clauses)
+    held = conditions.conjuncts(builder, row.clauses)
+    if row.otherwise:
         builder.asides += held
-        return builder.value(value), []
-    return builder.value(value), conditions.conjuncts(builder, row.clauses)
+    return builder.value(row.value), [] if row.otherwise else held
 
 
 def _table(builder: Builder, items: Sequence[Node]) -> list[Case]:

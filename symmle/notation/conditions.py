@@ -109,9 +109,9 @@ def _clauses(items: Sequence[Node], variable: str) -> list[_Clause]:
             else:
                 waiting.append(item)
         elif joint == "," and not waiting and _share_bounds(last.node, item):
-            _, *ends = item.children
-            last.node, first = branch("relation", [*last.node.children, *ends]), last.node.children[:2]
-            clauses.append(_Clause(joint, branch("relation", [*first, *item.children])))
+            lower, upper = last.node.children[:2], item.children[1:]
+            last.node = branch("relation", [*last.node.children, *upper])
+            clauses.append(_Clause(joint, branch("relation", [*lower, *item.children])))
         else:
             clauses.append(_Clause(joint, item, before=waiting))
             waiting = []
@@ -126,8 +126,7 @@ def _lists_values(clause: _Clause, item: Node) -> bool:
     sides = clause.node.children
     if clause.node.kind != "relation" or len(sides) != 3 or sides[1].value != "=":
         return False
-    past_dots = [value.kind == "DOTS" for value in clause.after[-2:]]
-    return not _is_name(item) or past_dots[-1:] == [True]
+    return not _is_name(item) or any(value.kind == "DOTS" for value in clause.after[-1:])
 
 
 def _share_bounds(first: Node, second: Node) -> bool:

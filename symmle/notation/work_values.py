@@ -53,10 +53,13 @@ class WorkBuilder(Builder):
         return super().value(node)
 
     def symbol(self, name: str) -> sp.Expr:
-        if name not in self.names and f"{name}2" in self.names:  # σ, where the parameter is sigma2
+        if name not in self.names and f"{name}2" in self.scope.params:  # σ, where the parameter is sigma2
             return sp.sqrt(sp.Symbol(f"{name}2"))
         if name not in self.names and name.removesuffix("2") in self.scope.params:  # sigma2, for σ²
             return sp.Symbol(name.removesuffix("2")) ** 2
+        sizes = list(dict.fromkeys(self.scope.rows.values()))
+        if name in ("n", "m") and name not in self.names and len(sizes) == 2:
+            return sp.Symbol(self.choices.pick("sizes", [sizes, sizes[::-1]])[name == "m"])
         if name == "N" and "N" not in self.names and "n" in self.scope.rows.values():
             return sp.Symbol("n")
         symbol = super().symbol(name[0].lower() + name[1:] if self.is_observation(name) else name)
@@ -124,6 +127,9 @@ class WorkBuilder(Builder):
         if word == NEGATIVE:
             return -named(LOGLIK, *args)
         if word in (LOGLIK, LIKELIHOOD):
+            if subscript in ("1", "i"):  # of one observation
+                density = named(DENSITY, self.symbol(self.variable))
+                return sp.log(density) if word == LOGLIK else density
             if subscript in ("p", "P"):
                 return named(PROFILE, *args) if word == LOGLIK else sp.exp(named(PROFILE, *args))
             return named(word, *args)
@@ -131,7 +137,7 @@ class WorkBuilder(Builder):
             return named(word + "_n" * (subscript == "n"), *args)
         if word == INFORMATION:
             return named(f"{INFORMATION}_1", *args)
-        subject = args[0] if args else self.subject(group, where)
+        subject = self.value(group) if len(inside(group)) == 1 else self.subject(group, where)
         of_estimator = word not in (BOUND, OBSERVED) and not subject.has(Hat, Statistic)
         return named(word, Hat(subject) if of_estimator else subject)
 

@@ -49,6 +49,7 @@ RIGHT = {
         "ln f(x;λ) = ln λ - λx",
         r"I_n(\lambda) = -E\left[\frac{\partial^2\ell}{\partial\lambda^2}\right] = \frac{n}{\lambda^2}",
         "I(λ) = E[(d/dλ ln f(x;λ))^2] = 1/λ^2",
+        "I₁(λ) = -E(ℓ₁″(λ)) = 1/λ²",
         "CRLB(1/λ) = 1/(nλ²)",
         "Bias(λ̂) = E[λ̂] - λ = λ/(n-1)",
         "MSE(λ̂) = Var(λ̂) + Bias(λ̂)² = (n+2)λ²/((n-1)(n-2))",
@@ -56,6 +57,7 @@ RIGHT = {
         "λ_MAP = (n+1)/(Σx+3)",
         "mle(P(X > 2)) = exp(-2/xbar)",
         "mle(median) = xbar ln 2",
+        "τ = median(X) = ln 2/λ",
         "τ̂ = 1/λ̂ = x̄",
     ],
     "normal": [

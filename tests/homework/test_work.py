@@ -53,6 +53,12 @@ def test_align_block_is_marked_row_by_row():
     assert [prose.number for prose in marking.skipped] == [1]
 
 
+def test_two_samples_may_have_their_sizes_called_n_and_m():
+    work = "λ̂ = (n + m)/(Σx + 2Σy)\nλ̂ = 2n/(Σx + 2Σy)"
+    marking = symmle.check(["lam*exp(-lam*x)", "2*lam*exp(-2*lam*y)"], work, var=["x", "y"])
+    assert verdicts(marking) == ["right", "wrong"]
+
+
 def test_own_abbreviations_are_written_out():
     work = "Let s^2 = Σ(y_i - ȳ)^2/(n-1)\nμ̂ = ȳ\nσ̂² = (n-1)s²/n"
     marking = symmle.check("normal", work)
