@@ -21,7 +21,7 @@ _STATUS = {
     "global": "This is the global maximum.",
     "boundary": "The maximum is on an edge of the support or of the parameter space.",
     "searched": "This is the highest point that a numerical search found.",
-    "local": "This is only a local maximum: elsewhere the likelihood grows without bound.",
+    "local": "This is only a local maximum: the likelihood is higher elsewhere.",
 }
 
 
