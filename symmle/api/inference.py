@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any, cast
@@ -18,13 +18,14 @@ from symmle.estimation.points import point_of
 from symmle.estimation.uncertainty import ratio, summary
 from symmle.estimation.uncertainty.interval import REPS, Request
 from symmle.estimation.uncertainty.intervals import Intervals
-from symmle.estimation.uncertainty.target import Target, targets_of
+from symmle.estimation.uncertainty.target import targets_of
 from symmle.notation.read import read_conditions
 from symmle.report import summaries
 from symmle.report.document import Document
 
 Null = str | Mapping[Any, float] | Fit
 Texts = str | Sequence[str]
+Rows = tuple[summary.Row, ...]
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,11 +66,9 @@ class Inference:
         A list gives a dict of intervals, and by default it is that of the free parameters. As in SciPy, a
         number alone is the level. `method` is profile, wald or bootstrap, which takes `reps` and `seed`.
         """
-        of, level = (None, of) if isinstance(of, Real) else (of, level)
-        fit, request = cast("Fit", self), Request(level, method, reps, seed)
-        wanted = [p.name for p in fit.model.params if p not in fit.fixed] if of is None else several(of)
-        found = {target.name: self._intervals.of(target, request) for target in self._targets(wanted)}
-        return next(iter(found.values())) if isinstance(of, str | sp.Symbol) else found
+        fit = cast("Fit", self)
+        free = [p.name for p in fit.model.params if p not in fit.fixed]
+        return intervals_of(self._rows, free, of, Request(level, method, reps, seed))
 
     def test(self, null: Null) -> RatioTest:
         """Return the likelihood-ratio test of values, as {"k": 1} or "k = 1", or of a smaller model's fit."""
@@ -93,28 +92,39 @@ class Inference:
 
         By default the intervals are profiles, but Wald's where a great many rows would make those slow.
         """
-        fit, intervals = cast("Fit", self), self._intervals
-        request = Request(level, method or intervals.usual_method(), reps, seed)
-        targets = self._targets([*fit.estimates, *several(tau)])
-        tests = tuple(map(self.test, several(test)))
-        return Summary(
-            fit, request, tuple((target, intervals.of(target, request)) for target in targets), tests
-        )
+        fit, tests = cast("Fit", self), tuple(map(self.test, several(test)))
+        request = Request(level, method or self._intervals.usual_method(), reps, seed)
+        return Summary(fit, request, self._rows([*fit.estimates, *several(tau)], request), tests)
 
     @cached_property
     def _intervals(self) -> Intervals:
         return Intervals(cast("Fit", self))
 
-    def _targets(self, texts: Sequence[str]) -> list[Target]:
+    def _rows(self, texts: Sequence[str], request: Request) -> Rows:
         fit = cast("Fit", self)
-        return targets_of(fit.route, fit.sample.constants, texts)
+        targets = targets_of(fit.route, fit.sample.constants, texts)
+        return tuple((target, self._intervals.of(target, request)) for target in targets)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_intervals"}
 
 
+def intervals_of(
+    rows: Callable[[Sequence[str], Request], Rows], usual: list[str], of: Any, request: Request
+) -> Any:
+    """Return the interval of one quantity, or a dict for several. A number in place of them is the level."""
+    if isinstance(of, Real):
+        of, request = None, replace(request, level=of)
+    found = {
+        target.name: interval for target, interval in rows(usual if of is None else several(of), request)
+    }
+    return next(iter(found.values())) if isinstance(of, str | sp.Expr) else found
+
+
 def several(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, list | tuple | range | np.ndarray) else [given]
+    if given is None:
+        return []
+    return list(given) if isinstance(given, list | tuple | set | range | np.ndarray) else [given]
 
 
 def _read_null(text: str, names: list[str]) -> dict[sp.Basic, sp.Basic]:

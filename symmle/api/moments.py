@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from symmle.api.fitted import Fitted
-from symmle.api.inference import Texts, several
+from symmle.api.inference import Texts, intervals_of, several
 from symmle.api.shown import Shown
 from symmle.estimation import moments
 from symmle.estimation.estimator import Estimator
@@ -37,7 +37,7 @@ class MomentSummary(Shown):
 class MomentFit(Shown, moments.MomentFit, Fitted):
     def interval(
         self,
-        of: Texts | None = None,
+        of: Texts | float | None = None,
         level: float = 0.95,
         method: str = "bootstrap",
         *,
@@ -45,10 +45,7 @@ class MomentFit(Shown, moments.MomentFit, Fitted):
         seed: int = 0,
     ) -> Any:
         """Return intervals as `Fit.interval` does, by the bootstrap."""
-        rows = self.rows(
-            list(self.estimates) if of is None else several(of), Request(level, method, reps, seed)
-        )
-        return rows[0][1] if isinstance(of, str) else {target.name: interval for target, interval in rows}
+        return intervals_of(self.rows, list(self.estimates), of, Request(level, method, reps, seed))
 
     def summary(
         self,

@@ -76,7 +76,7 @@ class Data:
             tell(note)
 
     def _reading(self, model: Model) -> dict[str, Any]:
-        names = [column.name for law in model.laws for column in law.columns]
+        names = _column_names(model)
         return {
             "wanted": [*names, *filter(None, self.roles.values())],
             "columns": dict(_named(header, names) for header in self.headers),
@@ -101,7 +101,7 @@ def typed_columns(
 
     from symmle.tables.read import parse_values
 
-    names = [column.name for law in model.laws for column in law.columns]
+    names = _column_names(model)
     parts: dict[str, list[Array]] = {}
     for item in items:
         name, text = _named(item, names)
@@ -111,6 +111,10 @@ def typed_columns(
             )
         parts.setdefault(name, []).append(parse_values(text, options.decimal if options else None))
     return {name: np.concatenate(arrays) for name, arrays in parts.items()}
+
+
+def _column_names(model: Model) -> list[str]:
+    return [column.name for law in model.laws for column in law.columns]
 
 
 def _named(item: str, names: Sequence[str]) -> tuple[str, str]:

@@ -70,8 +70,10 @@ def _in_searched_alone(formulas: Mapping[sp.Symbol, sp.Expr]) -> dict[sp.Symbol,
 
 
 def _obstacle(derivation: Derivation, searched: tuple[sp.Symbol, ...], moving: tuple[sp.Symbol, ...]) -> str:
-    """Return why a smooth optimiser could not be trusted with this likelihood, if there is a reason."""
+    """Return why exported code could not be trusted with this likelihood, if there is a reason."""
     loglik, instead = derivation.loglik, "Use symmle.estimator, which handles this."
+    if any(part.role != "observed" for part in loglik.parts):
+        return f"it is for censored rows, and exported code takes complete data only. {instead}"
     for param in moving:
         if is_whole(loglik, param):
             return f"{param} takes separate values only, and has no formula in the data. {instead}"

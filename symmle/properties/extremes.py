@@ -21,9 +21,8 @@ from symmle.properties.expected import Expected
 from symmle.properties.question import Question
 from symmle.properties.sheet import equal
 from symmle.properties.shorten import shorten
+from symmle.properties.stretches import Ends
 from symmle.symbolic.equations import inverses, roots
-
-Ends = tuple[sp.Expr, sp.Expr]
 
 
 def _support(question: Question) -> Ends | None:

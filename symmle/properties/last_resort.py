@@ -24,10 +24,11 @@ def by_sympy(law: Law, expr: sp.Expr) -> Expected | None:
         return None
     if not law.discrete:
         return _found(sp.integrate, body, law) if _is_wavy(body, var) else None
-    if not (isinstance(expr, sp.exp) and not (expr.exp / var).has(var) and term_ratio(law.density, var)):
+    root, exponent = expr.as_base_exp()
+    ratio, base = root ** (exponent / var), sp.Dummy(positive=True)
+    if ratio.has(var) or not term_ratio(law.density, var):
         return None
-    base = sp.Dummy(positive=True)
-    found, back = _found(sp.summation, base**var * law.density, law), {base: sp.exp(expr.exp / var)}
+    found, back = _found(sp.summation, base**var * law.density, law), {base: ratio}
     return found and Expected(found.value.xreplace(back), tuple(need.xreplace(back) for need in found.needs))
 
 

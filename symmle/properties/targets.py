@@ -16,6 +16,7 @@ from symmle.model.model import Model, Range
 from symmle.model.support import landmarks
 from symmle.notation.labels import Named, named
 from symmle.notation.names import same_name
+from symmle.notation.print_source import to_source
 from symmle.notation.read import read_expression
 from symmle.notation.sample import Column, Indicator, Statistic, columns_of
 from symmle.properties.checks import value_at
@@ -60,8 +61,17 @@ class Target:
         return self.function.has(*question.params) and not self.function.has(*CORNERS, sp.floor, sp.ceiling)
 
 
-def read_targets(question: Question, texts: Sequence[str]) -> tuple[Target, ...]:
-    texts = list(dict.fromkeys(texts))
+def text_of(asked: object, model: Model) -> str:
+    """Return a function of the parameters as text, which it may be already."""
+    if not isinstance(asked, str | sp.Expr):
+        raise SymmleError(
+            f'name a parameter or type a function of them, as in "1/{model.params[0]}", not {asked!r}.'
+        )
+    return asked if isinstance(asked, str) else to_source(asked)
+
+
+def read_targets(question: Question, asked: Sequence[str]) -> tuple[Target, ...]:
+    texts = list(dict.fromkeys(text_of(each, question.model) for each in asked))
     if len(texts) > _MAX_TARGETS:
         raise SymmleError(f"--tau was given {len(texts)} times, and the limit is {_MAX_TARGETS}.")
     scripts = [str(k + 1) for k in range(len(texts))] if texts[1:] else [""]

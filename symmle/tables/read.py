@@ -132,12 +132,14 @@ def read_columns(
 def read_pasted(text: str, wanted: Sequence[str], **keywords: Any) -> Table:
     """Return the columns of a pasted table, or a bare list of values as the one wanted column."""
     first, *others = unwrapped(text).splitlines() or [""]
-    has_header = bool(others) and any(map(is_text, re.split(r"[\s,;]+", first)))
+    has_header = (bool(others) or first in wanted) and any(map(is_text, re.split(r"[\s,;]+", first)))
     options = keywords.get("options") or ReadOptions()
     is_steered = keywords.get("columns") or options != ReadOptions(decimal=options.decimal)
     if len(wanted) > 1 or has_header or is_steered or "\t" in text:
         return read_columns(text.encode(errors="replace"), wanted, **keywords)
-    return Table({wanted[0]: parse_values(text, options.decimal)})
+    values = parse_values(text, options.decimal)
+    pooled = (f"Read all {len(values):,} numbers as one sample. If they are columns, give each a header.",)
+    return Table({wanted[0]: values}, notes=pooled if others and len(values) > 1 + len(others) else ())
 
 
 def read_text(source: Source) -> str:

@@ -14,6 +14,7 @@ from symmle.tables.cells import Style, doubt_about, is_logical, is_number, quote
 _WRAPPED = re.compile(r"(?:c|(?:np\.)?array)?[(\[{]+(?P<inside>[^()\[\]{}]*)[)\]}]+")
 _ASSIGNED = re.compile(r"\A\s*\w{1,30} *(=|<-)")
 _R_INDEX = re.compile(r"^ *\[\d+\]\s+(?=\S)", re.MULTILINE)
+_SPACED = re.compile(r"(?<![\d.])[1-9]\d*(?:(?:[^\S\t\r\n]\d{3})+(?!\d)| \d+/\d+)")
 
 
 def unwrapped(text: str) -> str:
@@ -28,6 +29,7 @@ def parse_values(text: str, decimal: str | None = None) -> Array:
     text = unwrapped(text)
     if not text:
         raise SymmleError("no values were given. List them as in 6,8,10.")
+    _refuse_spaced(text)
     items = _items(text, decimal)
     style = (
         style_of(items, (), decimal, semicolons=False)
@@ -44,6 +46,16 @@ def parse_values(text: str, decimal: str | None = None) -> Array:
             )
             raise SymmleError(f"value {place}, {cause}. Correct it or leave it out.")
     return np.array(values)
+
+
+def _refuse_spaced(text: str) -> None:
+    """In 1 200 or 1 1/2 the space may be inside a number, if values are set apart in another way too."""
+    for spaced in _SPACED.findall(text):
+        if re.search(r"[,;]", text) or re.search(r"\s0\d|[^ \d/]", spaced):
+            raise SymmleError(
+                f"{quoted(spaced)} may be one value or several. Put a comma between values, "
+                "and write each without a space, as 1200 or 3/2."
+            )
 
 
 def _items(text: str, decimal: str | None) -> list[str]:

@@ -112,6 +112,7 @@ def test_names_from_the_user_stay_names(run, language):
             "separate values",
         ),
         ("Piecewise((2*y/c, y < c), (2*(1-y)/(1-c), True))", {"support": "0 < y < 1"}, "kinks"),
+        ("exponential", {"censoring": "right"}, "censored rows"),
     ],
 )
 def test_what_an_optimiser_would_get_wrong_is_refused(density, options, cause):

@@ -54,3 +54,8 @@ def test_a_mean_that_is_infinite_at_the_estimate_gets_no_number(results):
 def test_a_bad_function_is_refused(tau, cause):
     with pytest.raises(symmle.SymmleError, match=cause):
         symmle.derive(RATE, tau=tau)
+
+
+def test_a_generating_function_may_have_any_base(results, at):
+    mean = results("poisson", tau="E(2^Y)")["tau_function"]["E(2^Y)"]
+    assert at(mean, **{"lambda": 1.3}) == pytest.approx(stats.poisson.expect(lambda k: 2.0**k, (1.3,)))

@@ -42,12 +42,31 @@ def test_commas_alone_separate_values():
         ("1,5 2,5", '"1,5" may be one value or several'),
         ("950, 1,200, 3,400", '"1,200" may be one value or several'),
         ("1,200; 3,400", '"1,200" may be'),
+        ("1 200, 3 400", '"1 200" may be one value or several'),
+        ("950 1 050", '"1 050" may be one value or several'),
+        ("1\u00a0200\n3\u00a0400", "may be one value or several"),
+        ("1 1/2; 2", '"1 1/2" may be one value or several'),
         ("12,000", '"12,000" may be one value or several'),
     ],
 )
 def test_doubtful_list_is_refused(text, cause):
     with pytest.raises(SymmleError, match=re.escape(cause)):
         parse_values(text)
+
+
+def test_spaces_alone_separate_values():
+    assert parse_values("6 800 1 1/2").tolist() == [6, 800, 1, 0.5]
+
+
+def test_a_pasted_block_is_one_sample_and_says_so():
+    table = read_pasted("1 10\n2 12\n3 9", ["y"])
+    assert table.columns["y"].tolist() == [1, 10, 2, 12, 3, 9]
+    assert "all 6 numbers" in table.notes[0]
+
+
+def test_a_pasted_header_alone_is_not_the_value_yes():
+    with pytest.raises(SymmleError, match="only the header"):
+        read_pasted("y\n", ["y"])
 
 
 def test_decimal_flag_settles_commas():

@@ -40,18 +40,16 @@ def targets_of(route: Route, constants: Mapping[sp.Symbol, float], texts: Iterab
     )
 
 
-def _target(route: Route, constants: Mapping[sp.Symbol, float], text: str | sp.Symbol) -> Target:
-    """Return the parameter of this name, or else the function that the text describes."""
+def _target(route: Route, constants: Mapping[sp.Symbol, float], asked: object) -> Target:
+    """Return the parameter of this name, or else the function that is described."""
     params = route.loglik.params
-    if not isinstance(text, str | sp.Symbol):
-        raise SymmleError(
-            f'name a parameter or type a function of them, as in "1/{params[0]}", not {text!r}.'
-        )
     names = [p.name for p in params]
-    if name := spelling_in(names, str(text)):
+    if name := spelling_in(names, str(asked)):
         index = names.index(name)
         return Target(name, params[index], frozenset([params[index]]), lambda points: points[..., index])
-    return _typed(route, tuple(constants.items()), str(text))
+    from symmle.properties.targets import text_of
+
+    return _typed(route, tuple(constants.items()), text_of(asked, route.loglik.model))
 
 
 @lru_cache(maxsize=64)

@@ -5,6 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
+import sympy as sp
 from scipy import optimize, stats
 
 import symmle
@@ -201,3 +202,9 @@ def test_a_function_has_no_standard_error_at_a_jump_or_a_corner(tau):
 
 def test_a_square_whose_root_may_be_zero_reaches_zero():
     assert NORMAL([1, -2, 4, 3, 0.5]).interval("mu^2").low == 0
+
+
+def test_a_function_may_be_a_sympy_expression():
+    fit = WEIBULL(TIMES)
+    low, high = fit.interval("k")
+    assert tuple(fit.interval(1 / sp.Symbol("k"))) == pytest.approx((1 / high, 1 / low))
