@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from copy import copy
 
 import numpy as np
 
 from symmle.errors import NoMaximum
-from symmle.kernels.data import Array
+from symmle.kernels.data import Array, Rows, Sample
 from symmle.kernels.subsets import row_count, thinned
 from symmle.numeric.climb import Ends
 from symmle.numeric.judge import judge
@@ -140,9 +141,30 @@ def _search_large(terrain: Terrain, given: list[Array], concave: bool) -> list[O
     starts = [o.point for o in peaks if peaks[0].height - o.height < _OUTDONE * each_row]
     if decisive(outcomes).kind != "peak" or decisive(outcomes).edges:
         starts += list(_spread(cloud, heights, 1))
-    box, points = terrain.box, np.array(starts)
-    points = np.where(points <= box.low, box.low + (points - few.box.low), points)
-    points = np.where(points >= box.high, box.high - (few.box.high - points), points)
-    points = terrain.walls.repair(terrain.allowed(np.vstack([*given, points])))
+    if terrain.atlas.creased or (terrain.atlas.walls and decisive(outcomes).edges):
+        terrain = Terrain(terrain.atlas, _gathered(terrain.sample), terrain.held)
+    points = _carried(few, terrain, np.vstack([*given, *starts]), cloud)
     spikes = [o for o in outcomes if o.kind == "spike" and peaks]  # else the subsample may be to blame
     return _from(terrain, points, cloud, concave) + spikes[:1]
+
+
+def _carried(few: Terrain, whole: Terrain, points: Array, cloud: Array) -> Array:
+    """Return the points moved inside the edges of the whole sample, which are tighter than a subsample's."""
+    box = whole.box
+    points = np.where(points <= box.low, box.low + (points - few.box.low), points)
+    points = np.where(points >= box.high, box.high - (few.box.high - points), points)
+    points = whole.walls.repair(whole.allowed(points))
+    if np.isfinite(whole.surface.assured(points)).any():
+        return points
+    safe = cloud[whole.surface.assured(cloud).argmax()]  # rows that are not in memory set the edge
+    between = whole.allowed(points[0] + np.geomspace(1e-4, 1, 9)[:, None] * (safe - points[0]))
+    return between[whole.surface.assured(between).argmax()][None]
+
+
+def _gathered(sample: Sample) -> Sample:
+    """Return the sample with all its rows in memory, as a walk along their walls needs them."""
+    groups = {
+        size: rows if rows.partitions is None else Rows.joined(rows.partitions.map(copy))
+        for size, rows in sample.groups.items()
+    }
+    return Sample(groups, sample.constants)
