@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
@@ -76,6 +77,23 @@ class Graph:
         return self.apply(
             "multiply", ratio.operands[0], self.apply("divide", 1 if ratio is node else -1, ratio.operands[1])
         )
+
+    def without_lone_reciprocals(self, outputs: list[Node]) -> list[Node]:
+        """Return the outputs with a·(1/b) as a/b, which saves a step, wherever nothing else uses 1/b."""
+        nodes = reachable(outputs)
+        uses = Counter([*outputs, *(x for node in nodes for x in node.operands)])
+        lone = {
+            n for n in nodes if n.op == "divide" and n.rowwise and n.operands[0] is self.one and uses[n] == 1
+        }
+        new: dict[Node, Node] = {}
+        for node in nodes if lone else ():
+            operands = [new.get(x, x) for x in node.operands]
+            place = next((i for i, x in enumerate(node.operands) if x in lone), None)
+            if node.op == "multiply" and place is not None:
+                new[node] = self.apply("divide", operands[1 - place], operands[place].operands[1])
+            elif any(x in new for x in node.operands):
+                new[node] = self.apply(node.op, *operands)
+        return [new.get(node, node) for node in outputs]
 
     def sum(self, added: Iterable[Node], subtracted: Iterable[Node] = ()) -> Node:
         """Return a sum whose terms are taken in the order that leaves least work on the rows."""

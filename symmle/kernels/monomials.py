@@ -44,7 +44,7 @@ class Monomials:
     def _best_split(
         self, monomial: Monomial, costs: dict[Monomial, int]
     ) -> tuple[int, tuple[Monomial, Monomial]]:
-        """Return the two factors that need the fewest new arrays, and that number. Even halves win a tie."""
+        """Return the two factors that need the fewest new arrays, and that number. Mixed factors win a tie."""
 
         def cost(part: Monomial) -> int:
             if part not in costs:
@@ -52,7 +52,7 @@ class Monomials:
             return costs[part]
 
         priced = ((sum(map(cost, set(pair))), pair) for pair in _splits(monomial))
-        return min(priced, key=lambda choice: (choice[0], -min(map(len, choice[1]))))
+        return min(priced, key=lambda choice: (choice[0], -sum(map(len, choice[1]))))
 
 
 def _splits(monomial: Monomial) -> Iterator[tuple[Monomial, Monomial]]:

@@ -139,7 +139,7 @@ class _Plan:
     """The formulas as one graph, whose inputs are the arguments and then what a sample supplies."""
 
     def __init__(self, lowering: Lowering, exprs: Sequence[sp.Basic]) -> None:
-        self._outputs = [lowering.value(e) for e in exprs]
+        self._outputs = lowering.graph.without_lone_reciprocals([lowering.value(e) for e in exprs])
         self._nodes = reachable(self._outputs)
         self._args = lowering.inputs
         self._data = [node for node in self._nodes if node.op == "input" and node not in self._args]
