@@ -12,22 +12,22 @@ from symmle.homework.precise import Number, Point, is_real, mp
 from symmle.notation.prose import Line, Piece, say
 
 _LISTED = 13
+_TRACE = mp.mpf(10) ** -25
 
 
 def figure(value: Number, digits: int = 12) -> Piece:
     if not is_real(value):
         return "no real number"
-    shown = mp.nstr(
-        mp.chop(value, mp.mpf(10) ** -25) if digits > 8 else value, digits, min_fixed=-5, max_fixed=9
-    )
+    shown = mp.nstr(mp.chop(value, _TRACE) if digits > 8 else value, digits, min_fixed=-5, max_fixed=9)
     return shown.removesuffix(".0").replace("-", "−")
 
 
-def figures(one: Number, other: Number) -> tuple[Piece, Piece]:
+def figures(one: Number, other: Number, ratios: bool = False) -> tuple[Piece, Piece]:
     """Return two values with as few digits as tell them apart, and at least three."""
-    one, other = (
-        mp.chop(v, mp.mpf(10) ** -25 * abs(w)) if is_real(w) else v for v, w in ((one, other), (other, one))
-    )
+    if not ratios:  # a difference that cancels leaves a trace in the last digits
+        one, other = (
+            mp.chop(v, _TRACE * abs(w)) if is_real(w) else v for v, w in ((one, other), (other, one))
+        )
     digits = next((d for d in range(3, 12) if figure(one, d) != figure(other, d)), 12)
     return figure(one, digits), figure(other, digits)
 
@@ -67,4 +67,9 @@ def formula_example(key: Key, term: sp.Expr, standard: Standard, mismatch: Misma
         verb, changes = "multiplies", [point.value(e) / base.value(e) for e in (term, truth)]
     moved = [name for name in key.params if point.params[name] != base.params[name]]
     template = f"For {{}}, going to {{}} {verb} yours by {{}}, but the true one by {{}}."
-    return say(template, setting(key, base), values_of(key.model.names, point, moved), *figures(*changes))
+    return say(
+        template,
+        setting(key, base),
+        values_of(key.model.names, point, moved),
+        *figures(changes[0], changes[1], ratios=standard.leeway is Leeway.FACTOR),
+    )

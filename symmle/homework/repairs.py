@@ -109,7 +109,7 @@ def times_n(site: Site, n: sp.Symbol) -> Iterator[Repair]:
             (n, site.context),
             raised(site.node.base, once),
         )
-    if site.node == n and site.parent is not None and site.parent.is_Mul:
+    if site.node == n and site.context.is_Mul and names_in(site.context) != {n.name}:
         yield "stray n", "The factor {} does not belong in {}.", (n, site.parent), sp.S.One
 
 

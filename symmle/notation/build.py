@@ -8,8 +8,8 @@ import sympy as sp
 
 from symmle.notation import cases, conditions, limits, scripted, terms
 from symmle.notation.choices import Choices
+from symmle.notation.expectations import OPERATORS, expectation
 from symmle.notation.functions import FUNCTIONS, INDICATORS
-from symmle.notation.labels import named
 from symmle.notation.names import spelling_in
 from symmle.notation.sample import Count, Indicator, Largest, Mean, Order, Smallest
 from symmle.notation.series import folded
@@ -30,8 +30,6 @@ _CONSTANTS = {"e": sp.E, "E": sp.E, "pi": sp.pi, "oo": sp.oo, "EulerGamma": sp.E
 _ENCLOSING = {"|": sp.Abs, "⌊": sp.floor, "⌈": sp.ceiling}
 _INDICES = ("i", "j")
 _ROW_INDICES = ("k", "t", "n")  # these are indices only under a name that is known to change by row
-OPERATORS = {"P": "P", "Pr": "P", "E": "E", "Var": "Var", "var": "Var", "V": "Var"}
-"""The functions of a distribution that a formula may ask for, by their spellings."""
 
 
 class Builder:
@@ -183,15 +181,13 @@ class Builder:
     def call(self, name: Node, group: Node) -> sp.Expr:
         if name.value == "Piecewise":
             return cases.piecewise_call(self, group)
-        if name.value in (*INDICATORS, "count") or OPERATORS.get(name.value) == "P":
+        if name.value in (*INDICATORS, "count"):
             if not inside(group):
                 raise Unreadable("these brackets are empty.", group, "Put a condition in them.")
             held = conditions.condition(self, [group] if conditions.is_condition(group) else inside(group))
-            if name.value in OPERATORS:
-                return named("P", held)
             return Count(held) if name.value == "count" else Indicator(held)
         if name.value in OPERATORS:
-            return named(OPERATORS[name.value], self.value(group))
+            return expectation(self, OPERATORS[name.value], group)
         if name.value not in FUNCTIONS:
             return Indicator(conditions.condition(self, [branch("call", [name, group])]))
         listed = inside(unwrapped_list(group))

@@ -59,6 +59,8 @@ def conjuncts(builder: Builder, items: Sequence[Node]) -> list[sp.Basic]:
             options = [[]]
         elif clause.joint != "and":
             options.append([])
+        if clause is not None and clause.joint == "|" and clause.node.kind == "relation":
+            raise Unreadable("a bar stands before this condition.", clause.node, 'Write "or" or "and".')
         if clause is not None:
             options[-1] += _meaning(builder, clause)
     return found

@@ -91,6 +91,7 @@ PHRASES: dict[str, tuple[Meaning, ...]] = {
     r"otherwise|else\s?where|everywhere\s+else|else|o/w|o\.\s?w\.?|ow|other\s+wise": (("OTHERWISE", "else"),),
     r"for\s+(?:all|any|each|every|some)|for|if|when(?:ever)?|on": (("SEP", "if"),),
     r"where|with|such\s+that|s\.t\.|provided(?:\s+that)?": (("SEP", ";"),),
+    r"given(?:\s+that)?": (("SEP", "given"),),
     r"and": (("SEP", "and"),),
     r"or": (("SEP", "or"),),
     r"not": (("NOT", "not"),),

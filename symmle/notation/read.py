@@ -10,9 +10,10 @@ import sympy as sp
 from symmle.errors import ReadError, SymmleError
 from symmle.notation import cases, conditions, limits
 from symmle.notation.brackets import nest
-from symmle.notation.build import OPERATORS, Builder
+from symmle.notation.build import Builder
 from symmle.notation.calls import mark_calls
 from symmle.notation.choices import Choices, alternatives
+from symmle.notation.expectations import OPERATORS
 from symmle.notation.grammar import parse
 from symmle.notation.layout import separated, without_head
 from symmle.notation.names import canonical

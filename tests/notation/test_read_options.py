@@ -3,10 +3,11 @@
 import pytest
 import sympy as sp
 
+from symmle.errors import ReadError
 from symmle.notation.labels import named
 from symmle.notation.names import canonical, same_name
 from symmle.notation.read import read_conditions, read_expression
-from symmle.notation.sample import Count, Largest, Mean, Median, Order, Product, Smallest, Total
+from symmle.notation.sample import Count, Indicator, Largest, Mean, Median, Order, Product, Smallest, Total
 
 a, b, n, p, x, y, N, theta = sp.symbols("a b n p x y N theta")
 HALF = sp.Rational(1, 2)
@@ -54,6 +55,9 @@ def test_conditions_are_flattened(text, expected):
         ("Max(1/2, median(y))", sp.Max(HALF, Median(y))),
         (r"\#\{i: y_i \le 1\}/n", Count(y <= 1) / n),
         ("P(Y > 2)", named("P", y > 2)),
+        ("P(Y > 2 | Y > 1)", named("P", (y > 2) & (y > 1)) / named("P", y > 1)),
+        ("E(Y given Y > 1)", named("E", y * Indicator(y > 1)) / named("P", y > 1)),
+        (r"P(Y > 2 \mid \theta)", named("P", y > 2)),
         ("E[Y^2] - Var(Y)", named("E", y**2) - named("Var", y)),
         ("variance/mean", sp.Symbol("variance") / sp.Symbol("mean")),
         ("median", sp.Symbol("median")),
@@ -61,6 +65,12 @@ def test_conditions_are_flattened(text, expected):
 )
 def test_formulas_hold_statistics(text, expected):
     assert read_expression(text, ["y", "x", "theta"])[0] == expected
+
+
+@pytest.mark.parametrize("text", ["P((Y > 2) | (Y < 1))", "count(y > 2 | y < 1)"])
+def test_bar_that_could_mean_or_is_refused(text):
+    with pytest.raises(ReadError, match='"or"'):
+        read_expression(text, ["y"])
 
 
 def test_spellings_of_a_name_agree():
