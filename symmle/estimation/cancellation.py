@@ -79,12 +79,14 @@ def _row_floor(row: sp.Expr, share: sp.Expr = _KEPT) -> sp.Expr:
 
 
 def _typical(row: sp.Expr) -> sp.Expr:
-    """Return the size of a row when each column is at its root mean square."""
+    """Return the size of a row when each column is at a typical size."""
 
     def at_typical(expr: sp.Basic) -> sp.Basic:
         if not columns_of(expr):
             return expr
-        return sp.sqrt(Mean(expr**2)) if expr.is_Symbol else expr.func(*map(at_typical, expr.args))
+        if expr.is_Symbol:
+            return Mean(expr) if expr.is_nonnegative else sp.sqrt(Mean(expr**2))
+        return expr.func(*map(at_typical, expr.args))
 
     return _size(at_typical(row))
 

@@ -44,7 +44,7 @@ class Monomials:
     def _best_split(
         self, monomial: Monomial, costs: dict[Monomial, int]
     ) -> tuple[int, tuple[Monomial, Monomial]]:
-        """Return the two factors that need the fewest new arrays, and that number. Mixed factors win a tie."""
+        """Return the fewest new arrays that two factors need, and those factors. Mixed ones win a tie."""
 
         def cost(part: Monomial) -> int:
             if part not in costs:
