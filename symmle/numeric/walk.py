@@ -62,7 +62,7 @@ class Walk:
 
     def __call__(self, start: Array) -> tuple[Ends, Corner]:
         """Return where the walk ends, with the quadratic along the walls there."""
-        corner, trend, reshuffles = self.corner(start), np.zeros_like(start), 0
+        corner, trend, reshuffles = self._squared(self.corner(start)), np.zeros_like(start), 0
         for _ in range(60 + 30 * len(start)):
             point = self._advance(corner)
             if point is None:
@@ -74,7 +74,7 @@ class Walk:
                 reshuffles = 0
                 trend = 0.7 * trend + self.walls.box.travel(point) - self.walls.box.travel(corner.point)
             corner = self.corner(point)
-        corner = self._polish(corner)
+        corner = self._polish(self._squared(corner))
         model, face = self._quadratic(corner)
         rate = self.walls.box.stretch(corner.point)[0]
         step, weakest = (np.where(rate > 0, face @ v[0] / rate, 0.0) for v in (model.step(), model.weakest()))
@@ -83,6 +83,12 @@ class Walk:
         )
         weakest = weakest / max(length(weakest), 1e-300)
         return Ends(corner.point, height, noise, step, gain, firmness, weakest, trend, blur), corner
+
+    def _squared(self, corner: Corner) -> Corner:
+        """Return the corner exactly on its walls, unless a jump there makes that lower."""
+        exact = self.walls.project(corner.point[None], corner.held[None], np.zeros((1, len(corner.held))))
+        moved = self.corner(exact[0])
+        return moved if corner.height - tolerance(corner.noise) < moved.height < np.inf else corner
 
     def _degenerate(self, corner: Corner) -> bool:
         normals = corner.view.normal[corner.view.touching()]
