@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Unpack, cast
+from typing import TYPE_CHECKING, Any, Unpack
 
 import sympy as sp
 
@@ -165,7 +165,7 @@ def _on_data(
     at = tuple((point, maximiser.loglik(sample, point)) for point in points)
     result = Derivation(with_numbers(core, sample), at=at)
     try:
-        return replace(result, fit=cast("Fit", result.estimator(data, **rows)))
+        return replace(result, fit=result.estimator(data, **rows))
     except NoMaximum as error:
         return replace(result, no_maximum=str(error))
 
@@ -184,5 +184,6 @@ def _posterior_mode(
         values = listed([chain(Hat(p), "=", value) for p, value in point.items()])
         mode = replace(mode, steps=mode.steps[1:], answer=(*mode.answer, say("For these data, {}.", values)))
         results["map_estimates"] = {p.name: value for p, value in point.items()}
-    opening = Step("Prior", ((chain(named(PRIOR, *model.params), "∝", density),),))
+    readings = model.notes[len(core.loglik.model.notes) :]
+    opening = Step("Prior", ((chain(named(PRIOR, *model.params), "∝", density),), *readings))
     return Finding((opening, *mode.steps, Step("MAP", mode.answer)), results)

@@ -12,10 +12,11 @@ from symmle.likelihood.facts import Facts
 from symmle.likelihood.gaps import gaps_of
 from symmle.likelihood.loglik import UPPER, LogLikelihood, Part, Role
 from symmle.likelihood.logs import log_of
-from symmle.likelihood.sums import by_function, total
+from symmle.likelihood.sums import by_function, separate, total
 from symmle.model.model import Law, Model
 from symmle.notation.sample import Column, Count, Indicator
 
+_CELLS = range(2, 5)
 _LETTERS: dict[Role, tuple[str, ...]] = {"right": ("c",), "left": ("d",), "interval": ("u", "v")}
 
 
@@ -37,8 +38,7 @@ def log_likelihood(
     for law in model.laws:
         for role in roles:
             if role == "observed":
-                term = log_of(law.density, facts, model.params)
-                parts.append(Part(role, law.density, term, law.support, {c: c.name for c in law.columns}))
+                parts.append(_observed(model, law, facts))
             else:
                 parts.append(_censored(model, law, role, taken))
     if prior is not None:
@@ -47,6 +47,25 @@ def log_likelihood(
     return LogLikelihood(
         model, tuple(parts), by_function(whole, model.params, facts) if whole.has(Count) else whole
     )
+
+
+def _observed(model: Model, law: Law, facts: Facts) -> Part:
+    """Return the part for observed rows: as a table, if only counts part the data from the parameters."""
+    factor, term = law.density, log_of(law.density, facts, model.params)
+    values = _few_values(law, facts)
+    if values and separate(term, model.params, facts) is None:
+        cells = ((law.density.xreplace({law.var: value}), sp.Eq(law.var, value)) for value in values)
+        factor = sp.Piecewise(*cells, evaluate=False)
+        term = log_of(factor, facts, model.params)
+    return Part("observed", factor, term, law.support, {c: c.name for c in law.columns})
+
+
+def _few_values(law: Law, facts: Facts) -> list[sp.Integer]:
+    """Return the values that a row can take, if they are fixed and enough to make a short table."""
+    values = map(sp.Integer, (facts.values(law.var) or ()) if len(law.columns) == 1 else ())
+    allowed = {value: sp.And(*(c.xreplace({law.var: value}) for c in law.support)) for value in values}
+    possible = [v for v, ok in allowed.items() if ok != sp.false and law.density.xreplace({law.var: v}) != 0]
+    return possible if len(possible) in _CELLS and all(allowed[v] == sp.true for v in possible) else []
 
 
 def _prior(model: Model, prior: sp.Expr, facts: Facts) -> Part:

@@ -43,8 +43,8 @@ _EFFORT = 3  # how many bounds, factorings and case splits one proof may chain
 _FUEL = 1500  # bounds the work of one proof: each goal costs the square of its size
 _MAX_CASES = 12
 _MAX_TERMS = 24
-_JUMPS = (Indicator, sp.Piecewise, sp.floor, sp.ceiling, sp.Mod, sp.sign, sp.tan, sp.cot, sp.Max, sp.Min)
-_JUMPS += (sp.Derivative,)  # no number can be put into it
+_STEPS = (Indicator, sp.Piecewise, sp.floor, sp.ceiling, sp.Mod, sp.sign)
+_JUMPS = (*_STEPS, sp.tan, sp.cot, sp.Max, sp.Min, sp.Derivative)  # no number can be put into a Derivative
 
 
 class Facts:

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symmle.likelihood.algebra import factored, put
+from symmle.likelihood.algebra import expanded, factored, put
 from symmle.likelihood.facts import Facts
 from symmle.notation.sample import Column, Indicator, columns_of
+
+_LONG = 10**100  # the log of a number with more digits is given as a decimal
+_MAX_FACTORS = 6  # a binomial coefficient that chooses up to so many is written as a product
 
 
 def cases(expr: sp.Piecewise, facts: Facts) -> list[tuple[sp.Expr, sp.Basic]]:
@@ -48,6 +51,8 @@ def log_of(expr: sp.Expr, facts: Facts, params: tuple[sp.Symbol, ...]) -> sp.Exp
         return _log_of_cases(cases(expr, facts), facts, params)
     if isinstance(expr, sp.Abs) and (expr.args[0].is_Mul or expr.args[0].is_Pow):
         return _log_of_size(expr.args[0], facts, params)
+    if isinstance(expr, sp.binomial) and expr.has(*params) and expr.args[1] in range(_MAX_FACTORS + 1):
+        return log_of(sp.expand_func(expr), facts, params)
     if expr.has(*params) and (gammas := _as_gammas(expr)):
         return sp.Add(*(sign * sp.log(sp.gamma(argument)) for sign, argument in gammas))
     return sp.log(expr)
@@ -58,13 +63,26 @@ def _as_product(expr: sp.Add, params: tuple[sp.Symbol, ...]) -> sp.Expr:
     if columns_of(expr) and expr.has(*params):
         if expr.is_polynomial() and (product := factored(expr)).is_Mul:
             return product
+        if (product := _shared_power(expr)).is_Mul:
+            return product
     elif expr.has(*params) and any(p.exp.is_Integer and p.exp < 0 for p in expr.atoms(sp.Pow)):
         return factored(expr)
     product = sp.factor_terms(expr, sign=False)
     return product if product.is_Mul else expr
 
 
+def _shared_power(expr: sp.Add) -> sp.Expr:
+    """Write qʸ − qʸ⁺¹ as qʸ·(1 − q)."""
+    first, *others = sorted(expr.args, key=lambda term: term.could_extract_minus_sign())
+    (base, power), (other_base, other_power) = first.as_base_exp(), (-others[0]).as_base_exp()
+    if len(others) > 1 or base != other_base or columns_of(step := expanded(other_power - power)):
+        return expr
+    return first * (1 - base**step)
+
+
 def _log_of_number(number: sp.Expr) -> sp.Expr:
+    if any(max(abs(r.p), r.q) > _LONG for r in number.atoms(sp.Rational)):
+        return sp.log(number.evalf(20))
     root = 2 if any(p.exp.is_Rational and p.exp.q == 2 for p in number.atoms(sp.Pow)) else 1
     top, bottom = sp.fraction(number**root)
     return (-sp.log(bottom) if top == 1 else sp.log(top / bottom)) / root

@@ -2,30 +2,74 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
+import numpy as np
 import sympy as sp
 
 from symmle.errors import SymmleError
+from symmle.model.family_calls import family_version
 from symmle.model.model import Model, Range
-from symmle.notation.read import read_density
+from symmle.model.probes import evaluate, scatter
+from symmle.model.request import request_of
+from symmle.model.version import Version
+from symmle.notation.prose import listed, say
+from symmle.notation.read import read_density, read_expression
 from symmle.notation.sample import Column, Indicator
+
+_NAMED = re.compile(
+    r"(?:(?P<subject>[^~∼]+?)(?:~|∼|\\sim\b)|\W*\w+\((?P<argument>\\?\w+)\)\s*[=∝])(?P<law>.+)"
+)
+_POINTS = 24
 
 
 def with_prior(model: Model, prior: str | sp.Expr | float) -> tuple[Model, sp.Expr]:
-    """Return the prior, and the model with the prior's other names added as positive constants."""
+    """Return the prior, and the model with the prior's other names added as positive constants.
+
+    The model's notes then say how the prior was read.
+    """
+    notes = model.notes
     if isinstance(prior, str):
-        reading = read_density("1" if prior.strip().lower() == "flat" else prior, names=tuple(model.names))[0]
-        expr = sp.Mul(reading.expr, *map(Indicator, reading.conditions))
+        version = _version(model, "1" if prior.strip().lower() == "flat" else prior)
+        expr = sp.Mul(version.reading.expr, *map(Indicator, version.reading.conditions))
+        notes += version.notes
     else:
         expr = sp.sympify(prior, strict=True)
-    fresh = [
-        sp.Symbol(s.name, positive=True) for s in sp.ordered(expr.free_symbols) if s.name not in model.names
-    ]
+    taken = {*model.names, *model.values}
+    fresh = [sp.Symbol(s.name, positive=True) for s in sp.ordered(expr.free_symbols) if s.name not in taken]
+    if fresh:
+        notes += (say("The prior's constants are taken to be positive: {}.", listed(fresh)),)
     ranges = {**model.ranges, **dict.fromkeys(fresh, Range(low=sp.S.Zero))}
-    model = replace(model, known=(*model.known, *fresh), ranges=ranges)
+    model = replace(model, known=(*model.known, *fresh), ranges=ranges, notes=notes)
     expr = model.bind(expr)
     if expr.has(Column) or (fresh and not expr.has(*model.params)):
         names = ", ".join(p.name for p in model.params)
         raise SymmleError(f"the prior must be a function of the parameters ({names}), and not of the data.")
+    if expr == 0 or np.any(evaluate(expr, scatter(model, np.random.default_rng(1), _POINTS)) < 0):
+        raise SymmleError(
+            'the prior is negative somewhere, or 0 everywhere. Check it, or give its range: "1 - t, t < 1".'
+        )
     return model, expr
+
+
+def _version(model: Model, text: str) -> Version:
+    """Read a formula, or a family such as `Gamma(2, 1)` or `mu ~ N(0, 1)`."""
+    names, named = tuple(model.names), _NAMED.fullmatch(text)
+    subject, law = (named["subject"] or named["argument"], named["law"]) if named else (None, text)
+    param = model.bind(read_expression(subject, names)[0]) if subject else model.params[0]
+    request = replace(request_of({}), var=(str(param),), known=names)
+    family = None if str(param) in re.findall(r"\w+", law) else family_version(law, request)
+    if family is None:
+        formula = read_density(text, names=names)[0]
+        if formula.expr.is_number and not formula.conditions and re.search(r"[^\W\d]\(.*,", law):
+            raise SymmleError('this prior is a constant. Type a family by itself, as in "Beta(2, 3)".')
+        return Version(formula)
+    if param not in model.params or (not subject and len(model.params) > 1):
+        raise SymmleError(
+            f'a named prior is for one parameter: say which, as in "{model.params[0]} ~ N(0, 1)". '
+            "For several, type the product of their densities."
+        )
+    if any(isinstance(c, sp.Contains) for c in family.reading.conditions) and not param.is_integer:
+        raise SymmleError(f'this prior is for whole numbers. Assume "{param} integer", or choose another.')
+    return family

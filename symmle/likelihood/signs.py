@@ -46,6 +46,10 @@ def sign_of_form(expr: sp.Expr, of: Callable[[sp.Expr], Signs]) -> Signs:
         return POSITIVE
     if isinstance(expr, sp.log):
         return of(expr.args[0] - 1)
+    if isinstance(expr, sp.sin | sp.cos):  # each is positive over half a turn
+        angle = expr.args[0] + (sp.pi / 2 if isinstance(expr, sp.cos) else 0)
+        room = of(angle) | of(sp.pi - angle)
+        return room | POSITIVE if room <= NONNEGATIVE else ANY
     if isinstance(expr, sp.Abs):
         return frozenset(map(abs, of(expr.args[0])))
     if isinstance(expr, Count | Indicator | sp.binomial):

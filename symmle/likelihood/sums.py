@@ -115,7 +115,7 @@ def _factors(expr: sp.Expr, unknowns: Collection[sp.Symbol], facts: Facts) -> li
     if expr.is_Mul:
         return list(expr.args)
     base, power = expr.as_base_exp()
-    if base.is_Add and power.is_Integer and 1 < power <= _MAX_POWER:
+    if isinstance(base, sp.Add | sp.log) and power.is_Integer and 1 < power <= _MAX_POWER:
         return [base] * int(power)
     if power == 1 or not columns_of(expr):
         return []

@@ -11,6 +11,7 @@ import sympy as sp
 from symmle.deadline import within
 from symmle.errors import SymmleError
 from symmle.model.conditions import with_signs
+from symmle.model.criticals import is_even
 from symmle.model.cumulative import tail_fits
 from symmle.model.draft import draft
 from symmle.model.model import Model
@@ -21,8 +22,10 @@ from symmle.model.rescaling import normalized, truncated
 from symmle.model.roles import variable_choices
 from symmle.model.samples import merged
 from symmle.model.settle import Stated, settle
+from symmle.model.substitution import greater
 from symmle.model.version import Version
-from symmle.notation.prose import say
+from symmle.notation.labels import Hat
+from symmle.notation.prose import Line, say
 
 _SECONDS = 20
 
@@ -100,4 +103,15 @@ def _attempt(version: Version, variables: tuple[str, ...], request: Request) -> 
         return error if version.given == "density" else SymmleError(f"{prefix}{error}")
     if version.given != "density" and not tail_fits(with_signs(model).law):
         return SymmleError(f"this is no {version.function}: it must run between 0 and 1 over the support.")
-    return model
+    return replace(model, notes=(*model.notes, *_mirror_notes(model, version)))
+
+
+def _mirror_notes(model: Model, version: Version) -> Iterator[Line]:
+    """Own up to each parameter that was said to be any real number, and is kept positive all the same."""
+    for param in model.params:
+        real = any(c.has(param) and c.has(-sp.oo, sp.S.Reals) for c in version.reading.conditions)
+        if real and model.ranges[param].low == 0 and is_even(model.law, param):
+            yield say(
+                "{} and {} give the same density, so only {} is treated. If {} is an MLE, so is {}.",
+                *(param, -param, greater(param, sp.S.Zero), Hat(param), -Hat(param)),
+            )

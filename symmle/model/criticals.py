@@ -9,7 +9,7 @@ import numpy as np
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symmle.model.model import Model, Range
+from symmle.model.model import Law, Model, Range
 from symmle.model.roles import binomial_sizes
 from symmle.model.spans import Span, crossings, enclosing_span
 from symmle.model.substitution import greater, positivity, substitute
@@ -76,10 +76,15 @@ def conventional_floor(name: sp.Symbol, model: Model) -> float:
         return -np.inf
     if law.discrete and name in binomial_sizes(law.density, law.variables):
         return 0.5
-    whole = sp.Tuple(law.density, *law.support)
     raised = any(power.base == name and not power.exp.is_Integer for power in law.density.atoms(sp.Pow))
-    squared = name not in law.covariates and substitute(whole, {name: -name}) == whole
-    return 0.0 if raised or squared else -np.inf
+    concentration = any(bessel.argument == name for bessel in law.density.atoms(sp.besseli))
+    return 0.0 if raised or concentration or (name not in law.covariates and is_even(law, name)) else -np.inf
+
+
+def is_even(law: Law, name: sp.Symbol) -> bool:
+    """Say whether the law stays the same when the name changes its sign."""
+    whole = sp.Tuple(law.density, *law.support)
+    return bool(substitute(whole, {name: -name}) == whole)
 
 
 def mixture_weights(model: Model) -> Iterator[sp.Basic]:

@@ -91,7 +91,19 @@ def infer_support(options: list[Model], request: Request) -> Model:
             likely += [trial for trial in trials if trial.model == options[0] and trial.is_plausible]
         if likely:
             return _announced(max(likely, key=lambda trial: trial.votes))
-    return _fallback(options[0], trials, request)
+    return _on_signs(options) or _fallback(options[0], trials, request)
+
+
+def _on_signs(options: list[Model]) -> Model | None:
+    """Return the model on the two values −1 and 1, which no span gives, if its mass there is 1."""
+    for model in (m for m in options if m.law.discrete and m.law.density.has(m.law.var)):
+        model = restrict(
+            model, [sp.Contains(v, sp.FiniteSet(-1, 1), evaluate=False) for v in model.law.variables]
+        )
+        masses = weigh(Tabulator(model.law), usual_points(model))
+        if masses.equal().sum() >= 3 and not masses.differ().any():
+            return replace(model, inferred=model.inferred | {"support"})
+    return None
 
 
 def _fallback(model: Model, trials: list[Trial], request: Request) -> Model:

@@ -19,6 +19,7 @@ Points = dict[sp.Symbol, Array]
 _SMALL, _UNIT, _LARGE, _BOTH = (0.02, 0.2), (0.15, 0.9), (1.15, 5.0), (0.3, 4.0)
 _SPREADS = (_BOTH, _UNIT, _LARGE, _BOTH, _SMALL, _BOTH)
 _ATTEMPTS = 40
+_RESOLVED = 1e9  # a location further out than so many of a known scale would round the whole density away
 
 
 def probes(model: Model, rng: np.random.Generator, count: int) -> list[dict[sp.Symbol, float]]:
@@ -48,6 +49,7 @@ def scatter(
     A value lies within one of the `spreads` of its only finite end, or else of 0: above 0 unless `signed`.
     """
     conditions = stated_conditions(model)
+    fine = min([1.0, *(_RESOLVED * abs(float(value)) for value in model.values.values() if value != 0)])
     kept: list[Points] = []
     for attempt in range(_ATTEMPTS):
         size = count * (1 + 8 * attempt)
@@ -58,11 +60,18 @@ def scatter(
         for name in sorted(model.ranges, key=lambda name: name not in model.known):
             distance = np.exp(rng.uniform(*spread)) * stretch
             points[name] = _place(model.ranges[name], points, distance, rng, either_sign)
+            if fine < 1 and _is_location(name, model):
+                points[name] *= fine
         holds = hold(conditions, points, size)
         kept.append({name: values[holds] for name, values in points.items()})
         if sum(len(next(iter(part.values()))) for part in kept) >= count:
             return {name: np.concatenate([part[name] for part in kept])[:count] for name in points}
     raise SymmleError("no values were found that meet all the assumptions together. Check that they agree.")
+
+
+def _is_location(name: sp.Symbol, model: Model) -> bool:
+    sums = ((law.var, total) for law in model.laws for total in law.density.atoms(sp.Add))
+    return model.ranges[name] == Range() and any({var, -name} <= set(total.args) for var, total in sums)
 
 
 def stated_conditions(model: Model) -> list[sp.Basic]:

@@ -10,6 +10,7 @@ from sympy.core.relational import Relational
 from symmle.errors import SymmleError
 from symmle.notation import limits
 
+_SHORT, _LARGEST = 20, 10**4  # between these a factorial is left as it is, and not written out in digits
 _CONDITIONAL = (Relational, sp.Contains, sp.Piecewise)
 
 
@@ -46,6 +47,8 @@ def checked_substitute(expr: sp.Basic, mapping: Mapping[sp.Basic, sp.Basic]) -> 
 def _rebuilt_within_limits(expr: sp.Basic, args: tuple[sp.Basic, ...]) -> sp.Basic:
     if expr.is_Pow:
         return limits.power(*args)
+    if expr.func in (sp.gamma, sp.factorial) and args[0].is_Rational and _SHORT < args[0] <= _LARGEST:
+        return expr.func(*args, evaluate=False)
     return limits.applied(expr.func, args) if isinstance(expr, sp.Function) else expr.func(*args)
 
 

@@ -13,6 +13,7 @@ from symmle.numeric.maximiser import Maximiser
 from symmle.symbolic.problem import Values
 from symmle.symbolic.trials import Trial, Trials
 
+_NUDGE = 0.97
 _BRANCHING = (sp.Max, sp.Min, sp.Piecewise)
 
 
@@ -34,13 +35,20 @@ def survives(loglik: LogLikelihood, formulas: Values, trials: Trials, proved: bo
             if rival and maximiser.loglik(trial.sample, rival) > height:
                 return False
             compared += 1
-        elif not _degenerate(maximiser, trial, fixed):
+        elif not _degenerate(maximiser, trial, point, fixed):
             return False
     return compared > 0
 
 
-def _degenerate(maximiser: Maximiser, trial: Trial, fixed: dict[sp.Symbol, float]) -> bool:
+def _degenerate(
+    maximiser: Maximiser, trial: Trial, point: dict[sp.Symbol, float], fixed: dict[sp.Symbol, float]
+) -> bool:
     """Is this one of the samples, such as all zeros, on which a formula may be undefined?"""
+    if not maximiser.loglik(trial.sample, trial.truth) < math.inf:  # a draw has underflowed on to a pole
+        return True
+    unsaid = [p for p, value in point.items() if math.isnan(value)]
+    if unsaid and _is_level(maximiser, trial, unsaid):
+        return True
     try:
         maximum = maximiser(trial.sample, fixed=fixed)
     except NoMaximum:
@@ -48,3 +56,10 @@ def _degenerate(maximiser: Maximiser, trial: Trial, fixed: dict[sp.Symbol, float
     ranges = maximiser.likelihood.model.ranges
     ends = ((p, end) for p in maximum.point for end in (ranges[p].low, ranges[p].high) if end.is_number)
     return bool(maximum.intervals) or any(maximum.point[p] == float(end) for p, end in ends)
+
+
+def _is_level(maximiser: Maximiser, trial: Trial, params: list[sp.Symbol]) -> bool:
+    """Does the sample say nothing about these parameters?"""
+    moved = trial.truth | {p: trial.truth[p] * _NUDGE for p in params}
+    before, after = (maximiser.loglik(trial.sample, point) for point in (trial.truth, moved))
+    return math.isfinite(before) and math.isclose(before, after, rel_tol=1e-13)

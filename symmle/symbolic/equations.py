@@ -87,6 +87,10 @@ def inverses(expr: sp.Expr, x: sp.Symbol, level: sp.Expr, facts: Facts) -> list[
         levels = [sp.log(level)]
     elif isinstance(expr, sp.log):
         levels = [sp.exp(level)]
+    elif isinstance(expr, sp.sin) and facts.nonnegative(sp.cos(part)):
+        levels = [sp.asin(level)]
+    elif isinstance(expr, sp.cos) and facts.nonnegative(sp.sin(part)):
+        levels = [sp.acos(level)]
     elif expr.is_Pow and part == expr.exp:
         levels = [sp.log(level) / sp.log(expr.base)]
     elif expr.is_Pow or isinstance(expr, sp.Abs):
@@ -110,7 +114,8 @@ def _bases(base: sp.Expr, power: sp.Expr | None, level: sp.Expr, facts: Facts) -
 def root_at(form: Polynomial, x: sp.Symbol, level: sp.Expr, facts: Facts) -> sp.Expr | None:
     """Return the `x` at which a rising inner function reaches `level`, or comes nearest to it."""
     if form.inner != x:
-        if direction(facts.slope(form.inner, x)) != 1:
+        bounded = any(f.has(x) for f in form.inner.atoms(sp.sin, sp.cos))  # it may never reach the level
+        if bounded or direction(facts.slope(form.inner, x)) != 1:
             return None
         side = facts.direction(form.inner)
         if side and not isinstance(form.inner.as_coeff_Mul()[1], sp.log) and facts.direction(level) != side:

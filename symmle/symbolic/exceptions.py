@@ -6,7 +6,7 @@ import sympy as sp
 
 from symmle.likelihood.algebra import factored, linear, outer_statistics, put, row_form
 from symmle.likelihood.facts import Facts
-from symmle.notation.prose import Line, chain, listed, say
+from symmle.notation.prose import Chain, Line, chain, listed, say
 from symmle.notation.sample import Statistic, columns_of
 from symmle.symbolic.equations import roots
 from symmle.symbolic.feasible import End
@@ -37,7 +37,14 @@ def when_zero(expr: sp.Expr, facts: Facts) -> Line:
                 return say("every {} is {}", column, listed(zeros, " or "))
         elif factored(_on_equal_rows(expr)) == 0:
             return say("all the {} are equal", column)
-    return (chain(tidy(expr), "=", 0),)
+    return (_equation(tidy(expr)),)
+
+
+def _equation(zero: sp.Expr) -> Chain:
+    """Return zero = 0, with the data on the left and no minus sign before them."""
+    right, left = zero.as_independent(Statistic, as_Add=True)
+    turn = -1 if left.could_extract_minus_sign() else 1
+    return chain(turn * left, "=", -turn * right)
 
 
 def _on_equal_rows(expr: sp.Expr) -> sp.Expr:
@@ -60,13 +67,13 @@ def at_end(problem: Problem, param: sp.Symbol, end: End, room: sp.Expr) -> tuple
     if weak is None or weak.has(*problem.unknowns):
         return ()
     when, towards = when_zero(weak, problem.facts), chain(param, "→", end.value)
-    height = _given_zero(problem.reduced(param), weak).xreplace({param: end.value})
+    height = given_zero(problem.reduced(param), weak).xreplace({param: given_zero(end.value, weak)})
     if height.has(sp.zoo) and not height.has(sp.nan) and not _vanishes_too(height):
         return (say("If {}, the likelihood grows without bound as {}, and there is no MLE.", when, towards),)
     return (say("If {}, the likelihood is highest at the edge {}.", when, chain(param, "=", end.value)),)
 
 
-def _given_zero(expr: sp.Expr, zero: sp.Expr) -> sp.Expr:
+def given_zero(expr: sp.Expr, zero: sp.Expr) -> sp.Expr:
     """Simplify `expr` on the samples where `zero`, which is never negative, is zero."""
     statistics = sorted(outer_statistics(zero), key=sp.default_sort_key)
     if all(

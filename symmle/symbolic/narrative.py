@@ -124,7 +124,8 @@ def answer_lines(
             low, high = intervals[param]
             lines.append(
                 say(
-                    "Every {} with {} is a maximum-likelihood estimate.",
+                    "Every {}{} with {} is a maximum-likelihood estimate.",
+                    "whole number " * bool(param.is_integer),
                     Hat(param),
                     chain(low, "<=", Hat(param), "<=", high),
                 )

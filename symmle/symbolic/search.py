@@ -22,6 +22,7 @@ from symmle.symbolic.rules.quantile import quantile
 from symmle.symbolic.rules.shares import shares
 from symmle.symbolic.rules.squares import least_squares, paraboloid
 from symmle.symbolic.rules.stationary import stationary
+from symmle.symbolic.rules.substitution import substituted
 from symmle.symbolic.tidy import length, tidy
 
 _BRANCHES = 2  # how many first moves are followed up when none is free of the other parameters
@@ -97,6 +98,10 @@ def _awkwardness(move: Move, problem: Problem) -> tuple[bool, int, float]:
 def _best_value(problem: Problem, param: sp.Symbol) -> Move | None:
     if param in problem.choices:
         return finite(problem, param)
+    return _by_rule(problem, param) or substituted(problem, param, _by_rule)
+
+
+def _by_rule(problem: Problem, param: sp.Symbol) -> Move | None:
     if (space := feasible(problem.limits, param, problem.facts)) is None:
         return None
     if problem.jumps(param):

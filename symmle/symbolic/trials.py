@@ -33,6 +33,11 @@ class Trials:
         self._rng = np.random.default_rng(_SEED)
         self._pools: list[Trial] = []
 
+    @property
+    def names(self) -> set[str]:
+        """The names that the model has taken."""
+        return {*self._loglik.model.names, *self._loglik.model.values}
+
     @cached_property
     def _probes(self) -> list[dict[sp.Symbol, float]]:
         return probes(self._loglik.model, self._rng, _PROBES)

@@ -26,7 +26,7 @@ from symmle.symbolic.tidy import tidy
 EPSILON = sp.Dummy("epsilon", positive=True)
 _T = sp.Dummy("t", positive=True)
 _PLAIN = (sp.S.One, sp.S.Zero, sp.S.Half)
-_EXTREME = (sp.S.Half, sp.Integer(-2), _T)
+_EXTREME = (sp.S.Half, sp.Integer(-2), _T, sp.Integer(2))
 _MAX_PARAMS = 8
 
 
@@ -149,7 +149,7 @@ def _growth(term: sp.Expr, facts: Facts) -> sp.Expr | None:
     )
     term = term.xreplace(dict.fromkeys(dying, sp.S.Zero))
     logs = (f for f in term.atoms(sp.log) if f.has(EPSILON, _T))
-    term = term.xreplace({f: log_of(factored(f.args[0]), facts, (EPSILON,)) for f in logs})
+    term = term.xreplace({f: log_of(_leading(f.args[0]), facts, (EPSILON,)) for f in logs})
     slow = sp.Dummy()
     term = term.xreplace({sp.log(EPSILON): -_T, sp.log(_T): slow}).xreplace({EPSILON: sp.S.Zero})
     if term.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I) or not term.is_rational_function(_T, slow):
@@ -160,6 +160,14 @@ def _growth(term: sp.Expr, facts: Facts) -> sp.Expr | None:
         {EPSILON: sp.S.Zero}
     )
     return None if limit.has(sp.nan, sp.zoo) else limit
+
+
+def _leading(expr: sp.Expr) -> sp.Expr:
+    """Factor `expr`, with its leading term for each sum that vanishes with ε, such as 1 − e^(−ε)."""
+    product = factored(expr)
+    bases = (factor.as_base_exp()[0] for factor in sp.Mul.make_args(product))
+    vanishing = (base for base in bases if base.is_Add and base.xreplace({EPSILON: sp.S.Zero}) == 0)
+    return product.xreplace({base: base.as_leading_term(EPSILON) for base in vanishing})
 
 
 def _step(loglik: LogLikelihood, path: Path, rate: sp.Expr) -> Step:

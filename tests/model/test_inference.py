@@ -163,3 +163,13 @@ def test_a_constant_mass_earns_a_note():
 def test_a_kernel_is_kept_as_typed_and_not_cut_off_where_it_diverges():
     model = build_model("exp(-l)*l^y", support="y >= 0", discrete=True, kernel=True)
     assert (model.law.proper, space(model)) == (False, {"l > 0"})
+
+
+def test_a_variable_that_is_a_sign_takes_two_values():
+    law = build_model("p**((1+x)/2)*(1-p)**((1-x)/2)").law
+    assert law.discrete
+    assert [x for x in range(-3, 4) if all(c.subs(law.var, x) for c in law.support)] == [-1, 1]
+
+
+def test_a_concentration_is_kept_positive():
+    assert build_model("exp(k*cos(y-m))/(2*pi*besseli(0,k))").names["k"].is_positive

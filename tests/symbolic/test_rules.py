@@ -52,6 +52,18 @@ PROVED = {
     "integer ends": ("1/(2*N+1)", on("-N <= y <= N", "N integer", "N >= 0", discrete=True), "order"),
     "peak or edge": ("exp(-(y-t)/t**2)/t**2", on("y > t", "t > 0"), "order"),
     "edge and stationary point": ("a*b**a/y**(a+1)", {}, "order"),
+    "median of a log scale": ("exp(-abs(log(y/t)))/(2*y)", {}, "closed"),
+    "lognormal by its median": ("exp(-log(y/m)**2/(2*v))/(y*sqrt(2*pi*v))", {}, "closed"),
+    "reciprocal ends": ("t/2", on("-1/t <= y <= 1/t", "t > 0"), "order"),
+    "trigonometric end": ("cos(y)/sin(t)", on("0 < y < t", "0 < t < pi/2"), "order"),
+    "pooled tests": ("(1-(1-p)**5)**y*(1-p)**(5*(1-y))", on("y in {0, 1}", "0 < p < 1"), "closed"),
+    "three values": ("(1+t*y)/3", on("y in {-1, 0, 1}", "-1 <= t <= 1"), "closed"),
+    "rounded exponential": ("exp(-l*y)-exp(-l*(y+1))", on("y >= 0", "l > 0", discrete=True), "closed"),
+    "largest of three": (
+        "binomial(y-1,2)/binomial(N,3)",
+        on("3 <= y <= N", "N >= 3", discrete=True),
+        "order",
+    ),
     "level stretch": ("1", on("abs(y-t) <= 1/2", params=["t"]), "interval"),
 }
 
@@ -82,6 +94,37 @@ def test_a_restriction_that_test_samples_never_reach_is_still_honoured():
     density = "t**y/(factorial(y)*(exp(t)-1))"
     derivation = symmle.derive(density, **on("y >= 1", "t >= 1/100", discrete=True))
     assert evaluate(derivation.mle.values(), y=[1] * 999 + [2]) == pytest.approx([0.01])
+
+
+def test_a_bounded_function_of_the_parameter_stops_at_its_end():
+    mle = symmle.derive(normal("sin(t)", "1"), **on("-oo < y < oo", "-pi/2 <= t <= pi/2")).mle
+    assert evaluate(mle.values(), y=[0.2, 0.8]) == pytest.approx([math.pi / 6])
+    assert evaluate(mle.values(), y=[-2, -3]) == pytest.approx([-math.pi / 2])
+
+
+def test_a_rate_that_some_samples_say_nothing_of_keeps_its_formula():
+    density = "Piecewise((a*exp(-a*y), y < 1), (b*exp(-a-b*(y-1)), y >= 1))"
+    mle = symmle.derive(density, **on("y > 0", "a > 0", "b > 0")).mle
+    assert evaluate([mle["a"], mle["b"]], y=[0.5, 2, 4]) == pytest.approx([1 / 2.5, 2 / 4])
+
+
+def test_the_better_of_two_order_statistics_is_an_order_statistic():
+    derivation = symmle.derive("1/(t-t**2)", **on("t**2 <= y <= t", "0 < t < 1"))
+    assert derivation.kind == "order"
+    assert evaluate(derivation.mle.values(), y=[0.64, 0.7]) == pytest.approx([0.8])
+
+
+@pytest.mark.parametrize(
+    ("density", "known", "expected"),
+    [
+        ("y**(a-1)*exp(-y/b)/(gamma(a)*b**a)", {"a": 5000}, 3 / 5000),
+        ("y**(a-1)*exp(-y/b)/(gamma(a)*b**a)", {"a": 0.001}, 3000),
+        ("y**899.5*exp(-y/b)/(gamma(900.5)*b**900.5)", {}, 3 / 900.5),
+        (normal("mu", "s**2"), {"s": 1e-20}, 3),
+    ],
+)
+def test_extreme_constants_keep_the_formula(density, known, expected):
+    assert evaluate(symmle.derive(density, known=known).mle.values(), y=[2, 4]) == pytest.approx([expected])
 
 
 def test_symmetric_support_gives_the_largest_absolute_value():
@@ -117,6 +160,9 @@ def test_vanishing_edge_is_not_the_order_statistic(density, support):
     [
         ("1/(pi*sqrt(r**2-y**2))", on("-r < y < r", "r > 0")),
         ("(y-t)**(k-1)*exp(-(y-t)/s)/(gamma(k)*s**k)", on("y > t", "k > 0", "s > 0")),
+        ("(1-k*y/s)**(1/k-1)/s", on("0 < y < s/k", "k > 0", "s > 0")),
+        ("a*exp(t-y)*(1-exp(t-y))**(a-1)", on("y > t", "a > 0")),
+        (f"{normal('m', '1')}/2 + {normal('m', 'v')}/2", on("-oo < y < oo", "v > 0")),
         ("(1+xi*y/s)**(-1/xi-1)/s", on("y > 0 and 1 + xi*y/s > 0", "s > 0")),
         (
             f"p*{normal('a', 's**2')} + (1-p)*{normal('b', 't**2')}",
@@ -187,6 +233,34 @@ def test_conjugate_prior_gives_the_posterior_mode():
     assert derivation.results["map_estimates"] == pytest.approx({"p": 0.5})
 
 
+@pytest.mark.parametrize(
+    ("density", "prior", "mode"),
+    [
+        ("bernoulli", "Beta(2,3)", 3 / 6),
+        ("bernoulli", "π(p) = Beta(2,3)", 3 / 6),
+        ("poisson", "Gamma(2, 4)", 3 / 3.25),
+        ("poisson", "lambda ~ Gamma(2, rate=4)", 3 / 7),
+    ],
+)
+def test_a_named_prior_is_that_family(density, prior, mode):
+    found = symmle.derive(density, prior=prior).results["map"]
+    assert evaluate(found.values(), y=[1, 0, 1]) == pytest.approx([mode])
+
+
+@pytest.mark.parametrize(
+    ("density", "prior", "reason"),
+    [
+        ("poisson", "-lambda", "negative"),
+        ("poisson", "0", "0 everywhere"),
+        ("normal", "N(0, 1)", "say which"),
+        ("bernoulli", "Poisson(2)", "whole numbers"),
+    ],
+)
+def test_what_is_no_prior_is_refused(density, prior, reason):
+    with pytest.raises(symmle.SymmleError, match=reason):
+        symmle.derive(density, prior=prior)
+
+
 def test_a_prior_with_a_support_restricts_the_mode():
     derivation = symmle.derive("1/t", support="0 < y < t", prior="t**-3, t > 2")
     assert evaluate(derivation.results["map"].values(), y=[0.5, 1]) == [2]
@@ -198,6 +272,9 @@ def test_a_prior_with_a_support_restricts_the_mode():
         ("exp(-l)*l**y/factorial(y)", "If every yᵢ is 0, the likelihood is highest at the edge l = 0."),
         (normal("mu", "s**2"), "If all the yᵢ are equal, the likelihood grows without bound"),
         ("1/(b-a)", "If all the yᵢ are equal, the likelihood grows without bound"),
+        ("exp(-y**2/2)/sqrt(2*pi)*exp(t**2*y-t**4/2), -oo < t < oo", "If t̂ is an MLE, so is −t̂."),
+        ("1/w, a <= y <= a + w", "If all the yᵢ are equal, the likelihood grows without bound"),
+        ("exp(t*y-exp(t))/y!", "If every yᵢ is 0, the likelihood keeps rising as t → −∞"),
         (normal("b*x", "1"), "If every xᵢ is 0, the formula for b divides by zero"),
     ],
 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import sympy as sp
@@ -74,9 +74,11 @@ def candidates(problem: Problem, solve: Callable[[Problem], Values | None]) -> M
         return None
     if not 0 < len(peaks) + len(edges) <= _MAX_CANDIDATES:
         return None
-    for edge in edges.values():
-        lines += [say("On one edge of the space, the best point is"), *edge.shown()]
-    return _choice(problem, peaks, list(edges.values()), Step("Solve", tuple(lines)))
+    for index, edge in enumerate(edges.values()):
+        which = "another" if index else "one"
+        lines += [say(f"On {which} edge of the allowed values, the best point is"), *edge.shown()]
+    move = _choice(problem, peaks, list(edges.values()), Step("Solve", tuple(lines)))
+    return replace(move, on_edge=any(gap.expr.has(Statistic) for gap in edges))
 
 
 def _in_reach(problem: Problem) -> bool:

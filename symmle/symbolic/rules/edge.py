@@ -52,9 +52,11 @@ def monotone(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | None
         for line in at_end(problem, param, end, end.room(edge))
     ]
     if any(end.strict for end in ends):
-        remarks.append(
-            say("The bound on {} is strict, so this is a supremum: the likelihood approaches it.", param)
-        )
+        strict = listed([end.condition(param) for end in ends if end.strict], " or ")
+        where = say("The bound {} is strict, so", strict)
+        if len(ends) > 1:
+            where = say("Where the estimate lies on the strict bound {},", strict)
+        remarks.append(say("{} this is a supremum: the likelihood approaches it.", where))
     return Move(
         {param: edge},
         (Step("Edge", tuple(lines)),),
@@ -95,7 +97,6 @@ def _level(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | None:
         return None
     inside = chain(tidy(low), "<=", param, "<=", tidy(high))
     lines: tuple[Line, ...] = (
-        flat,
         say("The likelihood is the same for every {} at which it is positive, that is, for", param),
         (inside,),
     )
@@ -103,7 +104,7 @@ def _level(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | None:
     limits = tuple(gap for gap in space.limits() if gap.expr.has(*problem.unknowns))
     if len(space.ends) == 2 and (high - low).has(*problem.unknowns):
         needed = chain(tidy(low), "<=", tidy(high))
-        lines += (say("There is such a {} only if {}.", param, needed),)
+        lines += (say("Such a value of {} exists only if {}.", param, needed),)
     step = Step("Level stretch", lines)
     return Move(
         {param: middle}, (step,), rootless=True, on_edge=True, intervals={param: (low, high)}, limits=limits

@@ -36,7 +36,7 @@ def quantile(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | None
     best = Median(ridge) if share == sp.S.Half else (ends[0] + ends[1]) / 2
     above, below = Count(sp.Gt(ridge, param, evaluate=False)), Count(sp.Lt(ridge, param, evaluate=False))
     lines = (
-        say("The log-likelihood has a corner wherever {} meets an observation. Between corners,", param),
+        say("The log-likelihood has a corner wherever {} equals some {}. Between corners,", param, ridge),
         (chain(problem.slope(param), "=", factored(rise * above - fall * below)),),
         say(
             "This is positive while fewer than {} of the {} lie below {}, and negative once more do:",
@@ -49,12 +49,19 @@ def quantile(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | None
     argument = say(
         "The slope in {} never increases, so the log-likelihood is concave, and highest there.", param
     )
+    binding = passable(problem, tidy(best), space)
     remark = say(
-        "When {} is a whole number, every {} from {} to {} does equally well.",
-        *(size * share, param, Order(ridge, size * share), Order(ridge, size * share + 1)),
+        "When {} is a whole number, every {}{} from {} to {} does equally well.",
+        *(
+            size * share,
+            "allowed " * bool(binding),
+            param,
+            Order(ridge, size * share),
+            Order(ridge, size * share + 1),
+        ),
     )
     move = Move({param: best}, (Step("Solve", lines),), (argument,), (remark,), intervals={param: ends})
-    return confined(problem, param, move, space, passable(problem, tidy(best), space))
+    return confined(problem, param, move, space, binding)
 
 
 def _tent(row: sp.Expr, param: sp.Symbol) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import sympy as sp
 
 from symmle.likelihood.algebra import derivative, factored
+from symmle.likelihood.facts import Facts
 from symmle.likelihood.signs import NEGATIVE, NONPOSITIVE, POSITIVE
 from symmle.notation.prose import Line, Step, chain, say
 from symmle.symbolic.equations import Polynomial, polynomial, root_at
-from symmle.symbolic.exceptions import at_end, may_vanish, runs_off, when_zero
+from symmle.symbolic.exceptions import at_end, given_zero, may_vanish, runs_off, when_zero
 from symmle.symbolic.feasible import BELOW, End, Feasible
 from symmle.symbolic.problem import Move, Problem
 from symmle.symbolic.rules.peak import confined
@@ -81,12 +82,12 @@ def _solving(
     if cleared != problem.score(param):
         lines.append(say("Clearing the factors that cannot be zero leaves {}, so", chain(cleared, "=", 0)))
     if len(levels) == 2:
-        side = "below" if problem.facts.direction(form.lead) == BELOW else "above"
+        side = "small" if problem.facts.direction(form.lead) == BELOW else "large"
         other = chain(form.inner, "=", tidy(levels[1]))
         return (
             say("Clearing the factors that cannot be zero leaves a quadratic:"),
             (chain(cleared, "=", 0),),
-            say("One root lies {} the inside of the allowed range, and is dropped:", side),
+            say("One root is too {} to lie inside the allowed range, and is dropped:", side),
             (other,),
             say("The other is kept:"),
             (chain(param, "=", tidy(root)),),
@@ -118,6 +119,11 @@ def _argument(problem: Problem, param: sp.Symbol, scale: sp.Expr, form: Polynomi
     )
 
 
+def _tilted(form: Polynomial, zero: sp.Expr, facts: Facts) -> bool:
+    """Is the slope of the line proved not to vanish on the samples where `zero` does?"""
+    return 0 not in facts.sign(given_zero(form.lead, zero))
+
+
 def _exceptions(
     problem: Problem, param: sp.Symbol, form: Polynomial, rooms: dict[End, sp.Expr], restricted: bool
 ) -> list[Line]:
@@ -125,10 +131,14 @@ def _exceptions(
     facts, lines = problem.facts, list[Line]()
     straight = len(form.coefficients) == 2  # a quadratic that is 0 at an end may have its other root there
     for end, room in rooms.items() if straight else ():
-        if facts.nonnegative(room):
-            lines += at_end(problem, param, end, room) if not end.value.is_infinite else ()
-        elif end.value.is_infinite and not room.has(*problem.unknowns):
+        if not end.value.is_infinite:
+            lines += at_end(problem, param, end, room) if facts.nonnegative(room) else ()
+        elif room.has(*problem.unknowns):
+            continue
+        elif not facts.nonnegative(room):
             lines.append(runs_off((chain(tidy(room), "<=", 0),), param, end))
+        elif (weak := may_vanish(room, facts)) is not None and _tilted(form, weak, facts):
+            lines.append(runs_off(when_zero(weak, facts), param, end))
     weak = may_vanish(form.lead, facts)
     if weak is None or weak.has(*problem.unknowns):
         return lines
