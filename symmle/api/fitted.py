@@ -70,6 +70,9 @@ class Fitted:
         return self.ppf(shares, var, **covariates)
 
     def _law(self, var: str | None) -> Law:
+        from symmle.properties.question import require_whole
+
+        require_whole(self.model, "the fitted distribution")
         laws = {law.var.name: law for law in self.model.laws}
         if var is None and len(laws) == 1:
             return self.model.law

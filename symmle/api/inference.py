@@ -8,18 +8,17 @@ from functools import cached_property
 from numbers import Real
 from typing import Any, cast
 
-import numpy as np
 import sympy as sp
 
+from symmle.api.lists import several
 from symmle.api.shown import Shown
-from symmle.errors import SymmleError
 from symmle.estimation.fit import Fit
 from symmle.estimation.points import point_of
 from symmle.estimation.uncertainty import ratio, summary
 from symmle.estimation.uncertainty.interval import REPS, Request
 from symmle.estimation.uncertainty.intervals import Intervals
+from symmle.estimation.uncertainty.null import read_null
 from symmle.estimation.uncertainty.target import targets_of
-from symmle.notation.read import read_conditions
 from symmle.report import summaries
 from symmle.report.document import Document
 
@@ -75,7 +74,7 @@ class Inference:
         if isinstance(null, Fit):
             return RatioTest(**vars(ratio.of_smaller(self._intervals, null)))
         model = cast("Fit", self).model
-        values = _read_null(null, list(model.names)) if isinstance(null, str) else null
+        values = read_null(null, model) if isinstance(null, str) else null
         return RatioTest(**vars(ratio.of_values(self._intervals, point_of(model, values, "the test"))))
 
     def summary(
@@ -119,19 +118,3 @@ def intervals_of(
         target.name: interval for target, interval in rows(usual if of is None else several(of), request)
     }
     return next(iter(found.values())) if isinstance(of, str | sp.Expr) else found
-
-
-def several(given: Any) -> list[Any]:
-    if given is None:
-        return []
-    return list(given) if isinstance(given, list | tuple | set | range | np.ndarray) else [given]
-
-
-def _read_null(text: str, names: list[str]) -> dict[sp.Basic, sp.Basic]:
-    equations = read_conditions(text, names)
-    if not all(isinstance(e, sp.Eq) and e.lhs.is_Symbol and e.rhs.is_number for e in equations):
-        raise SymmleError(
-            f'"{text}" does not give values to parameters, as "a = 1, b = 0" does. To test another '
-            "restriction, fit the smaller model too, and pass that fit."
-        )
-    return {equation.lhs: equation.rhs for equation in equations}

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from symmle.api.fitted import Fitted
-from symmle.api.inference import Texts, intervals_of, several
+from symmle.api.inference import Texts, intervals_of
+from symmle.api.lists import several
 from symmle.api.shown import Shown
 from symmle.estimation import moments
 from symmle.estimation.estimator import Estimator

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
 
-from symmle.api.inference import Texts, several
+from symmle.api.inference import Texts
+from symmle.api.lists import several
 from symmle.api.plots import SimulationPlots
 from symmle.api.shown import Shown
 from symmle.estimation import simulation

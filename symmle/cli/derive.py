@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from symmle.api.lists import items
 from symmle.cli.command import Command, examples
 from symmle.cli.data_flags import DATA, Data
-from symmle.cli.lists import items, points
 from symmle.cli.model_flags import MODEL
 from symmle.cli.output_flags import OUTPUT, Output
+from symmle.cli.points import points
 from symmle.errors import NoMaximum
 
 if TYPE_CHECKING:

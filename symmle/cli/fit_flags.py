@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from symmle.cli.command import Flags, flag
 from symmle.cli.data_flags import Data
-from symmle.cli.lists import point
+from symmle.cli.points import point
 
 if TYPE_CHECKING:
     from symmle.api.fits import Fit

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from symmle.api.lists import items
 from symmle.cli.command import Command, examples
 from symmle.cli.data_flags import DATA, Data
 from symmle.cli.fit_flags import FITTING, Fitting
-from symmle.cli.lists import items
 from symmle.cli.model_flags import MODEL
 from symmle.cli.output_flags import deliver
 from symmle.plots.kinds import KINDS, PICTURE_FORMATS, picture_format

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from symmle.api.lists import items
 from symmle.cli.command import Command, examples
-from symmle.cli.lists import items, point
 from symmle.cli.model_flags import MODEL
 from symmle.cli.output_flags import OUTPUT, Output, deliver
+from symmle.cli.points import point
 from symmle.cli.streams import progress_bar
 from symmle.errors import SymmleError
 from symmle.plots.kinds import picture_format

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
+from symmle.api.lists import items
 from symmle.cli.command import Flags, flag
-from symmle.cli.lists import items
 
 
 @dataclass(frozen=True)

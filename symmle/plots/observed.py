@@ -14,6 +14,7 @@ from symmle.estimation.fit import Fit
 from symmle.kernels.data import Array, Rows
 from symmle.model.distribution import Distribution
 from symmle.model.model import Law
+from symmle.properties.question import require_whole
 
 MOST_BARS = 80
 
@@ -62,7 +63,8 @@ class Observed:
 
 
 def observed(fit: Fit, law: Law) -> Observed:
-    """Return the data of one sample's first variable."""
+    """Return the data of one sample's first variable, to set beside the fitted distribution."""
+    require_whole(fit.model, "a plot of the fitted distribution")
     fit.require_rows("a plot of the data")
     parts = {p.role: p for p in fit.likelihood.parts if law.var.name in p.sources.values()}
     if "observed" not in parts or parts.keys() - {"observed", "right"} or (law.covariates and len(parts) > 1):

@@ -20,7 +20,7 @@ from symmle.notation.sample import Mean
 from symmle.properties.checks import points
 from symmle.properties.expectation import Expectations
 from symmle.properties.expected import Expected
-from symmle.properties.question import is_whole
+from symmle.properties.question import is_complete
 from symmle.properties.shorten import shorten
 
 REMEDY = " Use maximum likelihood."
@@ -119,7 +119,7 @@ def _require_one_sample(model: Model) -> None:
         )
     if any(model.ranges[p].choices for p in model.params):
         raise refusal("moment equations can seldom be solved by a parameter that has a few listed values")
-    if not is_whole(model):
+    if not is_complete(model):
         raise refusal("moments need the whole density, and factors of this one were left out")
 
 

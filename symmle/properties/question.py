@@ -12,7 +12,7 @@ import sympy as sp
 from symmle.errors import SymmleError
 from symmle.kernels.data import Sample
 from symmle.kernels.statistics import Formulas
-from symmle.likelihood.algebra import put
+from symmle.likelihood.algebra import factored, put
 from symmle.likelihood.gaps import gaps_of
 from symmle.likelihood.loglik import LogLikelihood
 from symmle.model.distribution import Distribution
@@ -29,6 +29,8 @@ from symmle.symbolic.derivation import Derivation
 
 KERNEL = "The density is known only up to factors that were left out, and expectations need all of it."
 CENSORED = "Expectations depend on how the rows came to be censored, which the model does not say."
+
+_MOST_OPERATIONS = 40
 
 
 @dataclass(frozen=True)
@@ -85,13 +87,14 @@ class Question:
     @cached_property
     def unspecified(self) -> str | None:
         """Why the distribution of the sample is not known, if it is not."""
-        return CENSORED if self.censored else None if is_whole(self.model) else KERNEL
+        return CENSORED if self.censored else None if is_complete(self.model) else KERNEL
 
     def estimate(self, function: sp.Expr) -> sp.Expr | None:
         """Return the MLE of a function of the parameters, if formulas in the data alone give it."""
-        formulas = {p: f for p, f in self.derivation.formulas.items() if not f.has(*self.params)}
-        solved = all(p in formulas for p in self.params if function.has(p))
-        return substitute(function, formulas) if solved else None
+        found = substitute(function, self.derivation.formulas)
+        if found.has(*self.params):  # those found numerically may cancel, as a gamma's shape does in its mean
+            found = factored(found) if sp.count_ops(found) <= _MOST_OPERATIONS else found
+        return None if found.has(*self.params) else found
 
     def value(self, expr: sp.Expr) -> sp.Expr | None:
         """Return `expr` with the point and the data put in: a finite number, or a formula in what is left."""
@@ -156,10 +159,19 @@ class Question:
         return named("E", self.shown(expr))
 
 
-def is_whole(model: Model) -> bool:
+def is_complete(model: Model) -> bool:
     """Is each density complete, but for a constant factor?"""
     partial = (law for law in model.laws if not law.proper)
     return all(weigh(Tabulator(law), usual_points(model)).level() is not None for law in partial)
+
+
+def require_whole(model: Model, wanted: str) -> None:
+    """Refuse a kernel, which scaled to mass 1 would be another distribution than the user's."""
+    if not is_complete(model):
+        raise SymmleError(
+            f"{wanted} needs the whole density, but factors of it were left out. "
+            "Put them in, or pass --normalize."
+        )
 
 
 def free_letter(model: Model, choices: Iterable[str], **assumptions: bool) -> sp.Symbol:

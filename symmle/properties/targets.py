@@ -23,7 +23,7 @@ from symmle.properties.checks import value_at
 from symmle.properties.expectation import Expectations
 from symmle.properties.expected import Expected
 from symmle.properties.probability import limit_range, probability
-from symmle.properties.question import KERNEL, Question, is_whole
+from symmle.properties.question import Question, require_whole
 from symmle.properties.shorten import shorten
 from symmle.properties.stretches import CORNERS
 from symmle.symbolic.equations import roots
@@ -84,8 +84,8 @@ def _target(question: Question, text: str, label: sp.Symbol) -> Target:
     new = [name for name in model.known if name not in question.model.known]
     expectations = [Expectations(model, law) for law in model.laws] if new else question.expectations
     features = asked.atoms(Named)
-    if features and not is_whole(model):
-        raise SymmleError(f'--tau "{text}" cannot be found. {KERNEL} Pass --normalize, or put them in.')
+    if features:
+        require_whole(model, f'--tau "{text}"')
     found = {f: _formula(f, expectations[law_index(model, f)]) for f in features}
     known = {feature: formula for feature, formula in found.items() if formula}
     needs = tuple(dict.fromkeys(need for formula in known.values() for need in formula.needs))

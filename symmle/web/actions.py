@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import symmle
+from symmle.api.lists import items
 from symmle.errors import SymmleError
 from symmle.model.build import build_model
 from symmle.model.model import Model
@@ -24,7 +25,7 @@ def read(form: Form) -> Reply:
 
 
 def derive(form: Form) -> Reply:
-    tau = [form["tau"]] if form.get("tau", "").strip() else []
+    tau = items([form.get("tau", "")])
     derivation = symmle.derive(_model(form), tau=tau, show=["all"] if form.get("show") else [])
     return _reply(derivation.document())
 

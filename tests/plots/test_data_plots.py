@@ -72,3 +72,10 @@ def test_sampling_distribution_of_a_share_is_the_binomial(ax):
     symmle.simulate("p**y*(1-p)**(1-y)", {"p": 0.5}, n=4, reps=4000).plot(ax=ax)
     heights, edges, _ = ax.patches[0].get_data()
     assert heights * np.diff(edges) == pytest.approx(stats.binom.pmf(range(5), 4, 0.5), abs=0.025)
+
+
+def test_a_kernel_has_no_fitted_distribution_to_draw_or_evaluate():
+    fit = symmle.fit("p^y*(1-p)^(5-y)", [1, 2, 3], kernel=True, support="0 <= y <= 5", discrete=True)
+    for use in (lambda: fit.picture("png", "density"), lambda: fit.picture("png", "qq"), lambda: fit.pmf(2)):
+        with pytest.raises(symmle.SymmleError, match="whole density"):
+            use()

@@ -59,3 +59,19 @@ def test_a_bad_function_is_refused(tau, cause):
 def test_a_generating_function_may_have_any_base(results, at):
     mean = results("poisson", tau="E(2^Y)")["tau_function"]["E(2^Y)"]
     assert at(mean, **{"lambda": 1.3}) == pytest.approx(stats.poisson.expect(lambda k: 2.0**k, (1.3,)))
+
+
+def test_the_mean_of_a_gamma_has_a_formula_though_its_shape_has_none():
+    found = symmle.derive("gamma", tau=["mean", "variance"], show="bias").to_dict()
+    assert found["tau"] == {"mean": "mean(y)"}
+    assert found["tau_bias"] == {"mean": "0"}
+
+
+def test_a_bar_conditions_a_probability_or_a_mean(results):
+    fitted = stats.expon(scale=np.mean(DATA))
+    wanted = {
+        "P(Y > 3 | Y > 1)": fitted.sf(2),
+        "E(Y | Y > 1)": 1 + fitted.mean(),
+        "Var(Y | Y > 1)": fitted.var(),
+    }
+    assert results(RATE, data=DATA, tau=list(wanted))["tau_value"] == pytest.approx(wanted)

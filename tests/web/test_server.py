@@ -45,6 +45,11 @@ def test_foreign_hosts_and_origins_are_refused(client, headers):
     assert client.get("/", headers=headers).status_code in (400, 403)
 
 
+def test_several_functions_may_be_typed_in_one_field(client):
+    reply = client.post("/api/derive", json={"density": "poisson", "tau": "mean, P(Y = 0)"}).json
+    assert reply["html"].count("Invariance") == 2
+
+
 def test_its_own_origin_is_answered(client):
     reply = client.post("/api/read", json={"density": "poisson"}, headers={"Origin": "http://localhost"})
     assert reply.status_code == 200

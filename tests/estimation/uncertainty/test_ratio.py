@@ -93,3 +93,15 @@ def test_models_that_are_not_nested_have_no_p_value():
 def test_bad_null_names_its_remedy(attempt, message):
     with pytest.raises(symmle.SymmleError, match=message):
         attempt()
+
+
+def test_a_null_may_be_any_equation_with_one_solution():
+    fit, ratio = symmle.fit("normal", Y), Y.var() / 4
+    assert fit.test("sigma^2 = 4").statistic == pytest.approx(len(Y) * (ratio - 1 - math.log(ratio)))
+    assert EXPONENTIAL(Y).test("1/lambda = 2").null == {"lambda": 0.5}
+
+
+@pytest.mark.parametrize("null", ["mu^2 = 4", "sigma^2 = -1", "mu = 1, mu = 2", "mu = sigma"])
+def test_a_null_that_settles_no_one_value_is_refused(null):
+    with pytest.raises(symmle.SymmleError, match="does not give values"):
+        symmle.fit("normal", Y).test(null)

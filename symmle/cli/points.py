@@ -1,4 +1,4 @@
-"""Flags that hold lists: they take commas, or repeat."""
+"""Flags that give values to names: they take commas, or repeat."""
 
 from __future__ import annotations
 
@@ -6,25 +6,12 @@ import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from symmle.api.lists import items
 from symmle.errors import SymmleError
 from symmle.notation.names import spelling_in
 
 if TYPE_CHECKING:
     from symmle.model.model import Model
-
-
-def items(texts: Iterable[str]) -> list[str]:
-    """Split at the commas outside brackets, so that "mean, max(a, b)" is two items."""
-    found = []
-    for text in texts:
-        depth, start = 0, 0
-        for index, character in enumerate(text):
-            depth += (character in "([{") - (character in ")]}")
-            if character == "," and depth == 0 and text[index - 1] != "\\":
-                found.append(text[start:index])
-                start = index + 1
-        found.append(text[start:])
-    return [item.strip() for item in found if item.strip()]
 
 
 def points(texts: Iterable[str], flag: str, model: Model) -> list[dict[str, float]]:

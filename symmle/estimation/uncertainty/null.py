@@ -1,0 +1,43 @@
+"""A null hypothesis as it is typed: equations that each settle one parameter, as k = 1 and σ² = 4 do."""
+
+from __future__ import annotations
+
+import sympy as sp
+
+from symmle.deadline import within
+from symmle.errors import SymmleError
+from symmle.model.model import Model
+from symmle.notation.read import read_conditions
+from symmle.symbolic.equations import roots
+
+_SECONDS = 5.0
+
+
+def read_null(text: str, model: Model) -> dict[sp.Symbol, sp.Expr]:
+    values: dict[sp.Symbol, sp.Expr] = {}
+    for equation in read_conditions(text, list(model.names)):
+        found = _solved(equation, model) if isinstance(equation, sp.Eq) else None
+        if found is None or values.setdefault(*found) != found[1]:
+            raise SymmleError(
+                f'"{text}" does not give values to parameters, as "a = 1, b = 0" does. To test another '
+                "restriction, fit the smaller model too, and pass that fit."
+            )
+    return values
+
+
+def _solved(equation: sp.Eq, model: Model) -> tuple[sp.Symbol, sp.Expr] | None:
+    """Return the equation's parameter and its value, if it holds one name and allows one value."""
+    if equation.lhs.is_Symbol and equation.rhs.is_number:
+        return model.bind(equation.lhs), equation.rhs
+    gap = model.bind(equation.lhs - equation.rhs)
+    if len(gap.free_symbols) != 1 or not gap.free_symbols <= set(model.params):
+        return None
+    (param,) = gap.free_symbols
+    ends = model.ranges[param].low, model.ranges[param].high
+    real = {root for root in within(_SECONDS, lambda: roots(gap, param)) or () if root.is_real}
+    found = [
+        root
+        for root in real
+        if not ((root - ends[0]).is_extended_negative or (ends[1] - root).is_extended_negative)
+    ]
+    return (param, found[0]) if len(found) == 1 else None
