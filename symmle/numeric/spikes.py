@@ -73,7 +73,8 @@ def spike_at_rounding(terrain: Terrain, point: Array, height: float) -> Outcome 
     nudges = np.diag(8 * EPS * point * terrain.free)
     drops = height - terrain.surface.assured(np.vstack([point + nudges, point - nudges]))
     size = sum(rows.size for rows in terrain.sample.groups.values())
-    if not (drops[np.isfinite(drops)] > _ROUGH * size).any():
+    towering = height - terrain.surface.assured(terrain.box.centre) > 2 * size
+    if not (towering and (drops[np.isfinite(drops)] > _ROUGH * size).any()):
         return None
     return _spike(np.where(far, np.where(travel > 0, terrain.box.high, terrain.box.low), point), far)
 
