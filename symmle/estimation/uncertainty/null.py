@@ -27,9 +27,10 @@ def read_null(text: str, model: Model) -> dict[sp.Symbol, sp.Expr]:
 
 def _solved(equation: sp.Eq, model: Model) -> tuple[sp.Symbol, sp.Expr] | None:
     """Return the equation's parameter and its value, if it holds one name and allows one value."""
-    if equation.lhs.is_Symbol and equation.rhs.is_number:
-        return model.bind(equation.lhs), equation.rhs
-    gap = model.bind(equation.lhs - equation.rhs)
+    left, right = map(model.bind, equation.args)
+    if left in model.params and right.is_number:
+        return left, right
+    gap = left - right
     if len(gap.free_symbols) != 1 or not gap.free_symbols <= set(model.params):
         return None
     (param,) = gap.free_symbols
