@@ -88,15 +88,17 @@ class Slopes:
 
 def summed(row: sp.Expr, size: sp.Expr) -> sp.Expr:
     """Return the sum over the rows. A multiple of a residual stays whole, since Σy − n·μ would cancel."""
-    sums = []
-    for term in sp.Add.make_args(row):
-        inside = [factor for factor in sp.Mul.make_args(term) if columns_of(factor)]
-        is_residual = len(inside) == 1 and inside[0].is_Add
-        if is_residual and any(isinstance(t.as_coeff_Mul()[1], Column) for t in inside[0].args):
-            sums.append(sp.Mul(*(f for f in term.args if f is not inside[0]), Total(inside[0])))
-        else:
-            sums.append(total(term, size))
-    return sp.Add(*sums)
+    return sp.Add(*(_summed_product(term, size) for term in sp.Add.make_args(row)))
+
+
+def _summed_product(term: sp.Expr, size: sp.Expr) -> sp.Expr:
+    inside, outside = sp.sift(sp.Mul.make_args(term), lambda factor: bool(columns_of(factor)), binary=True)
+    marks, others = sp.sift(inside, lambda factor: isinstance(factor, Indicator), binary=True)
+    if len(others) != 1 or not others[0].is_Add:
+        return total(term, size)
+    if any(isinstance(part.as_coeff_Mul()[1], Column) for part in others[0].args):
+        return sp.Mul(*outside, Total(sp.Mul(*inside)))
+    return sp.Mul(*outside, sp.Add(*(_summed_product(sp.Mul(part, *marks), size) for part in others[0].args)))
 
 
 def _exact_partial(call: sp.Expr, index: int) -> sp.Expr | None:
