@@ -25,7 +25,7 @@ def derivative(expr: sp.Expr, x: sp.Expr) -> sp.Expr:
     if expr == x:
         return sp.S.One
     opaque = isinstance(expr, Statistic) and isinstance(x, Column | Statistic)
-    if opaque or isinstance(expr, Indicator) or not expr.has(x):
+    if opaque or isinstance(expr, Indicator | Count) or not expr.has(x):
         return sp.S.Zero
     if expr.is_Add:
         return sp.Add(*(derivative(term, x) for term in expr.args))

@@ -306,3 +306,9 @@ def test_data_without_a_maximum_keep_their_steps_and_say_why():
 def test_a_point_outside_the_support_has_likelihood_zero():
     (_, loglik), *_ = symmle.derive("1/t", support="0 < y < t", data=[1, 3], at={"t": 2}).at
     assert loglik == -math.inf
+
+
+def test_a_count_that_holds_the_parameter_has_no_slope_between_observations():
+    derivation = symmle.derive("Piecewise((2*y/c, y<c), (2*(1-y)/(1-c), True))", support="0 < y < 1")
+    score = derivation.score["c"].subs(derivation.model.params[0], 0.4)
+    assert evaluate([score], y=[0.2, 0.5, 0.9]) == pytest.approx([-1 / 0.4 + 2 / 0.6])
