@@ -73,8 +73,9 @@ def weigh(tabulator: Tabulator, points: Points, low: ArrayLike = -np.inf, high: 
     accuracy = _JOINT if tabulator.inner else ROUGH
     blocks = (slice(first, first + _BLOCK) for first in range(0, len(lows), _BLOCK))
     tables = (tabulator.table(arguments[:, rows], accuracy, lows[rows], highs[rows]) for rows in blocks)
-    logs, errors, flaws = np.concatenate([(t.log_mass, t.error, t.flaw) for t in tables], axis=1)
-    return Masses(np.where(logs > _OVERFLOW, np.inf, logs), errors, flaws)
+    parts = [(t.log_mass, t.panels.scale, t.error, t.flaw) for t in tables]
+    logs, peaks, errors, flaws = np.concatenate(parts, axis=1)
+    return Masses(np.where(np.fmax(logs, peaks) > _OVERFLOW, np.inf, logs), errors, flaws)
 
 
 def is_rounding(law: Law, tabulator: Tabulator, point: Points) -> bool:

@@ -173,3 +173,8 @@ def test_a_variable_that_is_a_sign_takes_two_values():
 
 def test_a_concentration_is_kept_positive():
     assert build_model("exp(k*cos(y-m))/(2*pi*besseli(0,k))").names["k"].is_positive
+
+
+def test_a_mass_that_overflows_counts_as_infinite():
+    model = build_model("exp(-t*y^4-y^2)", normalize=True, support="-oo < y < oo")
+    assert model.ranges[model.params[0]].low == 0
