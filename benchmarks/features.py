@@ -4,6 +4,7 @@ A library time is that of a warm interpreter, with the model built anew for each
 """
 
 import json
+import random
 import subprocess
 import sys
 import tempfile
@@ -11,6 +12,7 @@ import urllib.request
 from pathlib import Path
 
 import numpy as np
+from submissions import DENSITY, submission
 from timing import command, duration, fastest, heading, process, row
 
 import symmle
@@ -19,9 +21,6 @@ POISSON = "exp(-l)*l**y/factorial(y)"
 WEIBULL = "k/s*(y/s)**(k-1)*exp(-(y/s)**k)"
 NORMAL = "exp(-(y-m)**2/(2*s**2))/(s*sqrt(2*pi))"
 REGRESSION = NORMAL.replace("-m", "-b0" + "".join(f"-b{i}*x{i}" for i in range(1, 21)))
-WORK = (
-    "L = exp(-n*l)*l**sum(y)/prod(y!)\nln L = -n*l + sum(y)*ln(l)\ndL/dl = -n + {}*sum(y)/l = 0\nl_hat = ybar"
-)
 
 
 def pair(name, call, *arguments):
@@ -42,26 +41,13 @@ def deriving():
 
 
 def checking(folder):
-    works = {f"{i}.txt": WORK.format(i + 1) for i in range(200)}
+    rng = random.Random(1)
+    works = {f"{i}.txt": submission(rng) for i in range(200)}
     for name, work in works.items():
-        (folder / name).write_text(work)
-    paths = [folder / name for name in works]
-    pair(
-        "check: 1 submission",
-        lambda: symmle.check(POISSON, works["1.txt"]),
-        "check",
-        POISSON,
-        "--work",
-        paths[1],
-    )
-    pair(
-        "check: 200, all different",
-        lambda: symmle.check_many(POISSON, works),
-        "check",
-        POISSON,
-        "--work",
-        *paths,
-    )
+        (folder / name).write_text(work, encoding="utf-8")
+    paths, check = [folder / name for name in works], ("check", DENSITY, "--work")
+    pair("check: 1 submission", lambda: symmle.check(DENSITY, works["0.txt"]), *check, paths[0])
+    pair("check: 200 submissions", lambda: symmle.check_many(DENSITY, works), *check, *paths)
 
 
 def fitting(folder, size):
@@ -112,7 +98,7 @@ def serving():
     data = {n: " ".join(map(str, np.random.default_rng(n).weibull(2, n).round(4))) for n in (20, 20_000)}
     requests = {
         "derive: Poisson": ("derive", {"density": POISSON}),
-        "check: four lines": ("check", {"density": POISSON, "work": WORK.format(2)}),
+        "check: 1 submission": ("check", {"density": DENSITY, "work": submission(random.Random(1))}),
         **{f"fit with plots: {n:,}": ("fit", {"density": WEIBULL, "data": text}) for n, text in data.items()},
     }
     with subprocess.Popen(

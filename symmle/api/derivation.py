@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import sympy as sp
 
+from symmle.api.lists import several
 from symmle.api.shown import Shown
 from symmle.errors import NoMaximum, SymmleError
+from symmle.estimation.points import point_of
 from symmle.likelihood.build import log_likelihood, roles_for
 from symmle.likelihood.prior import with_prior
 from symmle.model.build import build_model
@@ -122,39 +124,35 @@ def derive(
     sufficient, bias, moments or all, and `prior` for the MAP estimate.
     """
     model = build_model(density, **options)
-    points = [_point(model, point) for point in ([at] if isinstance(at, Mapping) else at)]
-    tau, show = _several(tau), _several(show)
+    points = [_point(model, point) for point in several(at)]
+    taus, topics = several(tau), [str(topic) for topic in several(show)]
     rows = {"weights": weights, "censored": censored, "upper": upper}
     if data is not None:
         from symmle.estimation.estimator import Estimator
 
         loglik, sample = Estimator(model).read(data, **rows)
-    elif points and not (tau or show):
+    elif points and not (taus or topics):
         raise SymmleError("the likelihood at a point needs data. Give values or a file as well.")
     else:
-        loglik, sample = log_likelihood(model, roles_for(_several(censoring))), None
+        loglik, sample = log_likelihood(model, roles_for(several(censoring))), None
     core = symbolic.derive(loglik)
     result = Derivation(core) if sample is None else _on_data(core, sample, points, data, rows)
     found: list[Finding] = []
-    if tau or show:
+    if taus or topics:
         from symmle.properties.findings import findings
 
         point = result.fit.maximum.point if result.fit else next(iter(points), None)
-        found += findings(core, tau=tau, show=show, point=point, sample=sample)
+        found += findings(core, tau=taus, show=topics, point=point, sample=sample)
     if prior is not None:
         found.append(_posterior_mode(core, prior, sample, data, rows))
     return replace(result, findings=tuple(found))
 
 
-def _several(given: str | Sequence[str]) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(given)
-
-
 def _point(model: Model, point: Point) -> dict[sp.Symbol, float]:
-    values = {model.bind(sp.Symbol(str(name))): float(value) for name, value in point.items()}
-    if set(values) != set(model.params):
+    values = point_of(model, point, "at")
+    if len(values) < len(model.params):
         names = ", ".join(p.name for p in model.params)
-        raise SymmleError(f"a point needs one value for each parameter, and no others. They are: {names}.")
+        raise SymmleError(f"a point needs a value for each parameter. They are: {names}.")
     return {p: values[p] for p in model.params}
 
 

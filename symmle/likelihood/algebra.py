@@ -160,6 +160,8 @@ def _polynomial(expr: sp.Expr, hidden: dict[sp.Expr, sp.Dummy]) -> sp.Expr:
         return result
     if not (times.is_Integer and abs(times) <= _MAX_DEGREE):
         times, unit = sp.sign(times), abs(times) * unit
+    if base**-unit in hidden:
+        times, unit = -times, -unit
     return result * hide(base**unit) ** times
 
 

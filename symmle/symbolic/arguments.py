@@ -6,13 +6,14 @@ import numpy as np
 import sympy as sp
 
 from symmle.kernels.kernel import Kernel
-from symmle.likelihood.algebra import derivative, factored, outer_statistics
+from symmle.likelihood.algebra import derivative, expanded, factored, outer_statistics
 from symmle.likelihood.facts import Facts
 from symmle.likelihood.loglik import LogLikelihood
+from symmle.likelihood.logs import log_of
 from symmle.likelihood.signs import NONPOSITIVE
 from symmle.likelihood.sums import by_function
 from symmle.notation.prose import Line, chain, listed, say
-from symmle.notation.sample import Total
+from symmle.notation.sample import Indicator, Total
 from symmle.symbolic.problem import Problem, summed
 from symmle.symbolic.trials import Trials
 
@@ -69,6 +70,44 @@ def concavity(problem: Problem) -> Line | None:
             listed(unknowns),
         )
     return None
+
+
+def log_concave_family(loglik: LogLikelihood) -> Line | None:
+    """Argue that a location-scale family, in y or in ln y, is concave in μ/σ and 1/σ."""
+    params, facts = loglik.params, loglik.facts
+    if len(params) < 2 or loglik.moving_support or any(p.is_integer for p in params):
+        return None
+    new = {p: sp.Dummy(p.name, real=True) for p in params}
+    positive, rate = [p for p in params if p.is_positive], sp.Dummy(positive=True)
+    for width in positive if len(positive) <= 2 else ():
+        others = [p for p in params if p != width]
+        in_logs = len(positive) == 2  # a shape and a scale, which act on ln y as a rate and a location
+        change = {p: sp.exp(new[p] / rate) if p.is_positive else new[p] / rate for p in others}
+        change[width] = rate if in_logs else 1 / rate
+        unknowns = (rate, *(new[p] for p in others))
+        rows = sp.Add(*(_in_exponents(part.term.xreplace(change), unknowns, facts) for part in loglik.parts))
+        if rows.has(sp.Abs, Indicator, sp.Piecewise, sp.Integral, sp.Sum):
+            return None
+        if all(facts.smooth(rows, u) for u in unknowns) and all(
+            _concave(term, unknowns, facts) for term in sp.Add.make_args(rows)
+        ):
+            scale = width if in_logs else 1 / width
+            return say(
+                "Each term of the log-likelihood is concave in {}, so a solution of the score equations is "
+                "the global maximum.",
+                listed([scale, *(scale * (sp.log(p) if p.is_positive else p) for p in others)]),
+            )
+    return None
+
+
+def _in_exponents(term: sp.Expr, unknowns: tuple[sp.Symbol, ...], facts: Facts) -> sp.Expr:
+    """Write unknown powers as exponentials, split the logs, and multiply out each exponent and the whole."""
+    term = term.replace(
+        lambda e: e.is_Pow and e.exp.has(*unknowns), lambda e: sp.exp(e.exp * log_of(e.base, facts, unknowns))
+    )
+    term = term.replace(sp.exp, lambda exponent: sp.exp(expanded(exponent)))
+    term = term.replace(sp.log, lambda inner: log_of(inner, facts, unknowns))
+    return expanded(term)
 
 
 def _concave(term: sp.Expr, unknowns: tuple[sp.Symbol, ...], facts: Facts) -> bool:

@@ -12,7 +12,7 @@ from symmle.deadline import within
 from symmle.likelihood.algebra import factored
 from symmle.likelihood.loglik import LogLikelihood
 from symmle.notation.prose import Line, mapped
-from symmle.symbolic.arguments import concavity, exponential_family, ridge
+from symmle.symbolic.arguments import concavity, exponential_family, log_concave_family, ridge
 from symmle.symbolic.crosscheck import survives
 from symmle.symbolic.derivation import Derivation, Kind
 from symmle.symbolic.narrative import NO_MLE, answer_lines, route_steps
@@ -95,7 +95,8 @@ def _global_argument(loglik: LogLikelihood, route: Route) -> Line | None:
         open_case = next((problem for problem, move in route.moves if move.interior), None)
         return (exponential_family(loglik) or concavity(open_case)) if open_case else None
     profiled = all(move.proved for _, move in route.moves) and route.rest.loglik is not sp.nan
-    return exponential_family(loglik) or (concavity(route.rest) if profiled else None)
+    found = exponential_family(loglik) or (concavity(route.rest) if profiled else None)
+    return found or log_concave_family(loglik)
 
 
 def _intervals(route: Route) -> dict[sp.Symbol, tuple[sp.Expr, sp.Expr]]:

@@ -197,6 +197,20 @@ def test_parameters_that_are_not_identifiable_are_called_so(density, assume):
     assert "not identifiable" in " ".join(str(derivation).split())
 
 
+@pytest.mark.parametrize(
+    ("family", "status"),
+    [("logistic", "global"), ("gumbel", "global"), ("loglogistic", "global"), ("cauchy", "searched")],
+)
+def test_only_a_log_concave_family_has_its_peak_proved_global(family, status):
+    assert symmle.fit(family, [0.4, 1.1, 1.9, 2.3, 4.0, 9.5]).status == status
+
+
+def test_arguments_of_the_wrong_type_are_refused():
+    for wrong in ({"at": "l=2"}, {"at": {"l": math.nan}}, {"show": True}, {"censoring": "top"}):
+        with pytest.raises(symmle.SymmleError):
+            symmle.derive("l*exp(-l*y)", data=[1, 2] if "at" in wrong else None, **wrong)
+
+
 def test_three_regressors_give_the_normal_equations():
     derivation = symmle.derive(normal("(b0+b1*x+b2*w+b3*z)", "s**2"), covariates=["x", "w", "z"])
     assert "(XᵀX)⁻¹XᵀY" in str(derivation)
