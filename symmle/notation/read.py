@@ -14,6 +14,7 @@ from symmle.notation.build import Builder
 from symmle.notation.calls import mark_calls
 from symmle.notation.choices import Choices, alternatives
 from symmle.notation.expectations import OPERATORS
+from symmle.notation.exponents import with_exponents
 from symmle.notation.grammar import parse
 from symmle.notation.layout import separated, without_head
 from symmle.notation.names import canonical
@@ -33,7 +34,7 @@ def read_density(text: str, names: Collection[str] = ()) -> tuple[Reading, ...]:
     """Return the readings of a density, with its head and its trailing conditions."""
 
     def read(items: list[Node], known: list[str], choices: Choices) -> Reading:
-        head, items = without_head(items)
+        head, items = without_head(with_exponents(items, choices))
         builder = Builder(choices, _with_constants(known, head.params, items, choices))
         variables = [str(builder.symbol(name)) for name in head.variables]
         builder.rows = variables[:1] or _usual_variable(items, known)

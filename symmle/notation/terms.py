@@ -147,7 +147,8 @@ class _Run:
         run = self.following(("", "/") if natural else ("",))
         if not natural:
             run = run[: _clinging(run)]
-        count = self.reach(sign, run, _clinging(run) if natural else 1)
+        times_n = len(run) > 1 and run[0].expr.is_Number and run[1].node.matches("NAME", "n")  # θ^2n
+        count = self.reach(sign, run, _clinging(run) if natural else 1 + times_n)
         return self.builder.raised(base, sign, self.multiply(count))
 
     def operator(self, node: Node, divides: bool) -> sp.Expr:

@@ -11,6 +11,7 @@ from symmle.notation import cases, conditions, limits, sets
 from symmle.notation.brackets import is_environment
 from symmle.notation.choices import Choices
 from symmle.notation.derivatives import with_derivatives
+from symmle.notation.exponents import with_exponents
 from symmle.notation.layout import separated
 from symmle.notation.prose import Chain
 from symmle.notation.read import parsed, readings
@@ -31,6 +32,7 @@ def read_line(text: str, scope: Scope) -> Iterator[tuple[Statement, ...]]:
     """Yield the readings of a line, each with the statements that it makes."""
 
     def read(items: list[Node], known: list[str], choices: Choices) -> tuple[Statement, ...]:
+        items = with_exponents(items, choices)
         items = with_labels(with_derivatives(_without_evaluation_bars(items), known), scope, choices)
         tree = parsed(separated(items, value_first=False, chains=True), known, (), choices)
         builder = WorkBuilder(choices, scope)

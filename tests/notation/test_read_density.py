@@ -287,3 +287,17 @@ def test_clauses_say_which_names_are_known():
 
 def test_decimals_are_exact():
     assert read_density("0.1*x + 2.5e-3")[0].expr == x / 10 + sp.Rational(1, 400)
+
+
+@pytest.mark.parametrize(
+    ("text", "literal", "meant"),
+    [
+        ("θx^θ-1", theta * x**theta - 1, theta * x ** (theta - 1)),
+        ("p^x (1-p)^1-x", p**x * (1 - p) - x, p**x * (1 - p) ** (1 - x)),
+        ("λe−λx", lam * sp.E - lam * x, lam * exp(-lam * x)),
+    ],
+)
+def test_flattened_exponent_is_a_later_reading(text, literal, meant):
+    first, *others = (reading.expr for reading in read_density(text))
+    assert first == literal
+    assert meant in others
