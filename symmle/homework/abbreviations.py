@@ -34,7 +34,6 @@ def written_out(key: Key, exprs: Sequence[sp.Basic], beliefs: Beliefs) -> list[s
     """Return the expressions with every abbreviation that has a meaning replaced by it."""
     law, meanings = key.model.law, {}
     column = Column(law.var.name, law.var.size)
-    terms = {term for expr in exprs for term in sp.Add.make_args(expr)}
     for symbol in map(sp.Symbol, unknown(key, *exprs)):
         name = symbol.name
         if law.discrete and name[0] in "nN" and name[1:].isdigit():
@@ -42,10 +41,19 @@ def written_out(key: Key, exprs: Sequence[sp.Basic], beliefs: Beliefs) -> list[s
         elif name in _OF_THE_LAW:
             meanings[symbol] = named(_OF_THE_LAW[name], column)
         elif name in CONSTANT_NAMES and labels_in(sp.Tuple(*exprs)):
-            meanings[symbol] = sp.S.Zero if terms & {symbol, -symbol} else sp.S.One
+            meanings |= _as_constant(symbol, exprs)
     for defined, meaning in beliefs.definitions.items():
         base, exponent = defined.as_base_exp()
         meanings |= {base: limits.power(meaning, 1 / exponent), defined: meaning}
     found = [limits.substituted(expr, meanings) for expr in exprs]
     limits.check_length(sp.Tuple(*found))
     return found
+
+
+def _as_constant(symbol: sp.Symbol, exprs: Sequence[sp.Basic]) -> dict[sp.Symbol, sp.Expr]:
+    """Return a value for the C of C·θⁿ or of ... + ln C. The k of pᵏ(1 − p)ⁿ⁻ᵏ is no such constant."""
+    terms = [term for expr in exprs for term in sp.Add.make_args(expr) if term.has(symbol)]
+    if all(names_in(term) <= {symbol.name, "n"} for term in terms):
+        return {symbol: sp.S.Zero if {symbol, -symbol} & set(terms) else sp.S.One}
+    factors = [factor for expr in exprs for factor in sp.Mul.make_args(expr) if factor.has(symbol)]
+    return {symbol: sp.S.One} if all(names_in(factor) <= {symbol.name, "n"} for factor in factors) else {}

@@ -20,6 +20,10 @@ def advice_for(key: Key, marking: Marking, beliefs: Beliefs, reveal: bool) -> tu
 
 def _next_step(key: Key, beliefs: Beliefs) -> Line:
     open_params = [key.symbols[name] for name in key.params if name not in beliefs.answers]
+    if not open_params:
+        return say(
+            "These estimates are given only in terms of each other. Solve for one from the data alone."
+        )
     scored = {
         name for label in beliefs.formulas if isinstance(label, Slope) for name in names_in(label.args[1])
     }

@@ -31,7 +31,7 @@ def diagnose_answer(estimate: Estimate, term: sp.Expr, failure: Best) -> Diagnos
         or _root_astray(estimate, term, placed, failure)
         or find_slip(term, size, _SHAPE_RULES, estimate.accepts)
         or _moments(estimate, term)
-        or _extreme(estimate, term)
+        or _extreme(estimate, term, [*placed, estimate.placed(failure.point, term)])
         or find_slip(term, size, [times_n, factors], estimate.accepts)
         or _impossible(estimate, estimate.placed(failure.point, term))
         or Diagnosis(say(f"This is not where the {key.objective} is highest."))
@@ -66,6 +66,9 @@ def _root_astray(estimate: Estimate, term: sp.Expr, placed: list[Point], failure
     if 2 * len(stationary) <= len(defined):  # a sample of all zeros, say, has no root
         return None
     here = estimate.placed(failure.point, term)
+    has_slope = name and mp.isfinite(here.value(score(key, name)))
+    if name and has_slope and not is_stationary(key, name, here, failure.tolerance):
+        return None
     if not any(map(key.is_allowed, defined)) or key.is_possible(here):
         return Diagnosis(say("This solves the score equation, but it is the wrong root."), slip="wrong root")
     if key.is_allowed(here):
@@ -85,7 +88,7 @@ def _moments(estimate: Estimate, term: sp.Expr) -> Diagnosis | None:
     return Diagnosis(hint, slip="moment estimator")
 
 
-def _extreme(estimate: Estimate, term: sp.Expr) -> Diagnosis | None:
+def _extreme(estimate: Estimate, term: sp.Expr, placed: list[Point]) -> Diagnosis | None:
     """Explain an order statistic that was used by habit."""
     key = estimate.key
     if estimate.param is None or not isinstance(term, Smallest | Largest):
@@ -97,7 +100,9 @@ def _extreme(estimate: Estimate, term: sp.Expr) -> Diagnosis | None:
             estimate.target,
         )
         return Diagnosis(hint, slip="order statistic misapplied")
-    if key.symbols[estimate.param] not in key.derivation.on_edge:
+    ends = [getattr(c, "lts" if isinstance(term, Smallest) else "gts", None) for c in bounds]
+    is_edge = key.symbols[estimate.param] in ends and all(map(key.is_possible, placed))
+    if is_edge or key.symbols[estimate.param] not in key.derivation.on_edge:
         hint = say(
             "The likelihood does not keep rising towards that edge of the support. Look at its value there."
         )

@@ -51,7 +51,13 @@ class Standard:
 
     def mismatch(self, term: sp.Expr) -> Mismatch | None:
         """Return the first place where `term` differs. Samples that leave it undefined count if most do."""
-        term = self._essence(term)
+        essence = self._essence(term)
+        found = self._mismatch(essence)
+        if found and self.leeway is Leeway.FACTOR and essence != term:  # (−1)ⁿ may be what sets the sign
+            return found if self._mismatch(term) else None
+        return found
+
+    def _mismatch(self, term: sp.Expr) -> Mismatch | None:
         undefined: list[Mismatch] = []
         agreed = 0
         for group in self.groups:

@@ -49,6 +49,7 @@ NO_MAXIMUM = re.compile(
 CONDITIONAL = re.compile(
     r"\s*(?:[Ii]f|[Ww]hen)\s([^,]{1,200}?)(?:,\s*(?:then\b)?|\bthen\b)([^=]*=.*?)[.,;]?\s*$",
 )
+ALTERNATIVE = re.compile(r"\s+or\s+(?=\S+ *=[^=]*(?:$|\sor\s))")
 TITLE = re.compile(
     r"\s*(?:[#>•]+\s+|[-*]\s+(?=[A-Z][a-z]|\s))?(?:\(?(?:\d{1,3}|[a-h]|[ivx]{1,4})[.):]\s+)?"
     r"(?:(?!If |When |Take )[A-Z][A-Za-z×’' -]{2,30}?(?: \d+)?(?:[:.]\s+|\s{2,})(?![\s=]))?"
@@ -70,9 +71,15 @@ REWRITES = tuple(
         (r"\\(?:(?:sub)*section\*?|paragraph|intertext|emph|textbf)\{([^{}]{3,})\}", r" \1  "),
         (r" ?\\(?:text|mbox)\s*\{(?=[^{}]* ) *([^{}]*?) *\} ?", r" \1 "),
         (r"(?<![\w\\])(\\?\w+)(?:\^\{?\*\}?|[\^*])(?= *=[^=])", r"mle(\1)"),
+        (r"(?<=hat|bar) squared\b", "^2"),
+        (r"(?<![\w\\])(\\?\w+)[ -](bar|hat)\b(?! *[\w({\\])", r"\1_\2"),
+        (r"(?<![\w.])(\d+(?:\.\d+)?)\\?%", r"\1e-2"),
+        (r"(?i)\bi\. ?e\.,?", "so"),
+        (r"(?i)(\bMLE(?: (?:of|for) \S+)? is) [a-z ]{1,60},? (?:which is|namely|that is,?) ", r"\1 "),
+        (r"(?i)^\s*(?:final )?answer(?::| is) (?=[^=]*$)", "mle = "),
         (r"(?i)\bnegative log[- ]?likelihood(?= *[=(])", "nll"),
         (r"(?i)\blog[- ]likelihood(?= *[=(])", "loglik"),
-        (r"(?i)\bMLE (?:of|for) (\S+) (?:is|=)(?: given by)? (?=[^=]*$)", r"mle(\1) = "),
+        (r"(?i)\bMLE (?:of|for) ([^\s:]+)(?: is| =|:)(?: given by)? (?=[^=]*$)", r"mle(\1) = "),
         (r"(?i)\b(?:MLE|maximum[- ]likelihood estimat(?:or|e)) is(?: given by)? (?=[^=]*$)", "mle = "),
         (r"(?i)\b(?:any|every) +(\S+) +(?:in|∈|\\in)(?: the interval)? (?=.*\b(?:MLE|maxim))", r"mle(\1) ∈ "),
         (r"(?i)\b(?:any|every) +\S+ +(?:with|such that|satisfying) ", "so "),
@@ -88,3 +95,24 @@ REWRITES = tuple(
     )
 )
 """Phrases and markup, as what the grammar reads."""
+
+_OBSERVATION = "(?:observation|order statistic|value in the sample)"
+_STATISTICS = {
+    "mean": "sample (?:mean|average)",
+    "median": "sample median",
+    "min": f"sample minimum|(?:smallest|minimum) {_OBSERVATION}",
+    "max": f"sample maximum|(?:largest|maximum) {_OBSERVATION}",
+    "sum": "(?:total )?number of successes",
+}
+
+
+def statistics_of(variable: str) -> list[tuple[re.Pattern[str], str]]:
+    """Return the rewrites of the statistics that an answer or a definition may give in words."""
+    rewrites = []
+    for function, phrase in _STATISTICS.items():
+        words, formula = rf"(?:the )?(?:{phrase})(?=[.,;]|\s*$)", f"{function}({variable})"
+        rewrites += [
+            (re.compile(rf"^\s*[Ll]et +(\w) +(?:be|denote) {words}"), rf"\1 = {formula}"),
+            (re.compile(rf"(?:^|(?<== )|(?<=\bis )){words}"), formula),
+        ]
+    return rewrites

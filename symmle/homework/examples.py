@@ -11,7 +11,7 @@ from symmle.homework.key import Key
 from symmle.homework.precise import Number, Point, is_real, mp
 from symmle.notation.prose import Line, Piece, say
 
-_LISTED = 13
+_LISTED = 32
 _TRACE = mp.mpf(10) ** -25
 
 

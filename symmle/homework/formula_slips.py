@@ -36,9 +36,11 @@ def diagnose_formula(
     found = (
         _loose_observation(key, term, standard)
         or _misdifferentiated(key, quantity, term, standard, beliefs)
+        or _another_quantity(key, quantity, term, standard)
         or find_slip(term, size, rules, standard.accepts)
         or _no_data(key, term, standard)
         or _same_root(key, quantity, term, standard)
+        or _negative(quantity, term, mismatch)
         or _by_terms(key, quantity, term, standard)
         or Diagnosis(say("This is not {}.", head))
     )
@@ -53,6 +55,29 @@ def _loose_observation(key: Key, term: sp.Expr, standard: Standard) -> Diagnosis
     return Diagnosis(hint, slip="one observation")
 
 
+def _another_quantity(key: Key, quantity: sp.Expr, term: sp.Expr, standard: Standard) -> Diagnosis | None:
+    """Say when the formula is right for a neighbour of what its left side names."""
+    neighbours: list[tuple[str, sp.Expr, Leeway]] = []
+    if quantity == sp.exp(TRUE_LOGLIK):
+        neighbours = [("the logarithm of the likelihood", key.loglik, Leeway.TERM)]
+    elif quantity == TRUE_LOGLIK:
+        neighbours = [("the likelihood itself, without the logarithm", sp.exp(key.loglik), Leeway.FACTOR)]
+    elif isinstance(quantity, Slope) and quantity.args[0] == TRUE_LOGLIK and len(quantity.args) == 2:
+        param = quantity.args[1]
+        neighbours = [
+            (
+                "the derivative in the square of the parameter",
+                Slope(key.loglik, param) / 2 / param,
+                Leeway.NONE,
+            ),
+            ("the derivative of the likelihood itself", Slope(sp.exp(key.loglik), param), Leeway.FACTOR),
+        ]
+    for words, truth, leeway in neighbours:
+        if replace(standard, truth=truth, leeway=leeway).accepts(term):
+            return Diagnosis(say(f"This is {words}."), slip="another quantity")
+    return None
+
+
 def _no_data(key: Key, term: sp.Expr, standard: Standard) -> Diagnosis | None:
     needed = any(t.has(Statistic) and key.params_in(t) for t in sp.Add.make_args(key.likelihood.reduced))
     if (
@@ -64,6 +89,13 @@ def _no_data(key: Key, term: sp.Expr, standard: Standard) -> Diagnosis | None:
         return None
     hint = say("The data do not appear. The likelihood is the product of the density at the observed values.")
     return Diagnosis(hint, slip="no data")
+
+
+def _negative(quantity: sp.Expr, term: sp.Expr, mismatch: Mismatch) -> Diagnosis | None:
+    value = mismatch.point.value(term)
+    if quantity != sp.exp(TRUE_LOGLIK) or not (is_real(value) and value < 0):
+        return None
+    return Diagnosis(say("A likelihood cannot be negative, but this can."), slip="sign")
 
 
 def _same_root(key: Key, quantity: sp.Expr, term: sp.Expr, standard: Standard) -> Diagnosis | None:

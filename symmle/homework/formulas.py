@@ -148,7 +148,7 @@ def _constant_remark(key: Key, head: sp.Expr, standard: Standard, value: sp.Expr
         if exactly.accepts(whole_value):
             return RIGHT
     kind = standard.leeway.value
-    remark = say(f"The {kind} that is free of the parameters is not right, but it does not move the maximum.")
+    remark = say(f"This is off by a {kind} that is free of the parameters, which does not move the maximum.")
     return remarked("right", remark)
 
 

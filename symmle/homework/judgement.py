@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 import sympy as sp
 
 from symmle.homework.marking import Verdict
+from symmle.homework.precise import names_in
 from symmle.notation.prose import Line
 
 
@@ -53,6 +54,15 @@ class Beliefs:
 
     numeric: bool = False
     """Whether the work has put in the numbers of a sample that was not given."""
+
+    @property
+    def settled(self) -> set[str]:
+        """The parameters with a right answer that does not go round in a circle, through other answers."""
+        needs = {name: names_in(b.expr) & set(self.answers) for name, b in self.answers.items()}
+        settled: set[str] = set()
+        for _ in needs:
+            settled |= {name for name in needs if needs[name] <= settled and not self.answers[name].wrong}
+        return settled
 
     def then(self, later: Beliefs) -> Beliefs:
         return Beliefs(

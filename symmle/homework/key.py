@@ -65,17 +65,17 @@ class Key:
 
     @cached_property
     def trials(self) -> list[Trial]:
-        """Samples of several sizes, the lopsided ones last."""
+        """Samples of several sizes, the extra ones last."""
 
         def possible(drawn: Drawn) -> bool:
             return self.is_possible(self.trial(drawn).truth, closed=False)
 
-        drawn = sorted(seeded_samples(self.model, possible), key=lambda each: (each.lopsided, each.places))
+        drawn = sorted(seeded_samples(self.model, possible), key=lambda each: (each.extra, each.places))
         return [self.trial(each) for each in drawn]
 
     @cached_property
     def ordinary(self) -> list[Trial]:
-        return [trial for trial in self.trials if not trial.drawn.lopsided]
+        return [trial for trial in self.trials if not trial.drawn.extra]
 
     @cached_property
     def given(self) -> list[Trial]:

@@ -17,7 +17,7 @@ _OPENS = re.compile(r"\\begin|(?<!\\)\{")
 _CLOSES = re.compile(r"\\end|(?<!\\)\}")
 _LAYOUT = re.compile(
     rf"\\(?:begin|end)\{{(?!{_NESTED})[A-Za-z*]+\}}"
-    r"|\$\$?|(?<!\\)\\[\[\]()]|```\w*|`|\{\\(?:small|footnotesize|scriptsize|tiny)\b|\\par\}|(?<!\\)%.*"
+    r"|\$\$?|(?<!\\)\\[\[\]()]|```\w*|`|\{\\(?:small|footnotesize|scriptsize|tiny)\b|\\par\}|(?<![\\\d])%.*"
     r"|\\(?:documentclass|usepackage)\b.*|\\(?:item|par|noindent|maketitle|smallskip|medskip)\b"
 )
 _ROW_END = re.compile(r"\\\\(?:\[[^\]]*\])?")

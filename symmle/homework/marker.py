@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -10,6 +11,7 @@ from itertools import islice
 import sympy as sp
 
 from symmle.errors import ReadError, SymmleError
+from symmle.homework.abbreviations import is_definition
 from symmle.homework.advice import advice_for
 from symmle.homework.answers import judge_no_maximum
 from symmle.homework.judgement import RIGHT, Beliefs, Diagnosis, Judgement, remarked, severity
@@ -31,6 +33,7 @@ _READINGS = 12
 _MOST_EXPLAINED = 20  # wrong lines in one submission
 _CONTINUES = re.compile(r"\s*&?\s*(?:=(?![>=])|[∝≈]|\\(?:propto|approx))")
 _OPERATION = re.compile(r"[=<>≤≥∝≈/^*(]|\\frac")
+_LETTER = re.compile(r"(?<![A-Za-z])n?([A-Za-z])(?:i|bar)?(?![A-Za-z])")
 _STAND_IN = "0 "  # in place of the left side that a continued chain leaves out
 
 Outcome = tuple[list[Statement], Judgement]
@@ -42,31 +45,38 @@ class Marker:
         model = key.model
         rows = {column.name: column.size for law in model.laws for column in law.columns}
         self.scope = Scope(key.params, rows, (*(c.name for c in model.known), *model.values))
-        self.sentences = Sentences(self.scope.names)
 
     def mark(self, work: str) -> Marking:
         steps = steps_of(work)
         if not steps:
             raise SymmleError("the work is empty. Write one step on each line, such as mle = ybar.")
-        marking = self._marked(steps, self.scope)
+        scope = replace(self.scope, alias=self._alias(work))
+        marking = self._marked(steps, scope)
         first = next((line for line in marking.lines if re.search(r"\b[Ll]\b", line.text)), None)
         if first and first is marking.first_wrong:  # perhaps L is this student's log-likelihood
-            other = self._marked(steps, replace(self.scope, swapped=True))
+            other = self._marked(steps, replace(scope, swapped=True))
             if any(line.number == first.number and line.verdict == "right" for line in other.lines):
                 return other
         return marking
+
+    def _alias(self, work: str) -> str:
+        """Return x for work that is written in x throughout, though the model is in y; or the reverse."""
+        letters = {found[1].lower() for found in _LETTER.finditer(unicodedata.normalize("NFKD", work))}
+        strangers = (letters & {"x", "y"}) - {name.lower() for name in self.scope.names}
+        alone = len(self.scope.rows) == len(strangers) == 1 and letters.isdisjoint(self.scope.rows)
+        return strangers.pop() if alone else ""
 
     def _marked(self, steps: Sequence[Written], scope: Scope) -> Marking:
         script = _Script(self.key, scope, only_answers=len(steps) <= len(self.key.params))
         lines: list[MarkedLine] = []
         skipped: list[Skipped] = []
-        for step, sentence in zip(steps, self.sentences.read([s.content for s in steps]), strict=True):
+        sentences = Sentences(scope).read([step.content for step in steps])
+        for step, sentence in zip(steps, sentences, strict=True):
             if claims := list(script.claims(sentence)):
                 lines.append(_line(step, claims, lines))
             else:
                 skipped.append(Skipped(step.number, step.text))
-        answers = script.beliefs.answers
-        finished = all(name in answers and not answers[name].wrong for name in self.key.params)
+        finished = script.beliefs.settled >= set(self.key.params)
         marking = Marking(self.key.model, tuple(lines), tuple(skipped), finished)
         return replace(marking, advice=advice_for(self.key, marking, script.beliefs, self.reveal))
 
@@ -162,7 +172,8 @@ class _Script:
 
     def _judged(self, statements: Sequence[Statement]) -> Judgement:
         worst, learnt = RIGHT, Beliefs()
-        for statement in statements:
+        definitions_first = sorted(statements, key=lambda s: not is_definition(self.key, *s.chain.terms[:2]))
+        for statement in definitions_first:  # as in "ℓ = −λS where S = Σy"
             judgement = judge_statement(self.key, statement, self.beliefs.then(learnt))
             worst, learnt = max(worst, judgement, key=severity), learnt.then(judgement.learnt)
         return worst.teaching(learnt)

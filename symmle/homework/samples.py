@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from itertools import islice, product
+from itertools import islice, pairwise, product
 
 import numpy as np
 import sympy as sp
@@ -29,6 +29,10 @@ _CUTS = (
 """For each pool: which of its values to take, and how many more than there are parameters."""
 
 _EDGE_CUTS = (("low", 2), ("high", 2))
+_STEP_CUTS = tuple(("any", spare) for spare in range(5, 30))
+"""An estimate that moves in steps may be wrong only just beside each step, so it needs many samples."""
+
+_MOST_STEPS = 4
 _MOST_EDGES = 8
 _PATH = np.append(0, np.geomspace(1e-4, 1e3, 160))
 _NEAR_AND_FAR = ((0.02, 0.2), (2.0, 6.0))
@@ -40,7 +44,9 @@ Values = Mapping[sp.Symbol, float]
 class Drawn:
     sample: Sample
     truth: Values
-    lopsided: bool = False
+    extra: bool = False
+    """Whether it is only for testing answers, being lopsided or one of very many."""
+
     places: int = 0
     """How many decimals its values have."""
 
@@ -61,6 +67,9 @@ def seeded_samples(model: Model, possible: Callable[[Drawn], bool]) -> Iterator[
     plans += [
         (beyond, within, _EDGE_CUTS, 0) for beyond, within in islice(_edges(model, plans[0][0]), _MOST_EDGES)
     ]
+    if _moves_in_steps(model):
+        sources = [*_between_choices(model, plans[0][0]), *((v, v) for _, v, _, _ in plans[-2:] + plans[:1])]
+        plans += [(source, values, _STEP_CUTS, 1) for source, values in sources[:_MOST_STEPS]]
     for source, values, cuts, places in plans:
         try:
             pool = draw(model, source, _POOL + 4 * len(model.params), rng)
@@ -69,9 +78,21 @@ def seeded_samples(model: Model, possible: Callable[[Drawn], bool]) -> Iterator[
         truth = {p: values[p] for p in model.params}
         for where, spare in cuts:
             cut = _cut(model, pool, where, spare + len(model.params), rng)
-            options = (Drawn(_rounded(cut, d), truth, where in ("low", "high"), d) for d in range(places, 13))
-            if found := next((o for o in options if _as_varied(o.sample, cut) and possible(o)), None):
+            extra = where in ("low", "high") or cuts is _STEP_CUTS
+            options = (Drawn(_rounded(cut, d), truth, extra, d) for d in range(places, 13))
+            if found := next((o for o in options if _as_varied(model, o.sample, cut) and possible(o)), None):
                 yield found
+
+
+def _moves_in_steps(model: Model) -> bool:
+    return any(model.ranges[param].integer or model.ranges[param].choices for param in model.params)
+
+
+def _between_choices(model: Model, values: Values) -> Iterator[tuple[Values, Values]]:
+    """Yield points halfway between a parameter's choices, whose samples are close calls, and one above."""
+    for param in model.params:
+        for low, high in pairwise(sorted(map(float, model.ranges[param].choices or ()))):
+            yield {**values, param: (low + high) / 2}, {**values, param: high}
 
 
 def _edges(model: Model, values: Values) -> Iterator[tuple[Values, Values]]:
@@ -139,11 +160,14 @@ def _rounded(sample: Sample, places: int) -> Sample:
     return Sample(groups, sample.constants)
 
 
-def _as_varied(rounded: Sample, original: Sample) -> bool:
-    """Say whether rounding has made no new ties and no new zeros."""
+def _as_varied(model: Model, rounded: Sample, original: Sample) -> bool:
+    """Say whether rounding has made no new ties, and put no value where a right formula may jump."""
+    tests = [test for law in model.laws for test in law.density.atoms(sp.core.relational.Relational)]
+    breaks = [0.0, *(float(side) for test in tests for side in test.args if side.is_number)]
 
-    def variety(values: Array) -> int:
-        return len(np.unique(np.append(values, 0.0)))
+    def variety(values: Array) -> tuple[int, int]:
+        whole = np.count_nonzero(values % 1 == 0) if _moves_in_steps(model) else 0
+        return len(np.unique(np.append(values, breaks))), int(whole)
 
     return all(
         variety(rounded.groups[name].columns[column]) == variety(values)

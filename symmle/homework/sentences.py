@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from symmle.homework import english
 from symmle.notation.functions import FUNCTION_NAMES
 from symmle.notation.limits import MAX_CHARACTERS
 from symmle.notation.names import GREEK
-from symmle.notation.work_labels import VOCABULARY
+from symmle.notation.work_labels import VOCABULARY, Scope
 
 _WORD = re.compile(r"(?<![\\\w^{])[A-Za-z]{2,}(?![\w(^{\u0300-\u036f])")
 _RELATION = re.compile(r"[=<>≤≥∝≈∈]|\\(?:[lg]eq?|[lg]t|propto|approx|in)\b")
@@ -40,11 +40,12 @@ class Sentence:
 
 
 class Sentences:
-    def __init__(self, names: Collection[str]) -> None:
+    def __init__(self, scope: Scope) -> None:
         words = {word for word in (*FUNCTION_NAMES, *VOCABULARY) if len(word) > 1}
-        self._known = frozenset({*names, *words, *GREEK, *english.MATHEMATICAL})
+        self._known = frozenset({*scope.names, *words, *GREEK, *english.MATHEMATICAL})
         pieces = "|".join(map(re.escape, sorted(self._known, key=len, reverse=True)))
         self._run = re.compile(f"(?:{pieces}|i$)+")
+        self._rewrites = (*english.statistics_of(next(iter(scope.rows))), *english.REWRITES)
 
     def read(self, lines: Sequence[str]) -> list[Sentence]:
         """Return what each line claims. A supposition reaches over the formulas displayed next to it."""
@@ -61,7 +62,7 @@ class Sentences:
     def _sentence(self, line: str, supposed: bool) -> Sentence:
         if len(line) > MAX_CHARACTERS:
             return Sentence((line,))
-        for pattern, replacement in english.REWRITES:
+        for pattern, replacement in self._rewrites:
             line = pattern.sub(replacement, line)
         if (title := english.TITLE.match(line)) and title[0].strip():
             line, supposed = line[title.end() :], False
@@ -73,6 +74,8 @@ class Sentences:
         formula = _trimmed(line)
         if _LIMIT.search(line) or _LIMITING_LAW.search(line) or english.HEADING.fullmatch(formula):
             return Sentence(open=supposed)
+        if len(candidates := english.ALTERNATIVE.split(formula)) > 1 and "=" in candidates[0]:
+            return Sentence(tuple(map(_trimmed, candidates)), supposed=True, open=supposed)
         return Sentence((formula,), supposed=supposed, open=supposed)
 
     def _prose(self, line: str, supposed: bool) -> Sentence:
@@ -107,6 +110,8 @@ class Sentences:
 def _is_operand(word: re.Match[str]) -> bool:
     """Say whether a word stands in a formula, as a name that is perhaps unknown."""
     before, after = word.string[max(0, word.start() - 4) : word.start()], word.string[word.end() :][:4]
+    if before.endswith("= ") and re.match(r" [a-z]{3}", after):  # "mle = the smallest value"
+        return False
     return bool(re.search(r"(?:[=*/·+^]\s*|\s-\s+)$", before) or re.match(r"\s*[*/·^]", after))
 
 

@@ -30,6 +30,7 @@ _EQUALS = ("=", "≈", "∝")
 _NEEDS_VALUES = remarked(
     "undecided", say("This has the numbers of a sample put in. Give them with --values.")
 )
+_SOLVING = RIGHT.teaching(Beliefs(solving=True))
 _NO_VALUE = remarked("undecided", say("No true value could be found to hold this line against."))
 
 
@@ -53,6 +54,9 @@ def _judged(key: Key, statement: Statement, beliefs: Beliefs) -> Judgement:
         meaning = without_hats(terms[0]) if name.has(Hat) else terms[-1]
         learnt = Beliefs(definitions={without_hats(name): meaning})
         worst = RIGHT if relations else remarked("right", say("Taken as the definition of {}.", name))
+    elif len(terms) > 2 and relations[-1] == "=" and abbreviations.is_definition(key, terms[-1], terms[-2]):
+        name, _ = terms.pop(), relations.pop()  # σ̂² = ... = s²
+        learnt = Beliefs(definitions={without_hats(name): terms[-1]})
     if unknown := [sp.Symbol(name) for name in sorted(abbreviations.unknown(key, *terms, *conditions))]:
         hint = say("The model has no name {}. Define it on a line of its own.", listed(unknown, " or "))
         return remarked("undecided", hint)
@@ -124,7 +128,7 @@ class _Claim:
         first_order = any(len(slope.args) == 2 for slope in head.atoms(Slope))
         for term in terms:
             if term == 0 and first_order:
-                yield RIGHT if labels_in(head) else judge_equation(self.key, head, term, self.beliefs)
+                yield _SOLVING if labels_in(head) else judge_equation(self.key, head, term, self.beliefs)
             elif term is not head:
                 yield judge_formula(self.key, head, term, self.conditions, self.beliefs)
 
@@ -134,7 +138,9 @@ class _Claim:
             terms = terms[::-1]
         own = set(key.params_in(terms[0]))
         for before, term in pairwise(terms):
-            if is_target(key, terms[0]) and own.isdisjoint(key.params_in(term)):
+            if isinstance(before, Hat) and before.args[0] == term:
+                yield remarked("wrong", say("An estimator is computed from the data, not from {}.", term))
+            elif is_target(key, terms[0]) and own.isdisjoint(key.params_in(term)):
                 yield self.solution(terms[0], term)
             else:
                 yield judge_equation(key, terms[0] if own else before, term, self.beliefs)

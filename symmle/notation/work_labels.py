@@ -64,9 +64,12 @@ class Scope:
     swapped: bool = False
     """Whether L is the log-likelihood and l the likelihood, as in some books."""
 
+    alias: str = ""
+    """The student's letter for the variable, where it is not the model's."""
+
     @property
     def names(self) -> tuple[str, ...]:
-        return (*self.rows, *self.params, *self.rows.values(), *self.others, *self.defined)
+        return (*self.rows, *self.alias, *self.params, *self.rows.values(), *self.others, *self.defined)
 
 
 def with_labels(items: Sequence[Node], scope: Scope, choices: Choices) -> list[Node]:

@@ -53,6 +53,8 @@ class WorkBuilder(Builder):
         return super().value(node)
 
     def symbol(self, name: str) -> sp.Expr:
+        if name.lower().rstrip("0123456789") == self.scope.alias:
+            name = self.variable + name[1:]
         if name not in self.names and f"{name}2" in self.scope.params:  # σ, where the parameter is sigma2
             return sp.sqrt(sp.Symbol(f"{name}2"))
         if name not in self.names and name.removesuffix("2") in self.scope.params:  # sigma2, for σ²

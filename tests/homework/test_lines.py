@@ -17,6 +17,12 @@ PROBLEMS = {
     "laplace": ("exp(-|x - m|)/2", {}),
     "counts": ("poisson", {"values": [6, 8, 10]}),
     "regression": ("exp(-(y - beta*x)**2/2)/sqrt(2*pi)", {}),
+    "whole rate": ("exp(-m)*m**x/factorial(x)", {"assume": ["m >= 1", "m integer"]}),
+    "whole bound": ("1/theta, 0 <= x <= theta", {"assume": ["theta >= 1", "theta integer"]}),
+    "two means": ("exp(-(x - mu)**2/2)/sqrt(2*pi)", {"assume": ["mu in {-1, 1}"]}),
+    "step": ("Piecewise((theta, x <= 1), (1 - theta, True)), 0 < x < 2", {}),
+    "log series": ("-theta**x/(x*log(1 - theta)), x = 1, 2, ...", {"assume": ["0 < theta < 1"]}),
+    "coin": ("bernoulli", {"values": [1, 1, 1, 0]}),
     "unbounded": ("1/(2*sqrt(x - theta)), theta < x < theta + 1", {}),
 }
 
@@ -59,6 +65,14 @@ RIGHT = {
         "mle(median) = xbar ln 2",
         "τ = median(X) = ln 2/λ",
         "τ̂ = 1/λ̂ = x̄",
+        "λ̂ = 1/ȳ",
+        "λ̂ = n/(y_1 + ... + y_n)",
+        "lambda hat = 1/(x bar)",
+        "Answer: 1/xbar",
+        "l = n log λ - λS where S = Σx_i",
+        r"Differentiating, $n/\lambda - \sum x_i = 0$, i.e. $\hat\lambda = 1/\bar x$.",
+        "L = k λ^n e^(-λΣx)",
+        "L' = λ^n-1 e^(-λΣx)(n - λΣx)",
     ],
     "normal": [
         "l = -n/2 log(2πσ^2) - 1/2σ^2 sum(yi - mu)^2",
@@ -71,6 +85,9 @@ RIGHT = {
         r"(\hat\mu,\widehat{\sigma^2}) = \left(\bar y, \frac1n\sum Y_i^2 - \bar Y^2\right)",
         "Bias(σ̂²) = -σ²/n",
         "I(σ²) = n/(2σ⁴)",
+        "σ̂² = Σ(X_i - X̄)²/n = s²",
+        "MLE of sigma^2: (1/n) sum (xi - xbar)^2",
+        "sigma hat squared = (1/n) sum (yi - ybar)^2",
     ],
     "uniform": [
         "L(θ) = θ^(-n) I(max x_i ≤ θ)",
@@ -83,6 +100,7 @@ RIGHT = {
         r"\hat\theta = \max\{X_1,\dots,X_n\} = X_{(n)}",
         "E[X] = θ/2 = x̄",
         "θ̃ = 2x̄",
+        "So the MLE is the smallest possible value, which is the largest observation.",
         "E[(n+1)/n X_(n)] = θ",
     ],
     "window": ["θ̂ ∈ [max(x) - 1, min(x)]", "θ̂ = min x", "θ̂ = (min x + max x - 1)/2"],
@@ -99,6 +117,11 @@ RIGHT = {
         "l = -3λ + 24 ln λ - 32.29",
         "λ̂ = Σy/3 = (6+8+10)/3 = 8",
     ],
+    "whole bound": ["θ̂ = ceiling(max(x))", "θ̂ = floor(max(x)) + 1"],
+    "two means": ["μ̂ = sign(x̄)"],
+    "step": ["θ̂ = count(x < 1)/n", "θ̂ = count(x <= 1)/n"],
+    "log series": ["L = (-1)^n θ^Σx/(ln(1-θ))^n"],
+    "coin": ["p̂ = 75%", "p = 0 or p = 3/4", "The MLE is the sample mean."],
     "regression": ["β̂ = Σx_iy_i/Σx_i²"],
     "unbounded": ["No MLE exists.", "The MLE does not exist"],
 }
@@ -122,8 +145,18 @@ WRONG = {
         "CRLB = n/λ²": "reciprocal",
         "E[λ̂] = λ": None,
         "λ_MAP = 1/x̄": "prior ignored",
+        "λ̂ = λ": None,
+        "ln L = λ^n e^(-λΣx)": "another quantity",
+        "Answer: no MLE exists": "maximum denied",
     },
-    "normal": {"σ̂ = Σ(y-ȳ)²/n": "square", "σ̂² = Σ(y-ȳ)²/(n-1)": "n − 1 for n"},
+    "normal": {
+        "σ̂ = Σ(y-ȳ)²/n": "square",
+        "σ̂² = Σ(y-ȳ)²/(n-1)": "n − 1 for n",
+        "∂l/∂σ = -n/(2σ²) + Σ(y-μ)²/(2σ⁴)": "another quantity",
+    },
+    "whole rate": {"m̂ = Max(1, floor(x̄ + 1/2))": None},  # from x̄ = 1/ln 2 on, 2 is likelier than 1
+    "two means": {"μ̂ = sign(median(x))": None},
+    "log series": {"L = (-θ)^Σx/(-ln(1-θ))^n": "sign"},
     "uniform": {
         "L(θ) = θ^(-n) I(min x_i ≤ θ)": "indicator",
         "θ̂ = min x": "min for max",
@@ -142,6 +175,7 @@ WRONG = {
 UNDECIDED = {
     "exponential": [
         "λ̂ = 1/T",
+        "L = λ^k e^(-λΣx)",
         "θ̂ = x̄",
         "λ̂ = 1/samplemean",
         "λ̂ = 1/(xbar",
@@ -160,6 +194,7 @@ PROSE = {
         "If every x_i is 0, there is no MLE.",
         "Set the derivative = 0 and solve",
         "Homework 3, problem 2",
+        "Answer: see above",
     ]
 }
 

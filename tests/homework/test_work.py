@@ -141,3 +141,35 @@ def test_students_text_stays_text():
 )
 def test_huge_numbers_do_not_hang_the_marker(work):
     assert not symmle.check(RATE, work).correct
+
+
+def test_estimates_that_only_name_each_other_do_not_finish_the_work():
+    shifted = "exp(-(y - mu)/s)/s, y >= mu"
+    circular = symmle.check(shifted, "ŝ = ȳ - μ̂\nμ̂ = ȳ - ŝ")
+    assert (circular.correct, circular.finished) == (True, False)
+    assert symmle.check(shifted, "ŝ = ȳ - μ̂\nμ̂ = min(y)").finished
+
+
+def test_count_may_be_defined_in_words():
+    work = "Let k be the number of successes.\nL = p^k (1-p)^(n-k)\np̂ = k/n"
+    assert verdicts(symmle.check("bernoulli", work)) == ["right"] * 3
+
+
+def test_own_abbreviation_is_not_taken_for_the_variable():
+    assert verdicts(symmle.check(RATE, "x = Σy\nλ̂ = n/x")) == ["right"] * 2
+
+
+def test_formula_is_called_a_root_only_where_it_is_one():
+    marking = symmle.check("exp(-(y - mu)**2/2)/sqrt(2*pi)", "|ȳ|", assume=["mu >= 0"])
+    assert (marking.lines[0].verdict, marking.lines[0].slip) == ("wrong", None)
+
+
+def test_far_end_of_the_support_is_not_called_an_uninverted_bound():
+    assert (
+        symmle.check("1/theta, theta <= y <= 2*theta", "min(y)").lines[0].slip == "order statistic misapplied"
+    )
+
+
+def test_unbraced_multiple_of_n_is_one_exponent():
+    (line,) = symmle.check("y*exp(-y/theta)/theta**2", "L = e^(-Σy/θ) Πy_i / θ^2n").lines
+    assert (line.verdict, line.hint) == ("right", ())
