@@ -233,6 +233,9 @@ class LogSpace(Lowering):
         terms = [t for t in expr.args if is_wide(t)]
         if len(terms) < len(expr.args):
             terms.append(sp.Add(*(t for t in expr.args if not is_wide(t))))
+        mantissas, exponents = zip(*map(self.scaled, terms), strict=True)
+        if all(exponent is exponents[0] for exponent in exponents):  # adding to a large one would round
+            return Scaled(g.sum(mantissas), exponents[0])
         sizes = [self._log_size(t) for t in terms]
         if is_nonnegative(expr):
             return Scaled(g.one, g.fold("logaddexp", sizes))

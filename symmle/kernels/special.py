@@ -33,9 +33,16 @@ def log1mexp(x: Any) -> Any:
     return np.where(x > -0.7, np.log(-np.expm1(x)), np.log1p(-np.exp(np.minimum(x, -0.7))))[()]
 
 
+def binom(n: Any, k: Any) -> Any:
+    """Return the binomial coefficient, also for a negative integer n, where SciPy gives NaN."""
+    flipped = (n < 0) & (k == np.floor(k))
+    size = special.binom(np.where(flipped, np.maximum(k, 0) - n - 1, n), k)
+    return np.where(flipped & (k % 2 == 1), -size, size)[()]
+
+
 def log_binomial(n: Any, k: Any) -> Any:
     """Return the logarithm of the binomial coefficient's absolute value."""
-    n = np.where((n < 0) & (k == np.floor(k)), k - n - 1, n)
+    n = np.where((n < 0) & (k == np.floor(k)), np.maximum(k, 0) - n - 1, n)
     return -np.log(np.abs(n + 1)) - special.betaln(n - k + 1, k + 1)
 
 

@@ -123,3 +123,9 @@ def test_unknown_function_and_unbound_name_are_refused():
         Kernel([sp.mathieuc(1, 2, y)], [y])
     with pytest.raises(SymmleError, match="a has no value"):
         Kernel([a * y], [y])
+
+
+def test_a_binomial_coefficient_takes_a_negative_integer():
+    top, bottom = sp.symbols("top bottom", real=True)
+    (values,) = Kernel([sp.binomial(top, bottom)], [top, bottom])(-3.0, np.arange(-1.0, 4))
+    assert values.tolist() == [0, 1, -3, 6, -10]
