@@ -14,6 +14,7 @@ from symmle.numeric.terrain import Terrain
 
 _UNCLEAR, _ESCAPE, _PEAK = range(3)
 _SAME = 1e-4  # two lanes that end this close in height found the same thing
+_CONTESTED = 4.0
 _REMOTE = 12.0
 
 
@@ -46,6 +47,8 @@ def _from_starts(terrain: Terrain, count: int, scattered: int) -> tuple[Array, M
         [~ends.faded & (np.abs(terrain.box.travel(ends.point)).max(axis=-1) > _REMOTE) for ends in lanes]
     )
     rivals = (kinds == _UNCLEAR) & (tops > top + _SAME) & ~(spikes & (kind == _PEAK))
+    if terrain.atlas.starts.may_pile_up:  # it takes the whole search to choose among a mixture's peaks
+        rivals |= (kinds == _PEAK) & (top - tops > _SAME) & (top - tops < _CONTESTED)
     agreed = ((np.abs(tops - top) < _SAME) | (tops == -np.inf)).all(axis=0) & (top > -np.inf)
     return (
         np.where((kind == _PEAK)[:, None], points, np.nan),

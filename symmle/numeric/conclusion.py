@@ -10,6 +10,7 @@ from symmle.errors import NoMaximum
 from symmle.numeric.box import Box
 from symmle.numeric.maximum import Maximum, Status
 from symmle.numeric.outcome import Outcome, decisive, highest
+from symmle.numeric.runaway import saturation
 from symmle.numeric.terrain import Terrain
 
 _NARROW = 1.5  # in steps, so between a fourth and a fifth of the first guess
@@ -19,6 +20,8 @@ def conclusion(terrain: Terrain, outcomes: list[Outcome], concave: bool) -> Maxi
     params = terrain.atlas.loglik.params
     names = [param.name for param in params]
     best = decisive(_without_spurious(terrain, outcomes))
+    if saturated := saturation(terrain, best):
+        best, outcomes = saturated, [saturated]
     found = (highest(o for o in outcomes if o.kind == kind) for kind in ("spike", "limit"))
     escapes = [o for o in found if o and (best.kind != "peak" or o.above(best))]
     if best.kind == "limit" and not (best.goes or best.edges):

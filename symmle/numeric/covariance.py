@@ -10,18 +10,22 @@ from symmle.numeric.surface import Mask
 from symmle.numeric.terrain import Terrain
 
 _WELL_CONDITIONED = 1e-6
+_SAFE_DECADES = 35  # in larger or smaller units, a term of the Hessian may underflow unseen
+_NEIGHBOURS = np.arange(-6.0, 7.0)
 
 
 def covariance(terrain: Terrain, point: Array, irregular: Mask) -> Array:
     """Return NaN for the parameters that are irregular or not free, and for all if there is no true peak.
 
-    A parameter on an edge counts as fixed. One at a kink or on a ridge still adds to the others' errors.
+    A parameter on an edge counts as fixed. One at a kink, on a ridge or confined to integers still adds to
+    the others' errors.
     """
     regular, varying = terrain.free & ~irregular, terrain.free
     information = terrain.surface.slopes(point)[1]
-    if not np.isfinite(information[np.ix_(regular, regular)]).all():
-        scales = regular * terrain.box.stretch(point)[0]
-        information = terrain.surface.scaled_slopes(point, scales)[1] / np.outer(scales, scales)
+    extreme = (np.abs(np.log10(terrain.box.unit)) > _SAFE_DECADES).any()
+    if extreme or not np.isfinite(information[np.ix_(regular, regular)]).all():
+        scales = terrain.free * terrain.box.stretch(point)[0]
+        information = terrain.surface.differences(point, scales)[1] / np.outer(scales, scales)
     if (varying & irregular).any():
         information = _with_kinks(terrain, point, information, varying & irregular)
         varying = regular | (varying & ~_on_edges(terrain, point) & (information.diagonal() > 0))
@@ -30,19 +34,35 @@ def covariance(terrain: Terrain, point: Array, irregular: Mask) -> Array:
         basis = model.whitening()[0]
         model = _quadratic(terrain.surface.slopes_in(point, basis)[1], basis.any(axis=0), basis)
     is_peak = model.firmness[0] > 0 or ((varying & irregular).any() and not model.convex[0])
-    usable = regular & model.defined[0] & (is_peak and not _has_loose_integer(terrain, point))
-    return np.where(np.outer(usable, usable), model.inverse()[0], np.nan)
+    usable = regular & model.defined[0] & is_peak
+    return np.where(np.outer(usable, usable), model.inverse()[0] + _from_integers(terrain, point), np.nan)
 
 
 def _quadratic(information: Array, free: Mask, basis: Array | None = None) -> Quadratic:
-    no_floor = np.array([-np.inf])  # the parameters are in their own units, where no curvature is too slight
-    return Quadratic(np.zeros((1, len(free))), information[None], free[None], no_floor, basis)
+    return Quadratic(np.zeros((1, len(free))), information[None], free[None], np.array([-np.inf]), basis)
 
 
-def _has_loose_integer(terrain: Terrain, point: Array) -> bool:
-    """An integer inside its range is uncertain too, and errors that took it as known would be too small."""
-    inside = (index for index in np.flatnonzero(terrain.whole).tolist() if index not in terrain.atlas.choices)
-    return any(terrain.box.low[index] < point[index] < terrain.box.high[index] for index in inside)
+def _from_integers(terrain: Terrain, point: Array) -> Array | float:
+    """Return the covariance that comes of not knowing an integer, from the profile at its two neighbours."""
+    inside = terrain.whole & (terrain.box.low < point) & (point < terrain.box.high)
+    inside[list(terrain.atlas.choices)] = False
+    if not (inside.any() and terrain.free.any()):
+        return 0.0
+    ends = terrain.climb(point + np.array([[-1.0], [0.0], [1.0]]) * inside)
+    below, top, above = ends.height
+    bend = 2 * top - below - above
+    if inside.sum() > 1 or not ends.stationary.all() or bend < 100 * ends.noise.max():
+        return np.nan
+    drift = (ends.point[2] - ends.point[0]) / 2
+    return np.outer(drift, drift) * _lattice_variance((above - below) / 2, bend)
+
+
+def _lattice_variance(slope: float, bend: float) -> float:
+    """Return the variance of the integers, weighted by a likelihood whose logarithm is this parabola."""
+    if bend < 1:
+        return 1 / bend
+    weights = np.exp(slope * _NEIGHBOURS - bend * _NEIGHBOURS**2 / 2)
+    return float(np.cov(_NEIGHBOURS, aweights=weights, bias=True))
 
 
 def _on_edges(terrain: Terrain, point: Array) -> Mask:

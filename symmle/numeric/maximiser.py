@@ -26,6 +26,18 @@ from symmle.numeric.terrain import Terrain
 
 Point = Mapping[sp.Symbol, Any]
 
+_DECADES = 100  # past this size, or its reciprocal, the powers in the slopes leave the range of a float
+
+
+def _refuse_extreme_units(terrain: Terrain) -> None:
+    """Raise an error if overflow may be all that kept a search from the maximum."""
+    for param, unit in zip(terrain.atlas.params, terrain.box.unit, strict=True):
+        if abs(np.log10(unit)) > _DECADES:
+            raise SymmleError(
+                f"these data make {param.name} about {unit:.0e} in size, and the search needs sizes between "
+                f"1e-{_DECADES} and 1e{_DECADES}. Give the data in another unit."
+            ) from None
+
 
 class Maximiser:
     """Compiled once, for any number of samples. `concave` says that a peak is proved to be the maximum."""
@@ -50,7 +62,11 @@ class Maximiser:
             terrain = Terrain(self.atlas, sample, held)
             return conclusion(terrain, around_peak(terrain, np.array(point)), concave)
         terrain = Terrain(self.atlas, collapsed(sample), held)
-        return conclusion(terrain, search(terrain, hint, concave), concave)
+        try:
+            return conclusion(terrain, search(terrain, hint, concave), concave)
+        except NoMaximum:
+            _refuse_extreme_units(terrain)
+            raise
 
     @np.errstate(all="ignore")
     def batch(self, sample: Sample, fixed: Point | None = None) -> dict[sp.Symbol, Array]:

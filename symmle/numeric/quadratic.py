@@ -27,6 +27,7 @@ class Quadratic:
     """One for each lane. Curvature counts by its size, so every step leads uphill, even from a trough.
 
     The score and the information may be written in the `whitening` basis of an earlier quadratic.
+    A noise of -inf says that they are in the parameters' own units, where no curvature is too slight.
     """
 
     def __init__(
@@ -42,7 +43,8 @@ class Quadratic:
         if basis is None:
             least = np.abs(score) / _FARTHEST
             np.copyto(diagonal, least, where=np.abs(diagonal) < least)
-        scale = np.sqrt(np.maximum(np.abs(diagonal), 1e-30))
+        slightest = np.where((noise == -np.inf)[..., None] & (diagonal != 0), 0.0, 1e-30)
+        scale = np.sqrt(np.maximum(np.abs(diagonal), slightest))
         balanced = information / scale[..., :, None] / scale[..., None, :]
         self._bends, axes = np.linalg.eigh(balanced + np.eye(score.shape[-1]) * ~free[..., None])
         axes = axes * (free / scale)[..., None]

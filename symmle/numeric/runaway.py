@@ -8,7 +8,7 @@ import numpy as np
 
 from symmle.kernels.data import Array
 from symmle.numeric.box import Box
-from symmle.numeric.climb import Ends
+from symmle.numeric.climb import Ends, climb
 from symmle.numeric.limits import closed_height
 from symmle.numeric.outcome import Outcome, indices
 from symmle.numeric.quadratic import length
@@ -18,6 +18,8 @@ from symmle.numeric.terrain import Terrain
 
 _AHEAD = np.array([0.0, 0.25, 1.0, 2.0, 4.0])
 _BEHIND = np.array([0.3, 0.4, 0.5])
+_NUDGE = 1e-3
+_OFF_THE_END = 1e-4  # as a share of the way to the first guess
 _BLIND = 1e-3  # with more noise, it cannot be seen whether ℓ has levelled off
 _OVERFLOW = 600.0
 _FAR = 10.0  # steps from the first guess
@@ -63,6 +65,22 @@ def pursued(terrain: Terrain, end: Ends) -> Ends:
     return replace(last, trend=way) if last.height >= end.height else end
 
 
+def peak_in_logarithms(terrain: Terrain, end: Ends) -> Ends | None:
+    """Climb on with each parameter keeping its sign, and return the end if it is a peak.
+
+    The ridge of a product such as a·exp(b·x) is all but straight in the logarithms of the parameters.
+    """
+    box = terrain.box
+    endless = terrain.free & np.isinf(box.low) & np.isinf(box.high)
+    if not (endless.any() and terrain.surface.landscape.has_covariates):
+        return None
+    low, high = (
+        np.where(endless & (sign * end.point > 0), 0.0, e) for sign, e in ((1, box.low), (-1, box.high))
+    )
+    far = climb(terrain.surface, replace(box, low=low, high=high), end.point[None], terrain.free, 200)[0]
+    return far if far.stationary and far.firmness > 0 else None
+
+
 def on_plateau(terrain: Terrain, end: Ends, free: Mask) -> Ends | None:
     """Return a remote stop as a run-off if the profile does not fall beyond it.
 
@@ -79,6 +97,25 @@ def on_plateau(terrain: Terrain, end: Ends, free: Mask) -> Ends | None:
             stride = stride if length(stride) else way
             return replace(end, step=stride, trend=stride)
     return None
+
+
+def saturation(terrain: Terrain, peak: Outcome) -> Outcome | None:
+    """Return a top that is level in every direction as a run-off.
+
+    A smooth likelihood that varies at all is nowhere level like that, unless its tails have rounded away.
+    """
+    free, box = indices(terrain.free), terrain.box
+    if peak.kind != "peak" or terrain.atlas.walls or not (peak.loose or peak.edges) or free <= peak.edges:
+        return None
+    on_end = (peak.point == box.low) | (peak.point == box.high)
+    point = peak.point + _OFF_THE_END * on_end * (box.centre - peak.point)
+    steps = _NUDGE * np.eye(len(point))[terrain.free]
+    around = np.vstack([box.move(point, np.vstack([steps, -steps])), box.centre])
+    *near, first = np.abs(peak.height - terrain.surface.height(around)[0])
+    if not max(near) < tolerance(peak.noise) < first:
+        return None
+    ends = np.where(box.travel(point) > 0, box.high, box.low)
+    return replace(peak, kind="limit", goes={index: float(ends[index]) for index in free})
 
 
 def is_running(terrain: Terrain, end: Ends) -> bool:

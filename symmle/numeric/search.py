@@ -31,6 +31,9 @@ def search(terrain: Terrain, hint: Mapping[int, float], concave: bool) -> list[O
     width = int((terrain.free | terrain.whole).sum())
     cloud, heights = terrain.cloud(min(48 * (width + 1), 400))
     starts = _spread(cloud, heights, 2 if concave else min(4 + 5 * width, 32))
+    if not (concave or terrain.atlas.is_plain):
+        extremes = terrain.atlas.starts.on_extremes(terrain.sample, cloud[heights.argmax()])
+        starts = np.vstack([starts, terrain.allowed(extremes)])
     outcomes = _from(terrain, np.vstack([*given, starts]), cloud, concave)
     peak = highest(o for o in outcomes if o.kind == "peak")
     if peak and not concave and not any(o.kind == "spike" for o in outcomes):
@@ -103,10 +106,11 @@ def _judged(terrain: Terrain, ends: list[Ends]) -> list[Outcome]:
     """Judge every plain peak, and those other ends that may yet change the answer."""
     outcomes = [judge(terrain, end) for end in ends if end.settled]
     escapes: set[tuple[float, ...]] = set()
-    for count, end in enumerate([end for end in ends if not end.settled][:_JUDGED]):
+    most = len(outcomes) + _JUDGED
+    for count, end in enumerate(end for end in ends if not end.settled):
         way = tuple(heading(end, terrain.box))
         hopeless = _is_outdone(end, outcomes) and (end.faded or count >= 2)
-        if not hopeless and (end.stationary or way not in escapes):
+        if len(outcomes) < most and not hopeless and (end.stationary or way not in escapes):
             outcomes.append(judge(terrain, end))
             if outcomes[-1].kind != "peak":
                 escapes.add(way)

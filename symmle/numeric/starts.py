@@ -70,6 +70,19 @@ class Starts:
             i: np.sort(rows(sample, coordinates(point))[0], axis=-1) for i, rows in self.locations.items()
         }
 
+    def on_extremes(self, sample: Sample, point: Array) -> Array:
+        """Return the point with each scale in turn at that of the smallest and of the largest observation.
+
+        A mixture of scales may be highest where one component serves such an observation alone.
+        """
+        scales = [] if self.locations else np.flatnonzero(self._powers).tolist()
+        if not (scales and (sizes := np.abs(self._outcome.column(sample))).any()):
+            return np.empty((0, len(point)))
+        extremes, indices = (sizes[sizes > 0].min(), sizes.max()), np.arange(len(point))
+        return np.array(
+            [np.where(indices == i, e ** self._powers[i], point) for i in scales for e in extremes]
+        )
+
     def scatter(self, sample: Sample, box: Box, count: int) -> Array:
         """Return the guess, then points around it: most of them near, and locations mostly on the data."""
         normal, uniform = _draws(count, len(self._powers))

@@ -181,6 +181,12 @@ class Surface:
         broken = np.asarray((wanted & ~sound).any(axis=(-2, -1)))
         if not broken.any():
             return score, information
+        first, second = self.differences(points, scales)
+        score = np.where(broken[..., None], first, score)
+        return score, np.where(broken[..., None, None], second, information)
+
+    def differences(self, points: Array, scales: Array) -> tuple[Array, Array]:
+        """Return the scaled slopes from heights alone."""
         shifts = np.moveaxis(_DIFFERENCE * scales[..., None] * np.eye(points.shape[-1]), -2, 0)
 
         def rise(offsets: Array, sign: int) -> Array:
@@ -190,8 +196,7 @@ class Surface:
         second = (rise(shifts[:, None] - shifts, 1) - rise(shifts[:, None] + shifts, 1)) / (
             4 * _DIFFERENCE**2
         )
-        score = np.where(broken[..., None], np.moveaxis(first, 0, -1), score)
-        return score, np.where(broken[..., None, None], np.moveaxis(second, (0, 1), (-2, -1)), information)
+        return np.moveaxis(first, 0, -1), np.moveaxis(second, (0, 1), (-2, -1))
 
     def slopes_in(self, points: Array, basis: Array) -> tuple[Array, Array]:
         """Return the score and the information along the columns of a basis."""

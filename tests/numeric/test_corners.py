@@ -125,3 +125,15 @@ def test_a_product_of_parameters_is_not_identified(problem):
     found = problem("a*b*exp(-a*b*y)", "y > 0", "a > 0", "b > 0")([1, 3])
     assert found.at["a"] * found.at["b"] == approx(0.5)
     assert "do not determine a and b" in found.notes
+
+
+@pytest.mark.parametrize(("shape", "size"), [(30, 200), (2, 2000)])
+def test_errors_include_the_doubt_about_an_integer(problem, rng, shape, size):
+    y, shapes = rng.gamma(shape, 1, size), np.arange(1, 80)
+    fit = problem("y**(k-1)*exp(-y/s)/(gamma(k)*s**k)", "y > 0", "k integer", "k >= 1", "s > 0")(y)
+    scales = y.mean() / shapes
+    profile = stats.gamma.logpdf(y[:, None], shapes, scale=scales).sum(axis=0)
+    between = np.cov(scales, aweights=np.exp(profile - profile.max()), bias=True)
+    within = fit.at["s"] ** 2 / (size * fit.at["k"])
+    assert fit.se["s"] == approx(np.sqrt(within + between), rel=0.05)
+    assert np.isnan(fit.se["k"])

@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 from scipy import optimize
 
-from symmle.errors import NoMaximum
+from symmle.errors import NoMaximum, SymmleError
 
 LINE = "-oo < y < oo"
 NORMAL = ("exp(-(y-m)**2/(2*s**2))/(s*sqrt(2*pi))", LINE, "s > 0")
@@ -68,3 +68,15 @@ def test_a_threshold_has_a_local_peak_however_flat_the_ridge(problem, sigma):
     assert y.min() - found.at["t"] == approx(gap, rel=1e-3)
     assert found.status == "local"
     assert "without bound as t goes to" in found.notes
+
+
+@pytest.mark.parametrize("limits", [[4.0, 6.5, 7.0, 11.0], [30.0] * 5])
+def test_a_likelihood_that_only_rounds_to_one_has_no_maximum(problem, limits):
+    with pytest.raises(NoMaximum, match="m goes to infinity"):
+        problem(*NORMAL, role="right")(limits)
+
+
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_overflow_is_not_taken_for_the_lack_of_a_maximum(problem, unit):
+    with pytest.raises(SymmleError, match="another unit"):
+        problem(*NORMAL)(unit * np.array([1.0, 2.0, 4.0]))

@@ -154,3 +154,51 @@ def test_it_survives_pickling(problem):
     y = np.array([1.0, 2, 4])
     found = pickle.loads(pickle.dumps(fit.maximiser))(fit.sample(y))
     assert next(iter(found.point.values())) == approx(weibull_shape(y))
+
+
+@pytest.mark.parametrize("unit", [1e-80, 1e23, 1e60, 1e90])
+def test_standard_errors_scale_with_any_unit(problem, rng, unit):
+    fit, y = problem("1/(pi*s*(1+((y-m)/s)**2))", "-oo < y < oo", "s > 0"), rng.normal(5, 1, 15)
+    assert {name: se / unit for name, se in fit(unit * y).se.items()} == approx(fit(y).se, rel=1e-5)
+
+
+def test_bessel_ratios_keep_their_digits_at_a_large_argument(problem, rng):
+    fit = problem("y/s**2*exp(-(y**2+v**2)/(2*s**2))*besseli(0,y*v/s**2)", "y > 0", "v >= 0", "s > 0")
+    y = rng.normal(300, 1, 32)  # so far from zero, Rice's law is all but normal
+    assert fit(y).se == approx({"v": y.std() / 32**0.5, "s": y.std() / 8}, rel=1e-4)
+
+
+def test_a_ridge_through_many_powers_of_ten_is_followed_to_its_peak(problem, rng):
+    x = np.arange(50.0, 130, 5)
+    y = 0.005 * np.exp(6200 / (x + 345)) + rng.normal(0, 2, 16)
+    best = optimize.least_squares(
+        lambda t: np.exp(t[0] + t[1] / (x + t[2])) - y, [-5.3, 6200, 345], x_scale="jac", ftol=1e-14
+    ).x
+    density = "exp(-(y-a*exp(b/(x+c)))**2/(2*s**2))/(s*sqrt(2*pi))"
+    at = problem(density, "-oo < y < oo", "s > 0", covariates=["x"])(y, x=x).at
+    assert [np.log(at["a"]), at["b"], at["c"]] == approx(best, rel=1e-4)
+
+
+def test_a_mixture_of_scales_may_give_one_component_to_the_smallest_value(problem):
+    y = np.r_[0.002, stats.expon.ppf(np.linspace(0.1, 0.98, 24)) ** 1.2]
+    mixture = "p*a*exp(-a*y)+(1-p)*b*exp(-b*y)"
+    best = optimize.minimize(
+        lambda t: -np.log(t[0] * t[1] * np.exp(-t[1] * y) + (1 - t[0]) * t[2] * np.exp(-t[2] * y)).sum(),
+        [0.96, 1, 500],
+        bounds=[(0.5, 0.999), (0.1, 10), (100, 1e4)],
+        method="Nelder-Mead",
+    )
+    assert problem(mixture, "y > 0", "0 < p < 1", "a > 0", "b > 0", "a < b")(y).loglik == approx(-best.fun)
+
+
+def test_many_climbs_to_one_spike_do_not_hide_a_remote_peak(problem):
+    y = np.array([0.85511, 0.47651, 0.93303, 1.04602, 0.63266])
+    found = problem("k/s*((y-t)/s)**(k-1)*exp(-((y-t)/s)**k)", "y > t", "k > 0", "s > 0")(y)
+
+    def profile(t):
+        logs = np.log((y - t) / (y.max() - t))
+        k = optimize.brentq(lambda k: 1 / k + logs.mean() - special.softmax(k * logs) @ logs, 1, 1e4)
+        return 5 * np.log(k / np.exp(k * logs).mean()) + k * logs.sum() - np.log(y - t).sum() - 5
+
+    best = optimize.minimize_scalar(lambda t: -profile(t), bounds=(-50, -3), method="bounded")
+    assert (found.status, found.at["t"]) == ("local", approx(best.x, rel=1e-3))
