@@ -89,11 +89,11 @@ def on_plateau(terrain: Terrain, end: Ends, free: Mask) -> Ends | None:
     box, travel = terrain.box, np.where(free, _travel(terrain.box, end.point), 0.0)
     for index in np.argsort(-np.abs(travel))[: min(3, (np.abs(travel) > REMOTE).sum())]:
         way = np.where(np.arange(len(travel)) == index, travel, 0.0)
-        ends = _profile(terrain, end.point, way, np.array([1.0, -abs(travel[index])]))
-        ahead, behind = ends.height + tolerance(ends.noise + end.noise + ends.blur) >= end.height
+        ends = _profile(terrain, end.point, way, np.array([0.1, 1.0, -abs(travel[index])]))
+        near, ahead, behind = ends.height + tolerance(ends.noise + end.noise + ends.blur) >= end.height
         is_level = end.firmness == 0 and abs(end.weakest[index]) > 0.1 and abs(travel[index]) > _FAR
-        if (ahead or is_level or abs(travel[index]) > _OVERFLOW) and not behind:
-            stride = box.travel(ends.point[0]) - box.travel(end.point)
+        if ((near and ahead) or is_level or abs(travel[index]) > _OVERFLOW) and not behind:
+            stride = box.travel(ends.point[1]) - box.travel(end.point)
             stride = stride if length(stride) else way
             return replace(end, step=stride, trend=stride)
     return None

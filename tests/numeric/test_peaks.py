@@ -202,3 +202,14 @@ def test_many_climbs_to_one_spike_do_not_hide_a_remote_peak(problem):
 
     best = optimize.minimize_scalar(lambda t: -profile(t), bounds=(-50, -3), method="bounded")
     assert (found.status, found.at["t"]) == ("local", approx(best.x, rel=1e-3))
+
+
+def test_a_shallow_peak_beside_a_spike_stands(problem):
+    y = np.array([4.89415, 0.25516, 0.68436, 0.52141, 0.87894, 0.53375, 2.57338, 0.37775, 6.61657])
+    found = problem("exp(-(log(y-t)-m)**2/(2*s**2))/((y-t)*s*sqrt(2*pi))", "y > t", "s > 0")(y)
+    best = optimize.minimize_scalar(
+        lambda t: 9 * np.log(np.log(y - t).std()) + np.log(y - t).sum(),
+        bounds=(0.24, 0.2517),
+        method="bounded",
+    )
+    assert (found.status, found.at["t"]) == ("local", approx(best.x, abs=2e-5))
