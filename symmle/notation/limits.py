@@ -17,6 +17,7 @@ MAX_CHARACTERS = 10_000
 MAX_NESTING = 100
 MAX_DIGITS = 4_000
 MAX_ROOT_DIGITS = 100
+MAX_ROOT = 1_000  # a finer root of a number becomes a decimal: SymPy would raise it to that power first
 MAX_FACTORIAL = 1_000
 MAX_DEGREE = 1_000
 MAX_TERMS = 20_000
@@ -48,6 +49,10 @@ def product(factors: Sequence[sp.Expr]) -> sp.Expr:
 
 def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
     _check_power(base, exponent)
+    (size, rest), (fraction, unknown) = base.as_coeff_Mul(), exponent.as_coeff_Add()
+    if fraction.is_Rational and fraction.q > MAX_ROOT and abs(size) not in (0, 1) and size.is_finite:
+        decimal = sp.Rational(str((sp.Float(abs(size), 30) ** sp.Float(fraction, 30)).evalf(17)))
+        return decimal * power(abs(size), unknown) * (sp.sign(size) * rest) ** exponent
     return _bounded(base**exponent)
 
 

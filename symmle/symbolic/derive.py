@@ -11,6 +11,7 @@ import sympy as sp
 from symmle.deadline import within
 from symmle.likelihood.algebra import factored
 from symmle.likelihood.loglik import LogLikelihood
+from symmle.notation.limits import TooLarge
 from symmle.notation.prose import Line, mapped
 from symmle.symbolic.arguments import concavity, exponential_family, log_concave_family, ridge
 from symmle.symbolic.crosscheck import survives
@@ -26,7 +27,13 @@ from symmle.symbolic.unbounded import unbounded
 T = TypeVar("T")
 
 _SEARCH_S, _ASIDE_S = 8.0, 3.0
-_SYMPY_FAILURES = (TypeError, ValueError, NotImplementedError, sp.polys.polyerrors.BasePolynomialError)
+_SYMPY_FAILURES = (
+    TooLarge,
+    TypeError,
+    ValueError,
+    NotImplementedError,
+    sp.polys.polyerrors.BasePolynomialError,
+)
 
 
 def derive(loglik: LogLikelihood) -> Derivation:

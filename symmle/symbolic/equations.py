@@ -11,6 +11,7 @@ from symmle.likelihood.algebra import derivative, expanded, factored
 from symmle.likelihood.facts import Facts
 from symmle.likelihood.signs import direction
 from symmle.likelihood.sums import Terms, separate
+from symmle.notation import limits
 from symmle.notation.sample import Statistic
 
 
@@ -108,7 +109,7 @@ def _bases(base: sp.Expr, power: sp.Expr | None, level: sp.Expr, facts: Facts) -
         return [s * size for s in ([side] if side else [1, -1])]
     if power.is_odd and side != 1 and power != -1:
         return [sp.sign(level) * sp.Abs(level) ** (1 / power)]
-    return [level ** (1 / power)]
+    return [limits.power(level, 1 / power)]
 
 
 def root_at(form: Polynomial, x: sp.Symbol, level: sp.Expr, facts: Facts) -> sp.Expr | None:

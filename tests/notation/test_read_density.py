@@ -301,3 +301,8 @@ def test_flattened_exponent_is_a_later_reading(text, literal, meant):
     first, *others = (reading.expr for reading in read_density(text))
     assert first == literal
     assert meant in others
+
+
+@pytest.mark.parametrize(("text", "value"), [("79^-49^-4", 79 ** -(49**-4)), ("12^0.7654321", 12**0.7654321)])
+def test_a_very_fine_root_of_a_number_is_worked_out_as_a_decimal(text, value):
+    assert float(read_density(text)[0].expr) == pytest.approx(value, rel=1e-15)

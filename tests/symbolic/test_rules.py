@@ -24,6 +24,7 @@ PROVED = {
     "lambert": ("-p**y/(y*log(1-p))", {}, "closed"),
     "log link": ("exp(t*y-exp(t))/factorial(y)", on("y >= 0", discrete=True), "closed"),
     "fractional power": ("1.23457/s*(y/s)**0.23457*exp(-(y/s)**1.23457)", {}, "closed"),
+    "fine root of a number": ("1.2345678/s*(y/(6*s))**0.2345678*exp(-(y/(6*s))**1.2345678)/6", {}, "closed"),
     "odd power of the mean": (normal("t**3", "1"), on("-oo < y < oo", "-oo < t < oo"), "closed"),
     "counts": (
         "Piecewise((p, Eq(y,1)), (q, Eq(y,2)), (1-p-q, Eq(y,3)))",
