@@ -19,7 +19,7 @@ from symmle.kernels.reductions import LINE
 BLOCK = 4 * LINE
 _CACHED_LINES = 24  # 1.5 MB
 _STREAMED_LINES = 128  # for a program that only reads
-_THREADED_LINES = 96  # threads gain only on long steps, since they take turns between steps
+_LONG_LINES = 96  # for threads, which take turns between steps, and for a program of one scratch array
 _WORK_FOR_A_THREAD = 4_000_000  # rows times steps
 _MOST_THREADS = 8
 
@@ -66,7 +66,7 @@ def _lines_in_block(program: Program, values: Sequence[Any], threads: int = 1) -
     made += any(step.op == "total_log" for step in program.steps)
     if not made:
         return _STREAMED_LINES
-    return max(3, (_THREADED_LINES if threads > 1 else _CACHED_LINES) // (made + len(columns)))
+    return max(3, (_LONG_LINES if threads > 1 or made == 1 else _CACHED_LINES) // (made + len(columns)))
 
 
 def _floats(value: Any) -> Any:
