@@ -1,7 +1,7 @@
 """How often 95% intervals hold the true value, on samples drawn by NumPy.
 
-Run `python benchmarks/interval_coverage.py`, with `--reps N` for another number of samples or `--only TEXT` for some
-of the cases. A sample with no maximum or no interval is counted apart, and left out of the coverage.
+Run `python benchmarks/interval_coverage.py`, with `--reps N` for another number of samples or `--only TEXT`
+for some of the cases. A sample with no maximum or no interval is counted apart, and left out of the coverage.
 """
 
 import argparse
