@@ -17,9 +17,8 @@ from symmle.estimation.condense import Condenser
 from symmle.estimation.intake import Key, Split
 from symmle.kernels.data import Array, Rows, Sample
 from symmle.kernels.subsets import pick
-from symmle.likelihood.build import log_likelihood
+from symmle.likelihood.build import from_parts, log_likelihood
 from symmle.likelihood.loglik import LogLikelihood, Part
-from symmle.likelihood.sums import total
 from symmle.model.model import Model
 from symmle.numeric.maximiser import Maximiser
 from symmle.numeric.maximum import Maximum
@@ -38,9 +37,7 @@ def likelihood_of(model: Model, keys: Sequence[Key], prior: sp.Expr | None) -> L
 
 
 def _with_parts(loglik: LogLikelihood, parts: Sequence[Part]) -> LogLikelihood:
-    if tuple(parts) == loglik.parts:
-        return loglik
-    return LogLikelihood(loglik.model, tuple(parts), sp.Add(*(total(p.term, p.size) for p in parts)))
+    return loglik if tuple(parts) == loglik.parts else from_parts(loglik.model, parts)
 
 
 class Route:

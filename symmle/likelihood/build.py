@@ -43,10 +43,15 @@ def log_likelihood(
                 parts.append(_censored(model, law, role, taken))
     if prior is not None:
         parts.append(_prior(model, prior, facts))
+    return from_parts(model, parts)
+
+
+def from_parts(model: Model, parts: Sequence[Part]) -> LogLikelihood:
+    """Return the log-likelihood that is the sum of these parts."""
     whole = sp.Add(*(total(part.term, part.size, model.params) for part in parts))
-    return LogLikelihood(
-        model, tuple(parts), by_function(whole, model.params, facts) if whole.has(Count) else whole
-    )
+    if whole.has(Count):
+        whole = by_function(whole, model.params, Facts.of(model))
+    return LogLikelihood(model, tuple(parts), whole)
 
 
 def _observed(model: Model, law: Law, facts: Facts) -> Part:
