@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import replace
+from numbers import Real
 
 import numpy as np
 import sympy as sp
@@ -34,8 +35,12 @@ def with_prior(model: Model, prior: str | sp.Expr | float) -> tuple[Model, sp.Ex
         version = _version(model, "1" if prior.strip().lower() == "flat" else prior)
         expr = sp.Mul(version.reading.expr, *map(Indicator, version.reading.conditions))
         notes += version.notes
-    else:
+    elif isinstance(prior, sp.Expr | Real) and not isinstance(prior, bool):
         expr = sp.sympify(prior, strict=True)
+    else:
+        raise SymmleError(
+            f"the prior must be text, a number or a SymPy expression, not {type(prior).__name__}."
+        )
     taken = {*model.names, *model.values}
     fresh = [sp.Symbol(s.name, positive=True) for s in sp.ordered(expr.free_symbols) if s.name not in taken]
     if fresh:

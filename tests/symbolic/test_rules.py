@@ -212,6 +212,12 @@ def test_arguments_of_the_wrong_type_are_refused():
             symmle.derive("l*exp(-l*y)", data=[1, 2] if "at" in wrong else None, **wrong)
 
 
+@pytest.mark.parametrize("prior", [["1"], True, object()])
+def test_a_prior_of_the_wrong_type_is_refused(prior):
+    with pytest.raises(symmle.SymmleError, match="the prior must be text"):
+        symmle.derive("l*exp(-l*y)", prior=prior)
+
+
 def test_three_regressors_give_the_normal_equations():
     derivation = symmle.derive(normal("(b0+b1*x+b2*w+b3*z)", "s**2"), covariates=["x", "w", "z"])
     assert "(XᵀX)⁻¹XᵀY" in str(derivation)
