@@ -28,6 +28,7 @@ from symmle.notation.sample import (
     Statistic,
 )
 from symmle.notation.work_values import Rounded
+from symmle.refusals import Refused, refusals
 
 mp = mpmath.mp.clone()
 mp.dps = 60
@@ -134,8 +135,9 @@ class Point:
         key = (expr, None if isinstance(expr, Statistic) else row)
         if (value := memo.get(key)) is None:
             try:
-                value = self._computed(expr, row)
-            except (ArithmeticError, ValueError, TypeError, mpmath.libmp.NoConvergence):
+                with refusals():
+                    value = self._computed(expr, row)
+            except (Refused, ArithmeticError, mpmath.libmp.NoConvergence):
                 value = mp.nan
             memo[key] = value = value.real if isinstance(value, mp.mpc) and not value.imag else value
         return value

@@ -11,6 +11,7 @@ from symmle.homework.compare import vanishes
 from symmle.homework.key import SEARCHED, Key
 from symmle.homework.precise import Number, Point, is_real, mp, names_in
 from symmle.notation.labels import Slope
+from symmle.refusals import Refused, refusals
 
 _ROOM = mp.mpf(10) ** -10
 _DISTANCES = [mp.mpf(10) ** (mp.mpf(k) / 5 + mp.mpf(1) / 97) for k in range(-16, 17)]
@@ -62,10 +63,11 @@ def roots(expr: sp.Expr, point: Point, name: str) -> Iterator[Point]:
 
 def _refined(height: Callable[[Number], Number], low: Number, high: Number) -> Number | None:
     try:
-        root = mp.findroot(
-            height, (low, high), solver="anderson", tol=1e-22, maxsteps=_ITERATIONS, verify=False
-        )
-    except (ArithmeticError, ValueError, TypeError):
+        with refusals():
+            root = mp.findroot(
+                height, (low, high), solver="anderson", tol=1e-22, maxsteps=_ITERATIONS, verify=False
+            )
+    except Refused:
         return None
     return root if is_real(root) else None
 

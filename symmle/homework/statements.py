@@ -25,6 +25,7 @@ from symmle.notation.sample import Median, Statistic
 from symmle.notation.work import Statement
 from symmle.notation.work_labels import MAP
 from symmle.notation.work_values import Rounded
+from symmle.refusals import Refused, refusals
 
 _EQUALS = ("=", "≈", "∝")
 _NEEDS_VALUES = remarked(
@@ -37,8 +38,9 @@ _NO_VALUE = remarked("undecided", say("No true value could be found to hold this
 def judge_statement(key: Key, statement: Statement, beliefs: Beliefs) -> Judgement:
     """Return the judgement on the first of its worst links, with what all of them teach."""
     try:
-        return _judged(key, statement, beliefs)
-    except (Unevaluable, TypeError, ValueError, RecursionError):  # the others are SymPy's refusals
+        with refusals():
+            return _judged(key, statement, beliefs)
+    except (Unevaluable, Refused, RecursionError):
         return _NO_VALUE
 
 

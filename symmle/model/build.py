@@ -8,7 +8,7 @@ from typing import Unpack
 
 import sympy as sp
 
-from symmle.deadline import within
+from symmle.budget import if_quick
 from symmle.errors import SymmleError
 from symmle.model.conditions import with_signs
 from symmle.model.criticals import is_even
@@ -45,7 +45,7 @@ def build_model(density: Density, **options: Unpack[ModelOptions]) -> Model:
 
 
 def _single(versions: Sequence[Version], request: Request) -> Model:
-    chosen = within(_SECONDS, lambda: _choose(versions, request))
+    chosen = if_quick(_SECONDS, lambda: _choose(versions, request))
     if chosen is None:
         raise SymmleError(
             f"checking that this is a density took over {_SECONDS} seconds. Write it more simply."

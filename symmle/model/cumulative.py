@@ -13,7 +13,7 @@ from functools import lru_cache
 import numpy as np
 import sympy as sp
 
-from symmle.deadline import within
+from symmle.budget import if_quick
 from symmle.errors import SymmleError
 from symmle.kernels.data import Array
 from symmle.model.antiderivatives import antiderivatives
@@ -142,7 +142,7 @@ def _range_of(name: sp.Symbol) -> Range:
 @lru_cache(maxsize=32)
 def _closed_forms(law: Law) -> tuple[sp.Expr, sp.Expr] | None:
     """Return the cdf and the survival function in terms of the variable, if they are found and are right."""
-    primitives = within(_SECONDS, lambda: list(_primitives(law)))
+    primitives = if_quick(_SECONDS, lambda: list(_primitives(law)))
     truth = _truth(law) if primitives else None
     if not primitives or truth is None:
         return None

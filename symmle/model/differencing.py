@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import sympy as sp
 
-from symmle.deadline import within
+from symmle.budget import if_quick
 from symmle.errors import SymmleError
 from symmle.model.model import Law
 from symmle.model.substitution import substitute
@@ -43,7 +43,7 @@ def _slope(expr: sp.Expr, var: sp.Symbol) -> sp.Expr:
 def _tidied(density: sp.Expr) -> sp.Expr:
     """Return a sum as one product if it has that form, with powers of the same base joined."""
     if density.is_Add:
-        factored = within(_SECONDS, lambda: sp.factor(density))
+        factored = if_quick(_SECONDS, lambda: sp.factor(density))
         density = (
             factored if factored is not None and sp.count_ops(factored) <= sp.count_ops(density) else density
         )

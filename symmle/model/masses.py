@@ -8,7 +8,7 @@ import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike, NDArray
 
-from symmle.deadline import within
+from symmle.budget import if_quick
 from symmle.kernels.data import Array
 from symmle.model.model import Law, Model
 from symmle.model.probes import Points, scatter
@@ -87,7 +87,7 @@ def is_rounding(law: Law, tabulator: Tabulator, point: Points) -> bool:
         median = tabulator.table(arguments, ROUGH).quantiles(np.array([0.5]), np.zeros(1, dtype=np.intp))
         rounded = tabulator.log_density(median, arguments).item()
     values = {name: sp.Float(value.item(), 60) for name, value in (point | {law.var: median}).items()}
-    exact = within(1.0, lambda: sp.log(substitute(law.density, values)).evalf(15))
+    exact = if_quick(1.0, lambda: sp.log(substitute(law.density, values)).evalf(15))
     return exact is not None and not (
         exact.is_Number and exact.is_finite and abs(exact - rounded) < _TOLERANCE
     )

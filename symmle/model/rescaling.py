@@ -10,7 +10,7 @@ import numpy as np
 import sympy as sp
 from sympy.functions.special.beta_functions import betainc_regularized
 
-from symmle.deadline import within
+from symmle.budget import if_quick
 from symmle.errors import SymmleError
 from symmle.model.antiderivatives import antiderivatives
 from symmle.model.conditions import conjuncts, restrict, with_signs
@@ -22,6 +22,7 @@ from symmle.model.spans import Span, common_span, enclosing_span
 from symmle.model.substitution import less, substitute
 from symmle.model.tabulator import Tabulator
 from symmle.notation.prose import listed, say
+from symmle.refusals import Refused, refusals
 
 _SECONDS = 3.0
 
@@ -53,7 +54,7 @@ def _masses(law: Law) -> Iterator[sp.Expr]:
         )
     low, high = ends(law)
     for find in (_by_substitution, _by_sympy):
-        mass = within(_SECONDS, partial(find, law, low, high))
+        mass = if_quick(_SECONDS, partial(find, law, low, high))
         if mass is not None and not mass.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I, sp.Integral, sp.Sum):
             yield mass
     yield unevaluated_mass(law, low, high)
@@ -85,9 +86,10 @@ def _by_sympy(law: Law, low: sp.Expr, high: sp.Expr) -> sp.Expr | None:
     t = sp.Dummy("t", **law.var.assumptions0)
     body = law.density.xreplace({law.var: t})
     try:
-        mass = (sp.summation if law.discrete else sp.integrate)(body, (t, low, high))
-        return sp.simplify(mass.replace(sp.Piecewise, lambda *cases: cases[0][0]))
-    except (NotImplementedError, ValueError, TypeError, sp.PolynomialError):
+        with refusals():
+            mass = (sp.summation if law.discrete else sp.integrate)(body, (t, low, high))
+            return sp.simplify(mass.replace(sp.Piecewise, lambda *cases: cases[0][0]))
+    except Refused:
         return None
 
 

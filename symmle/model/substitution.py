@@ -9,6 +9,7 @@ from sympy.core.relational import Relational
 
 from symmle.errors import SymmleError
 from symmle.notation import limits
+from symmle.refusals import Refused, refusals
 
 _SHORT, _LARGEST = 20, 10**4  # between these a factorial is left as it is, and not written out in digits
 _CONDITIONAL = (Relational, sp.Contains, sp.Piecewise)
@@ -34,8 +35,9 @@ def substitute(
 def checked_substitute(expr: sp.Basic, mapping: Mapping[sp.Basic, sp.Basic]) -> sp.Basic:
     """Substitute values that a user gave, refusing those that make a number huge, undefined or complex."""
     try:
-        result = substitute(expr, mapping, _rebuilt_within_limits)
-    except TypeError:  # SymPy's refusal to compare such numbers
+        with refusals():
+            result = substitute(expr, mapping, _rebuilt_within_limits)
+    except Refused:
         result = sp.nan
     if result.has(sp.nan, sp.zoo, sp.I):
         raise SymmleError(

@@ -23,6 +23,7 @@ from symmle.notation.reading import Reading
 from symmle.notation.scan import scan
 from symmle.notation.syntax import Node, Unreadable
 from symmle.notation.words import resolve
+from symmle.refusals import Refused, refusals
 
 T = TypeVar("T")
 
@@ -94,10 +95,11 @@ def readings(
 
     def attempt(choices: Choices) -> T:
         try:
-            return read(nest(resolve(tokens, known, words, choices, "\\" in text)), known, choices)
+            with refusals():
+                return read(nest(resolve(tokens, known, words, choices, "\\" in text)), known, choices)
         except RecursionError:
             raise limits.too_deep() from None
-        except (TypeError, ValueError, ArithmeticError, NotImplementedError) as error:  # SymPy's refusals
+        except Refused as error:
             raise Unreadable(f"this has no real value ({error}).", Node("", "", 0, len(text))) from None
 
     try:

@@ -8,7 +8,7 @@ from functools import cache, partial
 
 import sympy as sp
 
-from symmle.deadline import within
+from symmle.budget import if_quick
 from symmle.notation.labels import LOGLIK, Hat, Slope, named
 from symmle.notation.prose import Line
 from symmle.properties.exact import Exact, Simulation
@@ -38,7 +38,7 @@ def bias(fisher: Fisher, targets: Sequence[Target]) -> Finding:
     rules, first_order = _ExactRules(question), FirstOrder(fisher)
     told: set[tuple[Line, ...]] = set()
     for target in targets:
-        if exact := within(_SECONDS, partial(rules.first_borne_out, target.function)):
+        if exact := if_quick(_SECONDS, partial(rules.first_borne_out, target.function)):
             sheet.add(*(exact.lines if exact.lines not in told else ()))
             told.add(exact.lines)
             tell_exactly(sheet, fisher, target, exact)

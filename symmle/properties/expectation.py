@@ -7,7 +7,7 @@ from functools import partial
 
 import sympy as sp
 
-from symmle.deadline import within
+from symmle.budget import if_quick
 from symmle.likelihood.algebra import factored
 from symmle.likelihood.facts import Facts
 from symmle.likelihood.gaps import Gap, gaps_of
@@ -82,7 +82,7 @@ class Expectations:
             partial(by_sympy, self.law),
         )
         for rule in rules:
-            found = within(_SECONDS, partial(self._tidied, rule, expr))
+            found = if_quick(_SECONDS, partial(self._tidied, rule, expr))
             if found and found.exists and self.quadrature.confirms(expr, found.value, found.needs):
                 yield found
             if found and not found.exists and self.quadrature.diverges(expr):

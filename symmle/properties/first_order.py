@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symmle.deadline import within
+from symmle.budget import if_quick
 from symmle.likelihood.algebra import derivative
 from symmle.properties.fisher import Fisher, Index
 
@@ -65,7 +65,7 @@ class FirstOrder:
         bias = _contracted(self._skews, *(np.array(part, dtype=object) for part in parts))
         if sp.count_ops(bias) > _HOPELESS:
             return None
-        found = within(_SECONDS, lambda: self.fisher.question.neat(bias))
+        found = if_quick(_SECONDS, lambda: self.fisher.question.neat(bias))
         return found if found is not None and sp.count_ops(found) <= _LONGEST else None
 
     def at_point(self, function: sp.Expr) -> sp.Expr | None:

@@ -9,7 +9,7 @@ from itertools import combinations_with_replacement, product
 import numpy as np
 import sympy as sp
 
-from symmle.deadline import within
+from symmle.budget import if_quick
 from symmle.kernels.data import Array
 from symmle.kernels.statistics import Formulas
 from symmle.likelihood.algebra import derivative, expanded
@@ -143,7 +143,7 @@ class Fisher:
         if matrix is None or self.singular:
             return None
         blocks = [matrix.extract(block, block) for block in matrix.connected_components() if block[1:]]
-        return within(_SECONDS, lambda: _inverse(matrix)) if all(map(_is_small, blocks)) else None
+        return if_quick(_SECONDS, lambda: _inverse(matrix)) if all(map(_is_small, blocks)) else None
 
     @cached_property
     def at_point(self) -> Array | None:
@@ -174,7 +174,7 @@ class Fisher:
         inverse, gradient = self.inverse, self.gradient(function)
         if inverse is None:
             return None
-        return within(_SECONDS, lambda: self.question.neat((gradient.T * inverse * gradient)[0]))
+        return if_quick(_SECONDS, lambda: self.question.neat((gradient.T * inverse * gradient)[0]))
 
     def numbers(self, expressions: sp.MatrixBase) -> Array | None:
         """Return the entries' values at the point."""

@@ -12,6 +12,7 @@ from symmle.model.support import bounds
 from symmle.properties.expected import Expected
 from symmle.properties.series import term_ratio
 from symmle.properties.stretches import corners
+from symmle.refusals import Refused, refusals
 
 _WAVES = (sp.sin, sp.cos)
 _MOST_OPERATIONS = 40
@@ -35,8 +36,9 @@ def by_sympy(law: Law, expr: sp.Expr) -> Expected | None:
 def _found(find: Callable[..., sp.Expr], body: sp.Expr, law: Law) -> Expected | None:
     plain = sp.Dummy(**law.var.assumptions0)
     try:
-        return _unconditional(find(body.xreplace({law.var: plain}), (plain, *ends(law))))
-    except (NotImplementedError, ValueError, TypeError, sp.PolynomialError):
+        with refusals():
+            return _unconditional(find(body.xreplace({law.var: plain}), (plain, *ends(law))))
+    except Refused:
         return None
 
 

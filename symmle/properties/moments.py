@@ -11,7 +11,7 @@ import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike, NDArray
 
-from symmle.deadline import within
+from symmle.budget import if_quick
 from symmle.kernels.data import Array, Sample
 from symmle.kernels.kernel import no_value
 from symmle.kernels.statistics import Formulas
@@ -118,7 +118,7 @@ def moment_estimator(model: Model, expectations: Expectations | None = None) -> 
     if len(known) == len(moments):
         equations = {s: formula.value for s, formula in zip(stand_ins, known, strict=True)}
         needs = [need for formula in known for need in formula.needs]
-        solution = within(_SECONDS, lambda: _solution(model, equations, needs, facts))
+        solution = if_quick(_SECONDS, lambda: _solution(model, equations, needs, facts))
     return MomentEstimator(model, moments, stand_ins, solution or {})
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from symmle.deadline import within
+from symmle.budget import if_quick
 from symmle.errors import SymmleError
 from symmle.model.cumulative import survival
 from symmle.model.distribution import Distribution
@@ -189,7 +189,7 @@ def _formula(feature: Named, expectations: Expectations) -> Expected | None:
     if feature.word == "P":
         return probability(inner, expectations)
     if feature.word == "median":
-        return within(_SECONDS, lambda: _median(expectations))
+        return if_quick(_SECONDS, lambda: _median(expectations))
     return expectations(inner) if feature.word == "E" else expectations.covariance(inner, inner)
 
 

@@ -8,11 +8,12 @@ from typing import TypeVar
 
 import sympy as sp
 
-from symmle.deadline import within
+from symmle.budget import if_quick
 from symmle.likelihood.algebra import factored
 from symmle.likelihood.loglik import LogLikelihood
 from symmle.notation.limits import TooLarge
 from symmle.notation.prose import Line, mapped
+from symmle.refusals import Refused, refusals
 from symmle.symbolic.arguments import concavity, exponential_family, log_concave_family, ridge
 from symmle.symbolic.crosscheck import survives
 from symmle.symbolic.derivation import Derivation, Kind
@@ -27,13 +28,6 @@ from symmle.symbolic.unbounded import unbounded
 T = TypeVar("T")
 
 _SEARCH_S, _ASIDE_S = 8.0, 3.0
-_SYMPY_FAILURES = (
-    TooLarge,
-    TypeError,
-    ValueError,
-    NotImplementedError,
-    sp.polys.polyerrors.BasePolynomialError,
-)
 
 
 def derive(loglik: LogLikelihood) -> Derivation:
@@ -62,8 +56,9 @@ def derive(loglik: LogLikelihood) -> Derivation:
 def _attempt(seconds: float, call: Callable[[], T]) -> T | None:
     """Return None where SymPy runs out of time or meets a value it cannot handle, such as max(0, 1/0)."""
     try:
-        return within(seconds, call)
-    except _SYMPY_FAILURES:
+        with refusals():
+            return if_quick(seconds, call)
+    except (Refused, TooLarge):
         return None
 
 

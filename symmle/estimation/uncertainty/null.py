@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symmle.deadline import within
+from symmle.budget import if_quick
 from symmle.errors import SymmleError
 from symmle.model.model import Model
 from symmle.notation.read import read_conditions
@@ -35,7 +35,7 @@ def _solved(equation: sp.Eq, model: Model) -> tuple[sp.Symbol, sp.Expr] | None:
         return None
     (param,) = gap.free_symbols
     ends = model.ranges[param].low, model.ranges[param].high
-    real = {root for root in within(_SECONDS, lambda: roots(gap, param)) or () if root.is_real}
+    real = {root for root in if_quick(_SECONDS, lambda: roots(gap, param)) or () if root.is_real}
     found = [
         root
         for root in real

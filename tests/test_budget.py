@@ -1,0 +1,38 @@
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from symmle.budget import GaveUp, if_quick, within
+
+
+def stubborn():
+    while True:
+        try:
+            sum(range(100))
+        except Exception:  # as SymPy's own loops do
+            continue
+
+
+def test_a_finished_call_gives_its_result():
+    assert within(5, lambda: 7) == 7
+
+
+def test_an_endless_call_gives_up_in_any_thread():
+    with ThreadPoolExecutor(1) as pool, pytest.raises(GaveUp):
+        pool.submit(within, 0.05, stubborn).result(timeout=30)
+
+
+def test_an_outer_budget_passes_through_an_inner_one():
+    assert if_quick(0.05, lambda: [if_quick(60, stubborn)]) is None
+
+
+def test_waiting_costs_nothing():
+    assert within(0.1, lambda: [time.sleep(0.01) for _ in range(30)]) == [None] * 30
+
+
+@pytest.mark.skipif(not hasattr(time, "pthread_getcpuclockid"), reason="needs a clock for each thread")
+def test_the_work_of_other_threads_costs_nothing():
+    busy = threading.Thread(target=if_quick, args=(0.3, stubborn))
+    assert within(0.1, lambda: busy.start() or busy.join() or "done") == "done"
