@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from symmle.errors import SymmleError
+from symmle.pickling import Portable
 from symmle.report import as_csv, as_html, as_json, as_latex, as_markdown, as_text
 from symmle.report.document import Document, Figure, Section
 from symmle.report.formats import FORMATS, format_of
@@ -21,7 +22,7 @@ _RENDERERS = {
 }
 
 
-class Shown(ABC):
+class Shown(Portable, ABC):
     """A dataclass that inherits this needs `repr=False`, and must name it before its other bases."""
 
     @abstractmethod

@@ -20,12 +20,13 @@ from symmle.estimation.route import Route, likelihood_of
 from symmle.kernels.data import Array, Sample
 from symmle.likelihood.loglik import LogLikelihood
 from symmle.model.model import Model
+from symmle.pickling import Portable
 from symmle.symbolic.derivation import Derivation
 
 Values = Mapping[Any, float] | None
 
 
-class Estimator:
+class Estimator(Portable):
     fit_type: ClassVar[type[Fit]] = Fit
 
     def __init__(

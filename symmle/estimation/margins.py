@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symmle.kernels.pickling import unevaluated
 from symmle.likelihood.gaps import gaps_of
 from symmle.notation.sample import Count, Largest, Smallest, columns_of
+from symmle.pickling import unevaluated
 
 
 def least(row: sp.Expr) -> sp.Expr:

@@ -21,6 +21,7 @@ from symmle.estimation.intake import Key, Marks, Split, split
 from symmle.kernels.data import Rows
 from symmle.kernels.subsets import thinned_rows
 from symmle.model.model import Model
+from symmle.pickling import Portable
 
 T = TypeVar("T")
 
@@ -57,10 +58,20 @@ def _cut(model: Model, marks: Marks, key: Key, sources: Mapping[str, str], chunk
     return Rows({name: rows.columns[source] for name, source in sources.items()}, rows.weights)
 
 
+@dataclass(frozen=True)
+class _Task(Portable):
+    """A job that keeps its conditions on the way to a worker."""
+
+    job: Callable[[Any], Any]
+
+    def __call__(self, chunk: Any) -> Any:
+        return self.job(chunk)
+
+
 def _compute(job: Callable[[Any], T], chunks: Sequence[Any]) -> list[T]:
     import dask
 
-    task = dask.delayed(job, name=f"symmle-{uuid4().hex}", traverse=False)
+    task = dask.delayed(_Task(job), name=f"symmle-{uuid4().hex}", traverse=False)
     return list(dask.compute(*(task(chunk) for chunk in chunks)))
 
 

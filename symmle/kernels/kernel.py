@@ -10,11 +10,11 @@ import numpy as np
 import sympy as sp
 
 from symmle.errors import SymmleError
-from symmle.kernels import pickling  # noqa: F401 (it registers itself)
 from symmle.kernels.graph import reachable
 from symmle.kernels.logspace import LogSpace
 from symmle.kernels.lowering import Lowering
 from symmle.kernels.program import Program
+from symmle.pickling import Portable
 
 
 def no_value(symbol: sp.Symbol) -> SymmleError:
@@ -23,7 +23,7 @@ def no_value(symbol: sp.Symbol) -> SymmleError:
     )
 
 
-class Kernel:
+class Kernel(Portable):
     """`kernel(*arrays)` gives the value of each expression, in the arguments' broadcast shape.
 
     A direct program runs first. If anything in it overflows, underflows or is undefined, a log-space one

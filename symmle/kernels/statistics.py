@@ -16,11 +16,12 @@ from symmle.kernels.kernel import no_value
 from symmle.kernels.logspace import LogSpace
 from symmle.kernels.lowering import Lowering
 from symmle.kernels.passes import Schedule, column_of
+from symmle.pickling import Portable
 
 _MOST_TO_KEEP = 1 << 18  # values; up to this many, `bind` also keeps whole columns such as log y
 
 
-class Formulas:
+class Formulas(Portable):
     """`formulas(sample, *values)` gives the value of each expression.
 
     The expressions may hold statistics, sizes, the sample's constants and `args`. Values may be arrays:

@@ -17,6 +17,7 @@ from symmle.model.substitution import substitute
 from symmle.notation.names import same_name
 from symmle.notation.prose import Line
 from symmle.notation.sample import Column, size_symbol
+from symmle.pickling import Portable
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Range(Span):
 
 
 @dataclass(frozen=True)
-class Law:
+class Law(Portable):
     """The distribution of one row of one sample."""
 
     density: sp.Expr
@@ -62,7 +63,7 @@ class Law:
 
 
 @dataclass(frozen=True)
-class Model:
+class Model(Portable):
     laws: tuple[Law, ...]
     """One for each independent sample."""
 
