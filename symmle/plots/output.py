@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import io
 import re
+import threading
+import zlib
 from collections.abc import Sequence
 from html import escape
 from math import ceil
 
-import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -22,6 +23,8 @@ _UNDATED = {
     "pdf": {"CreationDate": None},
     "svg": dict.fromkeys(("Date", "Creator", "Format", "Type")),
 }
+_DRAWING = threading.Lock()  # matplotlib has one parser of formulas, which is not safe across threads
+_RANDOM_ID = re.compile(rb'(?:(?<=id=")|(?<=#))(?:[pmh]|image|C[0-9a-f]+_[0-9a-f]+_)[0-9a-f]{10}\b')
 
 
 def draw(panels: Sequence[Panel], ax: Axes | Sequence[Axes] | None) -> Axes | list[Axes]:
@@ -45,10 +48,17 @@ def picture(panels: Sequence[Panel], format: str, transparent: bool = False) -> 
     if format not in PICTURE_FORMATS:
         raise SymmleError(f'cannot make a "{format}" picture. Choose one of {", ".join(PICTURE_FORMATS)}.')
     figure, content = Figure(), io.BytesIO()
-    draw(panels, _axes_for(panels, figure))
-    with matplotlib.rc_context({"svg.hashsalt": "symmle", "svg.fonttype": "path", "pdf.fonttype": 42}):
+    with _DRAWING:
+        draw(panels, _axes_for(panels, figure))
         figure.savefig(content, format=format, dpi=160, metadata=_UNDATED[format], transparent=transparent)
-    return content.getvalue()
+    return _with_stable_ids(content.getvalue()) if format == "svg" else content.getvalue()
+
+
+def _with_stable_ids(svg: bytes) -> bytes:
+    """Replace matplotlib's random ids by ones that follow from the picture, so that reruns agree."""
+    places = {name: place for place, name in enumerate(dict.fromkeys(_RANDOM_ID.findall(svg)))}
+    digest = zlib.crc32(_RANDOM_ID.sub(b"", svg))
+    return _RANDOM_ID.sub(lambda found: b"i%08x-%d" % (digest, places[found[0]]), svg)
 
 
 def inline_svg(panels: Sequence[Panel], description: str) -> str:

@@ -1,7 +1,9 @@
 """Picture files, SVG for pages, and the course's pictures."""
 
+import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -40,6 +42,14 @@ def test_html_report_holds_svg_that_needs_no_network_and_follows_the_text_colour
     figures = fit.figures()
     assert len(figures) == 2 and all(svg in fit.render("html") for svg in figures)
     assert all("http" not in svg and "#000000" not in svg and "currentColor" in svg for svg in figures)
+
+
+def test_threads_draw_the_same_pictures(fit):
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(lambda _: fit.figures(), range(2))
+    assert first == second
+    for svg in first:
+        assert set(re.findall(r"#(i[\w-]+)", svg)) <= set(re.findall(r'id="([^"]+)"', svg))
 
 
 def test_text_in_labels_stays_text(ax):
