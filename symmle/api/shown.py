@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from abc import ABC, abstractmethod
 from dataclasses import replace
 from os import PathLike
@@ -12,7 +13,7 @@ from symmle.errors import SymmleError
 from symmle.pickling import Portable
 from symmle.report import as_csv, as_html, as_json, as_latex, as_markdown, as_text
 from symmle.report.document import Document, Figure, Section
-from symmle.report.formats import FORMATS, format_of
+from symmle.report.formats import FORMATS, format_of, needs_ascii
 from symmle.report.saving import write_file
 
 _RENDERERS = {
@@ -64,7 +65,8 @@ class Shown(Portable, ABC):
             write_file(path, self.render(format, ascii=ascii))
 
     def __str__(self) -> str:
-        return self.render().rstrip()
+        """Return the text, in ASCII if printing it would fail otherwise, as in a pipe on Windows."""
+        return self.render(ascii=needs_ascii(sys.stdout)).rstrip()
 
     def __repr__(self) -> str:
         return str(self)

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import click
 
 from symmle.cli.command import Flags, flag
-from symmle.cli.streams import emit, needs_ascii, tell
-from symmle.report.formats import FORMATS, format_of
+from symmle.cli.streams import emit, tell
+from symmle.report.formats import FORMATS, format_of, needs_ascii
 
 if TYPE_CHECKING:
     from symmle.api.shown import Shown

@@ -6,9 +6,9 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import TextIO
 
 from symmle.errors import SymmleError
+from symmle.report.formats import needs_ascii
 
 Progress = Callable[[float, float], None]
 """Takes the work done and the total."""
@@ -19,10 +19,6 @@ def mend_closed_streams() -> None:
     for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
         if getattr(sys, name) is None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, os.O_RDWR), mode))
-
-
-def needs_ascii(stream: TextIO) -> bool:
-    return not (stream.encoding or "ascii").lower().startswith("utf")
 
 
 def tell(message: str) -> None:

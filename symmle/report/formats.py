@@ -20,6 +20,11 @@ ENDINGS = {
 FORMATS = tuple(dict.fromkeys(ENDINGS.values()))
 
 
+def needs_ascii(stream: object) -> bool:
+    """Say whether a stream's encoding lacks the signs of mathematics."""
+    return not (getattr(stream, "encoding", None) or "utf").lower().startswith("utf")
+
+
 def format_of(path: str | PathLike[str]) -> str:
     """Return the format that a file's ending stands for. A file with no ending gets text."""
     ending = Path(path).suffix.lower() or ".txt"

@@ -1,5 +1,8 @@
 """What the JSON of a derivation holds."""
 
+import io
+import re
+
 import pytest
 
 import symmle
@@ -40,3 +43,10 @@ def test_a_partial_answer_is_not_called_the_global_maximum():
     derivation = symmle.derive("gamma")
     assert derivation.kind == "partial"
     assert "Proved to be" not in str(derivation)
+
+
+def test_a_result_prints_to_a_stream_that_lacks_greek(monkeypatch):
+    stream = io.TextIOWrapper(io.BytesIO(), encoding="cp1252")
+    monkeypatch.setattr("sys.stdout", stream)
+    print(symmle.fit("poisson", [1, 4]), flush=True)
+    assert re.search(rb"lambda +2\.5 ", stream.buffer.getvalue())
