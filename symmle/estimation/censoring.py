@@ -27,6 +27,8 @@ def cast(law: Law, values: Array, censored: Any, upper: Any) -> Cast:
     """Return the roles. A limit at a fixed end of the support is no limit, and its formula may be 0·log 0."""
     if len(law.variables) > 1:
         raise SymmleError("only a single variable can be censored, not a joint density. Remove the marks.")
+    if upper is not None:
+        upper = np.where(np.isnan(upper), np.inf, upper)  # no upper end was recorded, as in an empty cell
     if censored is None:
         censored = upper == np.inf
     fault = "the censoring mark is {}. Use 0 if observed, 1 if right-censored and -1 if left-censored."

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Container, Iterable, Mapping
 from typing import Any
 
@@ -14,6 +15,8 @@ from symmle.notation.names import same_name
 
 MOST_TO_COPY = 1 << 17
 """An array of up to this many values is copied, so that a fit owns it. A larger one is read in place."""
+
+_CATEGORICAL = re.compile("category|Categorical|Enum|dictionary<")  # the types of pandas, polars and Arrow
 
 
 class BadRow(SymmleError):
@@ -53,6 +56,8 @@ def labels_of(data: Any) -> list[Any] | None:
         return list(data.dtype.names) if data.dtype.names else None
     if isinstance(data, Mapping):
         return list(data)
+    if hasattr(type(data), "collect"):
+        raise SymmleError("the data frame is lazy, and holds no rows yet. Pass the result of its collect().")
     if getattr(data, "ndim", 2) != 2:
         return None
     labels = getattr(data, "column_names" if hasattr(type(data), "column_names") else "columns", None)
@@ -100,6 +105,8 @@ def numbers(values: Any, name: str) -> Array:
 def _as_array(values: Any, name: str) -> np.ndarray:
     if isinstance(values, str | bytes | Mapping) or values is None:
         raise SymmleError(f"{name} must be a list or an array of numbers, not {type(values).__name__}.")
+    if _CATEGORICAL.match(str(getattr(values, "dtype", getattr(values, "type", "")))):
+        return _indicator(np.asarray(values), name)
     if isinstance(values, np.ma.MaskedArray):
         return np.ma.filled(values.astype(float if values.dtype.kind in "fiub" else object), np.nan)
     if isinstance(values, Iterable) and not hasattr(values, "__getitem__"):
@@ -108,6 +115,16 @@ def _as_array(values: Any, name: str) -> np.ndarray:
         return np.asarray(values)
     except ValueError:
         raise SymmleError(f"the rows of {name} differ in length. Give rows of one length.") from None
+
+
+def _indicator(labels: np.ndarray, name: str) -> np.ndarray:
+    """Return categorical labels if they are 0 and 1, which mean the same as a factor and as numbers."""
+    if labels.dtype.kind not in "fiub" or not np.isin(labels[labels == labels], (0, 1)).all():
+        raise SymmleError(
+            f"{name} is categorical, so its values are labels and not quantities. Give each level but one a "
+            "column of 0s and 1s or, if the labels are meant as numbers, convert it to a numeric type."
+        )
+    return labels
 
 
 def _number(value: Any, name: str, index: tuple[int, ...]) -> float:

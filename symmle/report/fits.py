@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,13 @@ _STATUS = {
     "boundary": "The maximum is on an edge of the support or of the parameter space.",
     "searched": "This is the highest point that a numerical search found.",
     "local": "This is only a local maximum: the likelihood is higher elsewhere.",
+}
+_KINDS = {
+    "observed": "observed",
+    "right": "right-censored",
+    "left": "left-censored",
+    "interval": "interval-censored",
+    "uninformative": "censored at an end of the support",
 }
 
 
@@ -45,6 +53,8 @@ def conclusions(fit: Fit, lacking: Sequence[sp.Basic]) -> Iterator[Block]:
         chain(named("BIC"), "=", fit.bic),
     ]
     yield listed(figures, last=", ")
+    if len(counts := rows_by_kind(fit)) > 1:
+        yield say("Rows: {}.", listed([f"{count:.12g} {_KINDS[kind]}" for kind, count in counts.items()]))
     yield (_STATUS[fit.status] if len(fit.fixed) < len(fit.model.params) else "Nothing was estimated.",)
     if fit.estimator.prior is not None:
         yield ("It is the MAP estimate: what was maximised is the likelihood times the prior.",)
@@ -60,6 +70,16 @@ def conclusions(fit: Fit, lacking: Sequence[sp.Basic]) -> Iterator[Block]:
     yield from (Remark((note,)) for note in fit.maximum.notes)
 
 
+def rows_by_kind(fit: Fit) -> dict[str, float]:
+    """Return how many rows were observed, and how many censored in each way that occurs."""
+    counts = {"observed": 0.0}
+    for (_, role), part in fit.route.parts.items():
+        counts[role] = counts.get(role, 0.0) + float(fit.sample.groups[part.size.name].size)
+    if not math.isclose(total := sum(counts.values()), fit.n):
+        counts["uninformative"] = fit.n - total
+    return {kind: round(n) if math.isclose(n, round(n)) else n for kind, n in counts.items()}
+
+
 def to_dict(fit: Fit) -> dict[str, Any]:
     return jsonable(
         {
@@ -67,6 +87,7 @@ def to_dict(fit: Fit) -> dict[str, Any]:
             "se": fit.se,
             "loglik": fit.loglik,
             "n": fit.n,
+            "rows": rows_by_kind(fit),
             "status": fit.status,
             "aic": fit.aic,
             "bic": fit.bic,

@@ -87,6 +87,31 @@ def test_bad_input_names_its_cause(density, data, marks, message):
         estimator(density)(data, **marks)
 
 
+def test_labels_are_not_taken_for_quantities():
+    pd, pl = pytest.importorskip("pandas"), pytest.importorskip("polars")
+    for labels in (pd.Categorical([1, 2, 5]), pl.Series(["1", "2", "5"], dtype=pl.Categorical)):
+        with pytest.raises(SymmleError, match="x is categorical"):
+            estimator(EXPOSURE)({"y": [1, 0, 4], "x": labels})
+    assert estimator(POISSON)(pd.Series([0, 1, 1, 1], dtype="category")).estimates == {"l": 0.75}
+
+
+def test_a_lazy_frame_is_refused():
+    with pytest.raises(SymmleError, match="collect"):
+        estimator(POISSON)(pytest.importorskip("polars").LazyFrame({"y": [1, 2]}))
+
+
+@pytest.mark.parametrize("absent", [np.nan, None, np.inf])
+def test_a_row_with_no_upper_end_is_right_censored(absent):
+    fit = estimator(EXPONENTIAL)([1.0, 2.0, 5.0], upper=[1.0, 2.0, absent])
+    assert fit.estimates == pytest.approx({"l": 2 / 8})
+
+
+def test_a_censored_fit_counts_its_rows_of_each_kind():
+    fit = estimator(EXPONENTIAL)([1.0, 2.0, 5.0, 3.0, 0.0], [7, 4, 12, 2, 5], censored=[0, 0, 1, -1, 1])
+    assert fit.to_dict()["rows"] == {"observed": 11, "right": 12, "left": 2, "uninformative": 5}
+    assert "Rows: 11 observed, 12 right-censored, 2 left-censored and 5" in " ".join(str(fit).split())
+
+
 def test_missing_values_in_frames_are_found():
     pd, pl = pytest.importorskip("pandas"), pytest.importorskip("polars")
     for column in (
