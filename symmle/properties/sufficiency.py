@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
@@ -12,7 +12,7 @@ from symmle.kernels.kernel import Kernel
 from symmle.likelihood.algebra import expanded, factored
 from symmle.likelihood.gaps import gaps_of
 from symmle.likelihood.loglik import Part
-from symmle.likelihood.sums import separate, total
+from symmle.likelihood.sums import Terms, by_function, separate, total
 from symmle.notation.labels import LIKELIHOOD, named
 from symmle.notation.prose import listed
 from symmle.notation.sample import Indicator, Statistic, columns_of
@@ -28,12 +28,20 @@ Edge = tuple[sp.Expr, sp.Basic]
 """A statistic, and the condition that the support puts on it."""
 
 
+class Factors(NamedTuple):
+    sums: list[sp.Expr]
+    log_g: sp.Expr
+    """It holds the observations only through the sums."""
+
+    log_h: sp.Expr
+
+
 _ROWS, _POINTS = 40, 3
 
 
 def sufficiency(question: Question) -> Finding:
-    sheet, sums, edges = Sheet(question), _sums(question), _edges(question)
-    if sums is None or edges is None:
+    sheet, factors, edges = Sheet(question), _factors(question), _edges(question)
+    if factors is None or edges is None:
         sheet.record("sufficient", None, None)
         plain = question.iid and len(question.model.law.variables) == 1
         sheet.say(
@@ -42,22 +50,21 @@ def sufficiency(question: Question) -> Finding:
             "The order statistics are" if plain else "The whole sample is",
         )
     else:
-        statistics = list(dict.fromkeys([*sums, *(statistic for statistic, _ in edges)]))
-        _factorisation(sheet, statistics + (question.sizes if question.censored else []), edges)
+        statistics = list(dict.fromkeys([*factors.sums, *(statistic for statistic, _ in edges)]))
+        _factorisation(sheet, factors, statistics + (question.sizes if question.censored else []), edges)
     sheet.close("Sufficiency")
     return sheet.finding()
 
 
-def _factorisation(sheet: Sheet, statistics: list[sp.Expr], edges: list[Edge]) -> None:
+def _factorisation(sheet: Sheet, factors: Factors, statistics: list[sp.Expr], edges: list[Edge]) -> None:
     question, params = sheet.question, sheet.question.params
-    free, rest = question.loglik.reduced.as_independent(*params, as_Add=True)
     g, h = (named(question.letter(choices).name) for choices in ("guG", "hvH"))
     sheet.say(
         "The likelihood is a factor {} that holds the parameters times a factor {} that does not:", g, h
     )
     sheet.show(named(LIKELIHOOD, *params), g * h)
-    sheet.show(g, exponential(rest) * sp.Mul(*(Indicator(condition) for _, condition in edges)))
-    sheet.show(h, exponential(free))
+    sheet.show(g, exponential(factors.log_g) * sp.Mul(*(Indicator(condition) for _, condition in edges)))
+    sheet.show(h, exponential(factors.log_h))
     sheet.say(
         "{} depends on the data only through {}. By the factorisation theorem, {} sufficient for {}.",
         g,
@@ -97,68 +104,79 @@ def _joined(question: Question, edges: list[Edge]) -> list[Edge] | None:
     return [(end.value, end.condition(param))]
 
 
-def _sums(question: Question) -> list[sp.Expr] | None:
-    """Return the sums that multiply a function of the parameters, but for those that the others give."""
+def _factors(question: Question) -> Factors | None:
+    """Find the sums that multiply a function of the parameters, but for those that the others give."""
+    parts, params = question.loglik.parts, question.params
     shares: dict[sp.Expr, dict[int, sp.Expr]] = {}
-    parts = question.loglik.parts
+    rest = sp.S.Zero
     for index, part in enumerate(parts):
-        if (rows := _rows(question, part)) is None:
+        if (terms := _terms(question, part)) is None:
             return None
-        for function, row in rows.items():
+        rest += total(terms.pop(sp.S.One), part.size)
+        for function, row in terms.items():
             shares.setdefault(function, {})[index] = row
-    pooled = [
-        sp.Add(*(total(r, parts[i].size) for i, r in each.items()))
-        for each in shares.values()
-        if len(each) > 1
-    ]
-    sums = [_upright(expanded(factored(each).as_independent(Statistic, as_Add=False)[1])) for each in pooled]
+    log_h, log_g = rest.as_independent(*params, as_Add=True)
+    sums = []
+    for function, each in shares.items():
+        if len(each) > 1:
+            pooled = sp.Add(*(total(row, parts[index].size) for index, row in each.items()))
+            sums.append(_upright(expanded(factored(pooled).as_independent(Statistic, as_Add=False)[1])))
+            log_g += function * pooled
     for index, part in enumerate(parts):
-        sums += _independent(
-            question, part, [each[index] for each in shares.values() if list(each) == [index]]
-        )
-    return sums
+        own = {function: each[index] for function, each in shares.items() if list(each) == [index]}
+        kept: list[sp.Expr] = []
+        for function, row in sorted(own.items(), key=lambda item: _simplest_first(item[1], part)):
+            if (combination := _combination(question, part, row, kept)) is None:
+                kept.append(_core(row, part))
+            log_g += function * total(row if combination is None else combination, part.size)
+        sums += [total(core, part.size) for core in kept]
+    return Factors(sums, by_function(log_g, params, question.loglik.facts), log_h)
 
 
-def _rows(question: Question, part: Part) -> dict[sp.Expr, sp.Expr] | None:
-    """Return what each function of the parameters multiplies in one row, less all that is not random."""
+def _terms(question: Question, part: Part) -> Terms | None:
+    """Return the random part that each function of the parameters multiplies in one row; at 1, the rest."""
     variables = {v.name for law in question.model.laws for v in law.variables}
     random = [c for c, source in part.sources.items() if source in variables or question.censored]
-    terms = separate(
-        part.term.as_independent(*random, as_Add=True)[1], question.params, question.loglik.facts
-    )
-    if terms is None:
+    rest, varying = part.term.as_independent(*random, as_Add=True)
+    if (separated := separate(varying, question.params, question.loglik.facts)) is None:
         return None
-    rows = {
-        g: row.as_independent(*random, as_Add=True)[1] for g, row in terms.items() if g.has(*question.params)
-    }
-    return {g: row for g, row in rows.items() if row != 0}
+    terms = {}
+    for function, row in separated.items():
+        fixed, row = row.as_independent(*random, as_Add=True) if function.has(*question.params) else (row, 0)
+        rest += function * fixed
+        if row != 0:
+            terms[function] = row
+    return {**terms, sp.S.One: rest}
 
 
-def _independent(question: Question, part: Part, rows: list[sp.Expr]) -> Iterator[sp.Expr]:
-    cores = {_upright(expanded(factored(row).as_independent(*part.columns, as_Add=False)[1])) for row in rows}
-    kept: list[sp.Expr] = []
-    for row in sorted(cores, key=lambda r: (sp.count_ops(r), sp.default_sort_key(r))):
-        if not _follows(question, part, row, kept):
-            kept.append(row)
-            yield total(row, part.size)
+def _core(row: sp.Expr, part: Part) -> sp.Expr:
+    """Return a row without its constant factor. A square such as (y − μ)² stays whole."""
+    core = factored(row).as_independent(*part.columns, as_Add=False)[1]
+    return _upright(core if core.is_Pow else expanded(core))
+
+
+def _simplest_first(row: sp.Expr, part: Part) -> tuple[int, object]:
+    core = _core(row, part)
+    return sp.count_ops(core), sp.default_sort_key(core)
 
 
 def _upright(row: sp.Expr) -> sp.Expr:
     return -row if row.could_extract_minus_sign() else row
 
 
-def _follows(question: Question, part: Part, row: sp.Expr, others: list[sp.Expr]) -> bool:
-    """Is `row` a constant plus multiples of the others? A fit suggests them, and quadrature decides."""
+def _combination(question: Question, part: Part, row: sp.Expr, others: list[sp.Expr]) -> sp.Expr | None:
+    """Return `row` as a constant plus multiples of the others. A fit suggests, quadrature decides."""
+    if _core(row, part) in others:
+        return row
     constants = sp.Tuple(row, *others).free_symbols - set(part.columns)
     if constants or question.unspecified or not (others and row.has(Indicator)):
-        return False
+        return None
     few = None if part.columns[1:] else question.loglik.facts.values(part.columns[0])
     groups = [sample.groups[part.size.name] for _, sample in drawn(question.model, _ROWS, _POINTS)]
     places = [few] if few else [np.ravel([rows.columns[c.name] for rows in groups]) for c in part.columns]
     *basis, wanted = Kernel([sp.S.One, *others, row], part.columns)(*places)
     weights = np.linalg.lstsq(np.column_stack(basis), wanted, rcond=None)[0]
-    fitted = (
-        sp.Rational(float(w)).limit_denominator(1000) * f for w, f in zip(weights, [1, *others], strict=True)
-    )
+    fractions = (sp.Rational(float(weight)).limit_denominator(1000) for weight in weights)
+    fitted = sp.Add(*(fraction * f for fraction, f in zip(fractions, [1, *others], strict=True)))
     quadrature = question.expectations[question.sizes.index(part.size)].quadrature
-    return quadrature.confirms(abs(row - sp.Add(*fitted)), sp.S.Zero)
+    return fitted if quadrature.confirms(abs(row - fitted), sp.S.Zero) else None
