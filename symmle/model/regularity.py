@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -17,10 +17,19 @@ from symmle.model.model import Law
 from symmle.model.probes import evaluate
 from symmle.model.support import landmarks
 
-Kind = Literal["cliff", "steep", "jump"]
+Kind = Literal["cliff", "steep", "linear", "jump"]
+
+REASONS: dict[Kind, str] = {
+    "steep": "the density is infinite or rises too steeply, at a place that depends on {}",
+    "linear": "the score has no finite variance, since the density falls to 0 in a straight line at a place "
+    "that depends on {}",
+    "jump": "the density jumps at a place that depends on {}",
+}
 
 _OFFSETS = np.array([[-1.0, -16.0], [1.0, 16.0]])  # by side, near and far
 _SLACK = 0.02  # in a measured power
+_SMALLEST_JUMP = 1e-4  # in the log-density
+_BENDS, _STEPS = (sp.Abs, sp.Min, sp.Max), (sp.sign, sp.Heaviside, sp.floor, sp.ceiling)
 
 
 @dataclass(frozen=True)
@@ -29,8 +38,16 @@ class Rough:
     """Those that move the place."""
 
     kind: Kind
-    """At a `cliff` the support ends where the density is positive and finite. At a `steep` end the density
-    is infinite, or vanishes more slowly than the distance does. A `jump` is inside the support."""
+    """At a `cliff` the support ends where the density is positive and finite. At a `steep` place the
+    density is infinite, or vanishes more slowly than the distance does. At a `linear` one it vanishes as the
+    distance does: the information is infinite, yet the likelihood ratio still tends to χ².
+    A `jump` is inside the support. A density that vanishes any faster is regular."""
+
+
+def kinks(law: Law, free: Collection[sp.Symbol]) -> list[sp.Basic]:
+    """Return the parts of the density that may bend or step where a parameter meets an observation."""
+    parts = law.density.atoms(Relational, *_BENDS, *_STEPS)
+    return list(sp.ordered(part for part in parts if part.has(*free) and part.has(*law.variables)))
 
 
 def rough_places(
@@ -38,8 +55,7 @@ def rough_places(
 ) -> Iterator[Rough]:
     """Look at the density on both sides of each edge and each change of case. `columns` are some data."""
     edges = [c for c in law.support if c.has(*free) and c.has(*law.variables) and not law.discrete]
-    steps = (step.args[0] for step in law.density.atoms(sp.sign, sp.Heaviside, sp.floor, sp.ceiling))
-    cases = [case for case in (*law.density.atoms(Relational), *steps) if case.has(*free)]
+    cases = [case for case in law.density.atoms(Relational, *_BENDS, *_STEPS) if case.has(*free)]
     if not (edges or cases):
         return
     row = {**values, **{column: float(np.median(columns[column.name])) for column in law.columns}}
@@ -50,7 +66,7 @@ def rough_places(
             continue
         column, params = crossed[0], free & part.free_symbols
         marks = [mark for mark in landmarks(part, column) if mark.has(*free)]
-        if not marks:
+        if not marks and not isinstance(part, _BENDS):
             yield Rough(params, "steep" if part in edges else "jump")
         for mark in marks:
             place = float(evaluate(mark, row))
@@ -66,13 +82,12 @@ def rough_places(
 def _kind(logs: Array) -> Kind | None:
     """Judge a place by the log-density at `_OFFSETS` from it."""
     inside = np.isfinite(logs).all(axis=1)
-    if inside.all():
-        near, far = np.abs(logs[1] - logs[0])
-        return "jump" if near > max(1e-4, far / 2) else None
-    if not inside.any():
+    powers = (logs[inside, 1] - logs[inside, 0]) / math.log(16)
+    if not inside.any() or powers.min() > 1 + _SLACK:
         return None
-    near, far = logs[inside.argmax()]
-    power = (far - near) / math.log(16)
-    if abs(power) < _SLACK:
-        return "cliff"
-    return "steep" if power < 1 - _SLACK else None
+    if abs(powers.min()) < _SLACK:
+        if not inside.all():
+            return "cliff"
+        near, far = np.abs(logs[1] - logs[0])
+        return "jump" if near > max(_SMALLEST_JUMP, far / 2) else None
+    return "steep" if powers.min() < 1 - _SLACK else "linear"

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 import sympy as sp
 
+from symmle.model.criticals import is_even
+from symmle.model.model import Model
 from symmle.notation.labels import Hat, named
 from symmle.notation.prose import Chain, chain, listed, say
 from symmle.properties.fisher import Fisher
@@ -28,9 +30,22 @@ def bounds_and_limits(sheet: Sheet, fisher: Fisher, targets: Sequence[Target]) -
     _bounds(sheet, fisher, ordered)
     if fisher.question.derivation.kind == "none":
         sheet.say("The likelihood has no maximum, so there is no MLE to have one.")
+    elif mirrored := _mirrored(fisher.question.model):
+        sheet.say(
+            "There is none: the sign of {} is not identifiable, since both signs give the same distribution. "
+            "Assume one sign.",
+            listed(mirrored),
+        )
     else:
         _limits(sheet, fisher, ordered)
     sheet.close(_LIMIT)
+
+
+def _mirrored(model: Model) -> list[sp.Symbol]:
+    """Return the parameters that may have either sign, although it makes no difference."""
+    free = (p for p in model.params if not sp.Tuple(*model.constraints).has(p))
+    even = (p for p in free if all(is_even(law, p) for law in model.laws))
+    return [p for p in even if model.ranges[p].low == -model.ranges[p].high]
 
 
 def _bounds(sheet: Sheet, fisher: Fisher, targets: Sequence[Target]) -> None:
@@ -71,7 +86,14 @@ def _limits(sheet: Sheet, fisher: Fisher, targets: Sequence[Target]) -> None:
         if question.iid
         else "once the information is large"
     )
-    sheet.say("If the true value is inside the parameter space, then {}:", when)
+    if question.derivation.concave:
+        sheet.say("If the true value is inside the parameter space, then {}:", when)
+    else:
+        sheet.say(
+            "If the true value is inside the parameter space, and identifiable, so that no other value gives "
+            "the same distribution, then {}:",
+            when,
+        )
     for index, target in enumerate(targets):
         if index == len(fisher.params):
             sheet.say("By the delta method, where the derivative is not 0:")

@@ -29,7 +29,8 @@ class FirstOrder:
     @property
     def applies(self) -> bool:
         fisher = self.fisher
-        return fisher.available and not fisher.kinked and not fisher.singular
+        smooth = not fisher.kinked and not fisher.question.loglik.moving_support
+        return fisher.available and smooth and not fisher.singular
 
     @cached_property
     def thirds(self) -> dict[Index, sp.Expr] | None:

@@ -1,25 +1,29 @@
-"""Whether the usual theory holds: a fixed support, and a density that moves smoothly with its parameters."""
+"""Why the usual theory of the information fails for a model, if it does."""
 
 from __future__ import annotations
 
-import numpy as np
+from collections.abc import Iterator
+
 import sympy as sp
 
-from symmle.model.spans import crossings
+from symmle.kernels.data import Array, Sample
+from symmle.model.regularity import REASONS, Rough, kinks, rough_places
 from symmle.notation.prose import Line, listed, say
-from symmle.properties.checks import value_at
-from symmle.properties.expectation import Expectations
+from symmle.properties.checks import Point, drawn
 from symmle.properties.question import Question
-from symmle.properties.stretches import corners
 
-_NEAR, _JUMP = 1e-9, 1e-4
+_ROWS, _POINTS = 20, 5
 
 
 def irregularity(question: Question) -> Line | None:
-    """Return why the model is not regular, as a clause, or None if it is regular."""
+    """Return why the model is not regular, as a clause: at the estimates or, without data, anywhere."""
     model, params = question.model, question.params
     moving = [c for law in model.laws for c in law.support if c.has(*params) and c.has(*law.variables)]
-    if moving:
+    smooth = not moving and not kinked(question)
+    verdicts = [] if smooth else [list(_rough(question, *trial)) for trial in _trials(question)]
+    rough = [place for places in verdicts for place in places]
+    counted = any(law.discrete and sp.Tuple(*moving).has(*law.variables) for law in model.laws)
+    if counted or (moving and not verdicts) or any(place.kind == "cliff" for place in rough):
         return say(
             "the support depends on {} ({}), so differentiating under the integral or sum misses a term "
             "from the moving edge, and the score need not have mean 0",
@@ -28,31 +32,32 @@ def irregularity(question: Question) -> Line | None:
         )
     if whole := [p for p in params if p.is_integer or model.ranges[p].choices]:
         return say("the likelihood has no derivative in {}, whose values are isolated", listed(whole))
-    for expectations in question.expectations:
-        if (place := _moving_jump(expectations)) is not None:
-            return say("the density jumps or is unbounded at {}, which moves with the parameters", place)
+    if any(law.discrete and kinks(law, params) for law in model.laws):
+        return say("the probability of a value has a corner, where it has no derivative in the parameters")
+    if rough:
+        reason = say(REASONS[rough[0].kind], listed([p for p in params if p in rough[0].params]))
+        return reason if all(verdicts) else say("for some values of the parameters, {}", reason)
     return None
 
 
 def kinked(question: Question) -> bool:
-    """Has the log-likelihood a corner where a parameter meets an observation?"""
-    return any(_moving_corners(expectations) for expectations in question.expectations)
+    """Has the log-likelihood a corner or a step where a parameter meets an observation?"""
+    return any(kinks(law, question.params) for law in question.model.laws)
 
 
-def _moving_corners(expectations: Expectations) -> list[sp.Expr]:
-    law, params = expectations.law, expectations.model.params
-    parts = [part for var in law.variables for part in corners(law.density, var) if part.has(*params)]
-    places = (place for part in parts for place in list(crossings(part, law.var)) or [part])
-    return [place for place in places if place.has(*params)]
+def _trials(question: Question) -> list[tuple[Point, Sample]]:
+    if question.point and question.sample:
+        return [(question.point, question.sample)]
+    trials = drawn(question.model, _ROWS, _POINTS)
+    return [(dict(zip(question.params, values, strict=True)), sample) for values, sample in trials]
 
 
-def _moving_jump(expectations: Expectations) -> sp.Expr | None:
-    for place in _moving_corners(expectations) if len(expectations.law.variables) == 1 else ():
-        if expectations.law.discrete:
-            return place
-        for distribution in expectations.quadrature.distributions():
-            at = value_at(place, distribution.values)
-            heights = distribution.pdf(at + _NEAR * np.array([-1, 1, 1e-3]))
-            if np.ptp(heights) > _JUMP * heights.max():
-                return place
-    return None
+def _rough(question: Question, point: Point, sample: Sample) -> Iterator[Rough]:
+    for law in question.model.laws:
+        columns: dict[str, Array] = {}
+        for part in question.loglik.parts:
+            if law.var.name in part.sources.values() and part.size.name in sample.groups:
+                rows = sample.groups[part.size.name].columns
+                columns = {source: rows[column.name] for column, source in part.sources.items()} | columns
+        columns = columns or dict(sample.groups[law.size.name].columns)
+        yield from rough_places(law, {**sample.constants, **point}, frozenset(question.params), columns)

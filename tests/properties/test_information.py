@@ -57,6 +57,41 @@ def test_an_irregular_model_has_no_bound_and_says_why(density, support, reason):
     assert reason in found["steps"][-1]["text"]
 
 
+@pytest.mark.parametrize("shape", [1, 1.5, 2, 3, 7])
+def test_a_moving_edge_is_regular_if_the_density_vanishes_quickly_there(results, at, shape):
+    """The location of a gamma has the information 1/(shape − 2), which is finite only above 2."""
+    found = results(f"(y-m)^({shape}-1)*exp(m-y)/gamma({shape}), y > m", show="information")
+    assert found["regular"] == (shape > 2)
+    if shape > 2:
+        assert at(found["information"][0][0], n=1, m=0.5) == pytest.approx(1 / (shape - 2))
+
+
+def test_a_continuous_density_with_a_corner_at_a_zero_is_regular(results, at):
+    found = results("abs(y-m)^5*exp(-abs(y-m))/240", show="information")
+    assert at(found["information"][0][0], n=1, m=0.5) == pytest.approx(1 / 4)
+
+
+@pytest.mark.parametrize(
+    ("density", "assume"), [("Poisson(cosh(t))", "-2 < t < 2"), ("N(sin(t), 1)", "0 < t < 6")]
+)
+def test_a_normal_limit_needs_an_identifiable_parameter(density, assume):
+    found = symmle.derive(density, assume=assume, show="information").to_dict()
+    assert "identifiable" in found["steps"][-1]["text"]
+
+
+@pytest.mark.parametrize(
+    ("density", "options", "g"),
+    [
+        ("N(m, s^2)", {"known": {"s": 1}}, "g = e^(−n·m²/2 + m·Σyᵢ)"),
+        ("theta*y^(theta-1)", {}, "g = θⁿ·(∏yᵢ)^θ"),
+        ("0: t/2, 1: t/2, 2: 1-t", {}, "g = t^(n − #{yᵢ = 2})·(1 − t)^#{yᵢ = 2}"),
+    ],
+)
+def test_the_factor_g_holds_the_data_only_through_the_statistic(density, options, g):
+    text = symmle.derive(density, show="sufficient", **options).to_dict()["steps"][-1]["text"]
+    assert g in text.splitlines()
+
+
 def test_parameters_that_cannot_be_told_apart_have_no_bound(results):
     assert "crlb" not in results("a*b*exp(-a*b*y)", show="information")
 

@@ -17,15 +17,11 @@ import sympy as sp
 from scipy import special
 
 from symmle.estimation.uncertainty.profile import Profiles
-from symmle.estimation.uncertainty.roughness import Rough, rough_places
 from symmle.estimation.uncertainty.rows import glimpse, observed_sizes
+from symmle.model.regularity import REASONS, Rough, rough_places
 from symmle.notation.prose import Line, listed, say
 
 _CERTAIN = 1e-12  # a log-likelihood this close to 0 makes discrete data certain
-_OBSTACLES = {
-    "steep": "the support ends where the density rises too steeply, at a place that depends on {}",
-    "jump": "the density jumps at a place that depends on {}",
-}
 
 
 @dataclass(frozen=True)
@@ -85,8 +81,8 @@ class Theory:
     def obstacle(self, params: Collection[sp.Symbol]) -> Line | None:
         """Return why the distribution of the likelihood ratio for these parameters is not known."""
         for place in self.places:
-            if place.kind != "cliff" and place.params & self._linked(params).union(params):
-                return say(_OBSTACLES[place.kind], listed(self.ordered(place.params)))
+            if place.kind in ("steep", "jump") and place.params & self._linked(params).union(params):
+                return say(REASONS[place.kind], listed(self.ordered(place.params)))
         if self.at_cliffs & set(params) and self._spare() <= 0:
             return ("there are too few uncensored observations",)
         return None
