@@ -85,6 +85,9 @@ class Model(Portable):
 
     notes: tuple[Line, ...] = ()
 
+    unconfirmed: frozenset[str] = frozenset()
+    """Words that were taken for parameters, constants or products, and that a column of data could mean."""
+
     @property
     def law(self) -> Law:
         return self.laws[0]
