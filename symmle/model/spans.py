@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from symmle.kernels.breakpoints import crossings as crossings
 from symmle.model.substitution import greater, less
 
 INEQUALITIES = (sp.Lt, sp.Le, sp.Gt, sp.Ge)
@@ -139,41 +140,3 @@ def _solve(side: sp.Expr, bound: sp.Expr, name: sp.Symbol, above: bool, strict: 
 
 def _both(one: Span | None, other: Span | None) -> Span | None:
     return one & other if one and other else None
-
-
-def crossings(expr: sp.Expr, name: sp.Symbol, level: sp.Expr = sp.S.Zero) -> Iterator[sp.Expr]:
-    """Yield values of `name` at which `expr` may equal `level`. Some may be spurious, and some missed."""
-    if expr == name:
-        if not level.has(sp.I, sp.zoo, sp.nan, sp.oo, -sp.oo):
-            yield level
-    elif expr.is_Add:
-        free, rest = expr.as_independent(name, as_Add=True)
-        if rest.is_Add:
-            yield from _linear_crossing(rest, name, level - free)
-        else:
-            yield from crossings(rest, name, level - free)
-    elif expr.is_Mul:
-        free, rest = expr.as_independent(name, as_Add=False)
-        if not rest.is_Mul or level == 0:
-            for factor in sp.Mul.make_args(rest):
-                yield from crossings(factor, name, level / free)
-    elif isinstance(expr, sp.Abs):
-        for root in dict.fromkeys((level, -level)):
-            yield from crossings(expr.args[0], name, root)
-    elif isinstance(expr, sp.exp | sp.log):
-        yield from crossings(expr.args[0], name, expr.inverse()(level))
-    elif expr.is_Pow and not expr.exp.has(name):
-        root = level if level == 0 else _root(level, expr.exp)
-        for signed in dict.fromkeys((root, -root) if expr.exp.is_even else (root,)):
-            yield from crossings(expr.base, name, signed)
-
-
-def _root(level: sp.Expr, power: sp.Expr) -> sp.Expr:
-    """Return one root, with (θ²)^(1/2) as θ: the caller tries both signs."""
-    return sp.Mul(*(base ** (e / power) for base, e in (f.as_base_exp() for f in sp.Mul.make_args(level))))
-
-
-def _linear_crossing(terms: sp.Expr, name: sp.Symbol, level: sp.Expr) -> Iterator[sp.Expr]:
-    slope = terms.diff(name)
-    if slope != 0 and not slope.has(name):
-        yield (level - terms.xreplace({name: sp.S.Zero})) / slope

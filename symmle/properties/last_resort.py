@@ -6,12 +6,12 @@ from collections.abc import Callable
 
 import sympy as sp
 
+from symmle.kernels.breakpoints import corners
 from symmle.model.cumulative import ends
 from symmle.model.model import Law
 from symmle.model.support import bounds
 from symmle.properties.expected import Expected
 from symmle.properties.series import term_ratio
-from symmle.properties.stretches import corners
 from symmle.refusals import Refused, refusals
 
 _WAVES = (sp.sin, sp.cos)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import sympy as sp
 
+from symmle.kernels.breakpoints import corners, crossings
 from symmle.likelihood.algebra import expanded, factored
 from symmle.likelihood.facts import Facts
 from symmle.model.cumulative import ends
 from symmle.model.model import Law
-from symmle.model.spans import crossings
 from symmle.model.substitution import greater
 from symmle.properties.expected import Expected
 from symmle.properties.shorten import shifted_together
-from symmle.properties.stretches import corners, settled
+from symmle.properties.stretches import settled
 
 _WRITTEN_OUT = 24  # terms
 _MAX_DEGREE = 8

@@ -7,20 +7,17 @@ from functools import cmp_to_key
 from itertools import pairwise
 
 import sympy as sp
-from sympy.core.relational import Relational
 
+from symmle.kernels.breakpoints import CORNERS, crossings
+from symmle.kernels.breakpoints import corners as corners
 from symmle.likelihood.algebra import factored
 from symmle.likelihood.facts import Facts
 from symmle.model.model import Law
-from symmle.model.spans import crossings
 from symmle.model.substitution import greater, less
 from symmle.model.support import bounds
 from symmle.properties.expected import Expected, added
 from symmle.properties.integrals import integral
 from symmle.properties.shorten import shorten
-
-CORNERS = (sp.Abs, sp.sign, sp.Max, sp.Min, Relational)
-"""What can make a kink or a jump."""
 
 Ends = tuple[sp.Expr, sp.Expr]
 
@@ -42,12 +39,6 @@ def _iterated(expr: sp.Expr, law: Law, facts: Facts) -> Expected | None:
     support = tuple(condition for condition in law.support if not condition.has(var))
     outer = _iterated(sp.S.One, Law(factored(inner.value), tuple(others), support), facts)
     return outer and Expected(outer.value, (*outer.needs, *(n for n in inner.needs if not n.has(*others))))
-
-
-def corners(expr: sp.Basic, var: sp.Symbol) -> list[sp.Expr]:
-    """Return the parts that are zero where `expr` may have a kink or a jump."""
-    nodes = sorted((node for node in expr.atoms(*CORNERS) if node.has(var)), key=sp.default_sort_key)
-    return [node.args[0] - (node.args[1] if node.args[1:] else 0) for node in nodes]
 
 
 def _integrated(both: sp.Tuple, var: sp.Symbol, ends: Ends, facts: Facts) -> Expected | None:

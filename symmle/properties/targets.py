@@ -10,10 +10,10 @@ import sympy as sp
 
 from symmle.budget import if_quick
 from symmle.errors import SymmleError
+from symmle.kernels.breakpoints import CORNERS, landmarks
 from symmle.model.cumulative import survival
 from symmle.model.distribution import Distribution
 from symmle.model.model import Model, Range
-from symmle.model.support import landmarks
 from symmle.notation.labels import Named, named
 from symmle.notation.names import same_name
 from symmle.notation.print_source import to_source
@@ -25,7 +25,6 @@ from symmle.properties.expected import Expected
 from symmle.properties.probability import limit_range, probability
 from symmle.properties.question import Question, require_whole
 from symmle.properties.shorten import shorten
-from symmle.properties.stretches import CORNERS
 from symmle.symbolic.equations import roots
 
 _WORDS = {"mean": "E", "variance": "Var", "median": "median", "sd": "Var"}
