@@ -8,7 +8,7 @@ from itertools import permutations
 import sympy as sp
 from sympy.core.relational import Relational
 
-from symmle.model.model import Model
+from symmle.model.model import Law, Model
 from symmle.model.spans import Span, crossings, enclosing_span
 from symmle.model.substitution import greater
 from symmle.model.support import landmarks
@@ -33,6 +33,23 @@ def in_exponent(model: Model) -> bool:
     """Say whether a variable is the exponent of a power, as it is in most laws of counts."""
     powers = model.law.density.atoms(sp.Pow)
     return any(power.exp.has(*model.law.variables) for power in powers)
+
+
+def may_count(model: Model, rescaled: bool) -> bool:
+    """Say whether the stated interval could be meant as its integers, if the sum over them is 1.
+
+    A sum over a few fixed integers is 1 by accident, unless they are exponents that pick out a probability.
+    `rescaled` says that the user does not claim a mass of 1.
+    """
+    law = model.law
+    span = enclosing_span(law.support, law.var)
+    if span.low.is_infinite or span.high.is_infinite:
+        return True
+    if not (span.low.is_number and span.high.is_number):
+        return not (span.low_open and span.high_open)
+    picks = in_exponent(model) or any(power.has(law.var) for power in law.density.atoms(sp.exp))
+    closed = not (span.low_open or span.high_open) and span.low.is_integer and span.high.is_integer
+    return bool(picks and closed and not rescaled)
 
 
 def sliding_edges(model: Model) -> list[sp.Expr]:
@@ -114,12 +131,14 @@ def _integer_spans(model: Model, pairs: Iterable[tuple[sp.Expr, sp.Expr]]) -> li
     for low, high in pairs:
         if any(end.is_number and end.is_finite and not end.is_integer for end in (low, high)):
             continue
-        if low.is_Integer and any(f.xreplace({law.var: low}) == 0 for f in _linear_factors(law.density)):
+        if low.is_Integer and any(f.xreplace({law.var: low}) == 0 for f in _polynomial_factors(law)):
             low += 1
         span = Span(low, high, False, False)
         spans.append(defined if (low, high) == (ZERO, sp.oo) and defined.low != -sp.oo else defined & span)
     return list(dict.fromkeys(spans))
 
 
-def _linear_factors(density: sp.Expr) -> list[sp.Expr]:
-    return [factor for factor in sp.Mul.make_args(density) if factor.is_polynomial()]
+def _polynomial_factors(law: Law) -> list[sp.Expr]:
+    """Return the factors, and the bases of factors like y^θ, that are polynomials."""
+    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(law.density))
+    return [base for base, exponent in powers if base.is_polynomial() and not exponent.has(law.var)]

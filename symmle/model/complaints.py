@@ -8,11 +8,12 @@ import numpy as np
 import sympy as sp
 
 from symmle.errors import SymmleError
-from symmle.model.masses import Masses, select
+from symmle.model.masses import Masses
 from symmle.model.model import Law, Model
-from symmle.model.probes import Points, evaluate
+from symmle.model.probes import Points, evaluate, select
 from symmle.notation.print_source import to_source
 
+ROUNDED_ZERO = 1e-12  # a density that touches 0 may be computed so far below it
 _SHOWN = 4  # names whose values a message gives
 
 
@@ -24,7 +25,7 @@ def region(law: Law, conditions: Sequence[sp.Basic] = ()) -> str:
     return stated or ("the whole line" if len(law.variables) == 1 else "the whole plane")
 
 
-def _at(points: Points, row: int) -> str:
+def at_point(points: Points, row: int) -> str:
     values = [f"{name} = {values[row]:.3g}" for name, values in points.items()]
     return ", ".join(values[:_SHOWN] + ["..."] * (len(values) > _SHOWN))
 
@@ -37,7 +38,7 @@ def evidence(points: Points, masses: Masses) -> str:
     rows = np.concatenate([rows[masses.differ()[rows]][:2], rows])
     other = rows[:4][np.abs(masses.logs[rows[:4]] - masses.logs[rows[0]]).argmax()]
     return " and ".join(
-        f"{_number(masses.logs[r])} at {_at(points, r)}" for r in dict.fromkeys((rows[0], other))
+        f"{_number(masses.logs[r])} at {at_point(points, r)}" for r in dict.fromkeys((rows[0], other))
     )
 
 
@@ -50,16 +51,32 @@ def mass_varies(model: Model, points: Points, masses: Masses) -> SymmleError:
         f"the expression is not a density: its total mass on {region(model.law)} depends on the parameters. "
         f"It is {evidence(points, masses)}, so the estimator would be wrong. Check the expression and its "
         "support; or pass --normalize to divide it by its mass, or --kernel if you left out only factors "
-        "that are free of the parameters."
+        f"that are free of the parameters.{if_counted(model)}"
+    )
+
+
+def if_counted(model: Model) -> str:
+    """Return a sentence for a variable that was taken to be continuous without being said to be."""
+    guessed = "discrete" in model.inferred and not model.law.discrete
+    return f" If {model.law.var} takes whole values only, pass --discrete." if guessed else ""
+
+
+def mixed_kinds(law: Law, counted: Sequence[sp.Symbol]) -> SymmleError:
+    whole, real = (" and ".join(v.name for v in law.variables if (v in counted) == c) for c in (True, False))
+    return SymmleError(
+        f"{whole} is a count and {real} is not said to be one. A joint density of a count and a continuous "
+        "variable is not supported: give its two factors separately, with the variable that is conditioned "
+        f"on under --covariates. If {real} is a count too, pass --discrete."
     )
 
 
 def is_negative(law: Law, points: Points, masses: Masses, row: int) -> bool:
     """Say whether a flaw is a negative value, and not an undefined one."""
-    return len(law.variables) == 1 and bool(_value(law, points, masses, row) < 0)
+    return len(law.variables) == 1 and flawed_value(law, points, masses, row) < 0
 
 
-def _value(law: Law, points: Points, masses: Masses, row: int) -> float:
+def flawed_value(law: Law, points: Points, masses: Masses, row: int) -> float:
+    """Return the value of the expression at a flaw."""
     at = select(points, slice(row, row + 1)) | {law.var: masses.flaws[row : row + 1]}
     return float(evaluate(law.density, at).item())
 
@@ -74,11 +91,15 @@ def no_density(model: Model, points: Points, masses: Masses) -> SymmleError:
         what = "negative" if is_negative(law, points, masses, row) else "negative or undefined"
         return SymmleError(
             f"the expression is not a density: it is {what} at {law.var} = {masses.flaws[row]:.3g} when "
-            f"{_at(points, row)}, and no values that were tried mend that. Check its signs, its support "
+            f"{at_point(points, row)}, and no values that were tried mend that. Check its signs, its support "
             f"({region(law)}) and the assumptions."
         )
-    size = "infinite" if (masses.logs == np.inf).any() else "too hard to compute"
-    size = "0" if (masses.logs == -np.inf).all() else size
+    if masses.unknown.any() and not (masses.logs == np.inf).any():
+        return SymmleError(
+            f"the total mass on {region(law)} is too hard to compute, so the expression could not be "
+            "checked. If it is a density, or lacks only factors free of the parameters, pass --kernel."
+        )
+    size = "infinite" if (masses.logs == np.inf).any() else "0"
     return SymmleError(
         f"the expression is not a density: its total mass on {region(law)} is {size}. Check the support, or "
         "pass --kernel if you left out factors that are free of the parameters."

@@ -10,7 +10,7 @@ import sympy as sp
 from symmle.errors import SymmleError
 from symmle.model.model import Law, Model, Range
 from symmle.model.spans import INEQUALITIES, Span, enclosing_span, span_of
-from symmle.model.substitution import substitute
+from symmle.model.substitution import greater, substitute
 from symmle.notation.print_source import to_source
 from symmle.notation.sample import Column
 
@@ -51,15 +51,45 @@ def _file(model: Model, condition: sp.Basic) -> Model:
     columns = {name for name in names if isinstance(name, Column)}
     subjects = names - set(model.known) or names
     if len(subjects) == 1 and (name := next(iter(subjects))) in model.ranges:
+        condition = _without_size(condition)
         narrowed = _narrow(model.ranges[name], condition, name)
-        if narrowed is not None:
-            return replace(model, ranges={**model.ranges, name: narrowed})
+        if narrowed is not None:  # with its sign known, a waiting condition such as σ² > 1 may fit too
+            waiting, others = sp.sift(model.constraints, lambda c: c.free_symbols == {name}, binary=True)
+            model = replace(model, ranges={**model.ranges, name: narrowed}, constraints=tuple(others))
+            return restrict(model, waiting)
     if not columns:
         return replace(model, constraints=tuple(dict.fromkeys((*model.constraints, condition))))
     if not any(columns <= set(law.columns) for law in model.laws):
         raise SymmleError(f"{to_source(condition)} ties independent samples together. State it for each.")
     laws = (_confine(law, condition) if columns <= set(law.columns) else law for law in model.laws)
     return replace(model, laws=tuple(laws))
+
+
+def _without_size(condition: sp.Basic) -> sp.Basic:
+    """Return σ² > 0 or |σ| > 0 as σ ≠ 0, and σ² ≥ 0 as σ > −∞."""
+    if isinstance(condition, INEQUALITIES) and condition.lts.is_number:
+        size, strict = condition.gts, isinstance(condition, sp.Lt | sp.Gt)
+        even = isinstance(size, sp.Abs) or (size.is_Pow and size.exp.is_even and size.exp.is_positive)
+        if even and size.args[0].is_Symbol and condition.lts <= 0:
+            excluded = strict and condition.lts == 0
+            return sp.Ne(size.args[0], 0, evaluate=False) if excluded else greater(size.args[0], -sp.oo)
+    return condition
+
+
+def _span_within(allowed: Span, condition: sp.Basic, name: sp.Symbol) -> Span | None:
+    """Return the interval that the condition leaves of a range, given the sign that the name has there."""
+    if isinstance(condition, sp.Ne) and condition.lhs == name and condition.rhs.is_number:
+        sides = (allowed & side for side in (Span(high=condition.rhs), Span(low=condition.rhs)))
+        left = [side for side in sides if not side.empty]
+        return left[0] if len(left) == 1 else None
+    if span := span_of(condition, name):
+        return span
+    size = sp.Dummy(nonnegative=True)
+    if allowed.low.is_nonnegative:
+        return span_of(substitute(condition, {name: size}), size)
+    if allowed.high.is_nonpositive and (span := span_of(substitute(condition, {name: -size}), size)):
+        return Span(-span.high, -span.low, span.high_open, span.low_open)
+    return None
 
 
 def listed_values(condition: sp.Basic) -> tuple[sp.Expr, ...]:
@@ -87,7 +117,7 @@ def _narrow(allowed: Range, condition: sp.Basic, name: sp.Symbol) -> Range | Non
         integer = True
     elif values := listed_values(condition):
         choices = tuple(v for v in values if not choices or v in choices) or (sp.oo,)
-    elif found := span_of(condition, name):
+    elif found := _span_within(span, condition, name):
         span &= found
     else:
         return None
@@ -105,8 +135,8 @@ def _narrow(allowed: Range, condition: sp.Basic, name: sp.Symbol) -> Range | Non
 
 
 def _confine(law: Law, condition: sp.Basic) -> Law:
-    if any(_says_integer(condition, var) for var in law.variables):
-        return replace(law, discrete=True)
+    if whole := {var.name for var in law.variables if _says_integer(condition, var)}:
+        return replace(law, discrete=True, counted=law.counted | whole)
     added: tuple[sp.Basic, ...] = (condition,)
     if values := listed_values(condition):
         (var,) = condition.free_symbols
@@ -115,7 +145,7 @@ def _confine(law: Law, condition: sp.Basic) -> Law:
         added = Span(values[0], values[-1], False, False).conditions(var)
         if values[-1] - values[0] >= len(values):
             added += (sp.Or(*(sp.Eq(var, value, evaluate=False) for value in values)),)
-        law = replace(law, discrete=True)
+        law = replace(law, discrete=True, counted=law.counted | {var.name})
     elif isinstance(condition, INEQUALITIES) and len(law.variables) == 1:
         span = (
             span_of(condition, law.var) if (condition.lhs - condition.rhs).diff(law.var) in (1, -1) else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import sympy as sp
@@ -12,10 +13,24 @@ from sympy.core.relational import Relational
 from symmle.model.model import Law, Model, Range
 from symmle.model.roles import binomial_sizes
 from symmle.model.spans import Span, crossings, enclosing_span
-from symmle.model.substitution import greater, positivity, substitute
+from symmle.model.substitution import greater, less, positivity, substitute
+from symmle.refusals import Refused, refusals
 
-_SIGN_MATTERS = (sp.Add, sp.Mul, sp.Tuple, sp.Piecewise, sp.log, sp.gamma, sp.factorial, sp.beta, sp.zeta)
-_MOST = 12
+_WAVES = (sp.sin, sp.cos, sp.tan)
+_SIGN_IS_LOST = (sp.exp, sp.Abs, sp.cosh, sp.erfc, sp.Integral, sp.Sum, *_WAVES)
+"""What an argument's sign does not decide the sign of."""
+
+_EXTREMES = {
+    **dict.fromkeys((sp.exp, sp.Pow), (sp.S.Zero, sp.S.One)),
+    **dict.fromkeys((sp.sin, sp.cos, sp.erf, sp.tanh, sp.sign), (-sp.S.One, sp.S.One)),
+    sp.atan: (-sp.pi / 2, sp.pi / 2),
+}
+"""The values between which such a function of the variable usually runs."""
+
+_UNDEFINED = (sp.Piecewise, sp.AccumBounds, sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I)
+_MOST_ROOTS = 16  # of one name; each costs three integrals
+_MOST_VALUES = 12  # a discrete support so short is tried value by value
+_MOST_OPERATIONS = 40  # a longer sum, such as a mixture, is not searched for its least value
 
 
 @dataclass(frozen=True)
@@ -26,21 +41,56 @@ class Critical:
     part: sp.Expr
 
 
-def signed_parts(model: Model) -> list[sp.Expr]:
+def signed_parts(model: Model, may_diverge: bool) -> list[sp.Expr]:
     """Return the expressions, free of the variables, whose signs may decide whether this is a density."""
     law = model.law
-    span = enclosing_span(law.support, law.var)
-    ends = [end for end in (span.low, span.high) if not end.is_infinite]
-    parts = [span.high - span.low] if len(ends) == 2 else []
-    for part in _parts(sp.Tuple(law.density, *law.support)):
-        at_ends = (substitute(part, {law.var: end}) for end in ends)
-        parts += [p for p in at_ends if not p.has(sp.sin, sp.cos)] if part.has(law.var) else [part]
-    usable = (
-        p
-        for p in dict.fromkeys(parts)
-        if not p.has(*law.variables, sp.Piecewise, sp.nan, sp.zoo, sp.oo, -sp.oo)
-    )
+    whole = sp.Tuple(law.density, *law.support)
+    parts = [*_parts(whole), *(c.gts - c.lts for c in domain(whole))]
+    parts += (low for factor in _sums(law.density) for low in _lowest_values(factor, law))
+    if may_diverge or law.density.has(sp.Integral, sp.Sum):
+        parts += _growth_rates(law)
+    if law.discrete and law.density.has(sp.factorial, sp.gamma, sp.binomial):
+        # Mass escapes to infinity once a geometric tail has touched ratio 1, as a branching process's does.
+        rate = _tail_rates(law).get(law.var, sp.S.Zero)
+        slopes = (rate.diff(name) for name in sp.ordered(rate.free_symbols))
+        parts += (sp.fraction(sp.together(slope))[0] for slope in slopes if slope.is_rational_function())
+    for var in reversed(law.variables):
+        span = _support_span(law, var)
+        ends = [end for end in (span.low, span.high) if not end.is_infinite]
+        widths = [span.high - span.low] if len(ends) == 2 else []
+        at_ends = ([_at(part, var, end) for end in ends] if part.has(var) else [part] for part in parts)
+        parts = list(dict.fromkeys((*widths, *(part for group in at_ends for part in group))))
+    usable = (part for part in parts if part.free_symbols and not part.has(*law.variables, *_UNDEFINED))
     return sorted(usable, key=lambda part: len(part.free_symbols))
+
+
+def domain(expr: sp.Basic) -> Iterator[sp.Basic]:
+    """Yield the conditions under which the logarithms and the roots outside any case are real."""
+    if isinstance(expr, sp.Piecewise | sp.Integral | sp.Sum) or not expr.free_symbols:
+        return
+    if isinstance(expr, sp.log):
+        yield greater(expr.args[0], sp.S.Zero)
+    elif expr.is_Pow and expr.base.free_symbols and not expr.exp.is_integer:
+        yield greater(expr.base, sp.S.Zero, strict=not expr.exp.is_positive)
+    elif isinstance(expr, sp.asin | sp.acos | sp.atanh):
+        yield from (less(sign * expr.args[0], sp.S.One, isinstance(expr, sp.atanh)) for sign in (1, -1))
+    for arg in expr.args:
+        yield from domain(arg)
+
+
+def _support_span(law: Law, var: sp.Symbol) -> Span:
+    later = law.variables[law.variables.index(var) + 1 :]
+    return enclosing_span((c for c in law.support if not c.has(*later)), var)
+
+
+def _at(part: sp.Expr, var: sp.Symbol, value: sp.Expr) -> sp.Expr:
+    """Return the part at a value of the variable, with 0^k as 0."""
+    try:
+        with refusals():
+            there = substitute(part, {var: value})
+            return there.xreplace({power: sp.S.Zero for power in there.atoms(sp.Pow) if power.base == 0})
+    except Refused:
+        return sp.nan
 
 
 def _parts(expr: sp.Basic) -> Iterator[sp.Expr]:
@@ -48,43 +98,160 @@ def _parts(expr: sp.Basic) -> Iterator[sp.Expr]:
         yield expr.lhs - expr.rhs
     elif isinstance(expr, sp.binomial):
         yield from (*expr.args, expr.args[0] - expr.args[1])
+    elif isinstance(expr, sp.zeta):
+        yield expr.args[0] - 1
     elif expr.is_Pow:
         if not (expr.exp.is_even and expr.exp.is_positive):
             yield from _parts(expr.base)
-    elif isinstance(expr, _SIGN_MATTERS):
-        if expr.is_Add:
+    else:
+        if expr.is_Add or isinstance(expr, (sp.log, *_WAVES)):
             yield expr
-        for arg in expr.args:
+        for arg in () if isinstance(expr, _SIGN_IS_LOST) else expr.args:
             yield from _parts(arg)
 
 
+def _sums(density: sp.Expr) -> Iterator[sp.Expr]:
+    """Yield the factors that are sums: they can turn negative anywhere in the support."""
+    for factor in sp.Mul.make_args(density):
+        if isinstance(factor, sp.Piecewise):
+            yield from (total for case in factor.args for total in _sums(case.expr))
+        elif factor.is_Add and sp.count_ops(factor) <= _MOST_OPERATIONS:
+            yield factor
+
+
+def _lowest_values(total: sp.Expr, law: Law) -> Iterator[sp.Expr]:
+    """Yield the values that may be the least of a sum over the support, apart from those at its ends."""
+    var, span = law.var, _support_span(law, law.var)
+    if not total.has(var) or total.free_symbols <= set(law.variables):
+        return
+    if law.discrete:
+        first, last = (whole := span.whole()).low, whole.high
+        short = first.is_Integer and last.is_Integer and last - first < _MOST_VALUES
+        yield from (_at(total, var, sp.Integer(k)) for k in (range(first, last + 1) if short else ()))
+    else:
+        for name in sp.ordered(total.free_symbols - set(law.variables)):
+            for bound in crossings(total, name):  # the tightest of these, over the variable, is stationary
+                places = (x for x in _stationary(bound, var) if x.is_number and x.is_real)
+                yield from (_at(total, var, x) for x in places if not (span & Span(x, x, False, False)).empty)
+    bounded = [f for f in sp.ordered(total.atoms(*_EXTREMES)) if f.has(var) and not f.is_polynomial(var)]
+    outer = [f for f in bounded if not any(g != f and g.has(f) for g in bounded)]
+    for values in product(*(_EXTREMES[f.func] for f in outer)) if 0 < len(outer) <= 2 else ():
+        yield total.xreplace(dict(zip(outer, values, strict=True)))
+
+
+def _stationary(expr: sp.Expr, var: sp.Symbol) -> Iterator[sp.Expr]:
+    real = sp.Dummy(real=True)
+    slope, _ = sp.fraction(sp.together(expr.xreplace({var: real}).diff(real)))
+    for factor in sp.Mul.make_args(sp.factor_terms(slope)):
+        yield from zeros(factor, real) if factor.free_symbols == {real} else ()
+    yield from (kink for size in expr.atoms(sp.Abs) for kink in crossings(size.args[0], var))
+
+
+def _growth_rates(law: Law) -> Iterator[sp.Expr]:
+    """Yield what changes sign where the mass turns infinite: 1 + the order of a power, or a tail's rate."""
+    var, degree = law.var, sp.S.Zero
+    for base, exponent in (f.as_base_exp() for f in sp.Mul.make_args(law.density)):
+        if base.has(var):
+            yield exponent + 1
+            degree += exponent * sp.degree(base, var) if base.is_polynomial(var) else 0
+    yield from (degree + 1, *_tail_rates(law).values())
+
+
+def _tail_rates(law: Law) -> dict[sp.Expr, sp.Expr]:
+    """Return the coefficient of each function of the variable in the exponent of the far tail."""
+    var, exponent = law.var, sp.S.Zero
+    density = law.density.replace(sp.binomial, lambda n, k: sp.gamma(n) / sp.gamma(k) / sp.gamma(n - k))
+    for base, power in (f.as_base_exp() for f in sp.Mul.make_args(density) if f.has(var)):
+        if isinstance(base, sp.factorial | sp.gamma):
+            slope = base.args[0].diff(var)
+            exponent += power * var * slope * (sp.log(slope) - 1) if slope != 0 else 0  # Stirling's formula
+        elif power.has(var):
+            exponent += power * sp.log(base.diff(var) if base.has(var) else base)
+    rates: dict[sp.Expr, sp.Expr] = {}
+    for term in (
+        t for part in sp.Add.make_args(exponent) for t in sp.Add.make_args(sp.expand_mul(part, False))
+    ):
+        weight, shape = term.as_independent(var, as_Add=False)
+        rates[shape] = rates.get(shape, sp.S.Zero) + weight
+    return rates
+
+
+def zeros(expr: sp.Expr, name: sp.Symbol) -> list[sp.Expr]:
+    """Return the `crossings` of 0, and those that need a polynomial's roots or a wave's first turns."""
+    if found := list(crossings(expr, name)):
+        return found
+    inner = sp.Dummy("u")
+    for function in (name, *sp.ordered(expr.atoms(sp.Function, sp.Pow))):
+        outer = expr.xreplace({function: inner})
+        if function.has(name) and not outer.has(name):
+            levels = list(crossings(outer, inner)) or _polynomial_roots(outer, inner)
+            if found := [root for level in levels for root in _inverses(function, name, level)]:
+                return [root for root in found if not root.has(*_UNDEFINED)]
+    return []
+
+
+def _polynomial_roots(expr: sp.Expr, name: sp.Symbol) -> list[sp.Expr]:
+    """Return the roots that the factors of degree 1 and 2 in the numerator have."""
+    if not expr.is_rational_function(name) or sp.count_ops(expr) > _MOST_OPERATIONS:
+        return []
+    if any(power.has(name) and abs(power.exp) > _MOST_VALUES for power in expr.atoms(sp.Pow)):
+        return []
+    factors = (f.as_base_exp()[0] for f in sp.Mul.make_args(sp.fraction(sp.factor(expr))[0]))
+    return [root for f in factors if f.has(name) and sp.degree(f, name) <= 2 for root in sp.roots(f, name)]
+
+
+def _inverses(function: sp.Expr, name: sp.Symbol, level: sp.Expr) -> Iterator[sp.Expr]:
+    if isinstance(function, _WAVES):
+        angle = {sp.sin: sp.asin, sp.cos: sp.acos, sp.tan: sp.atan}[function.func](level)
+        twin = {sp.sin: sp.pi - angle, sp.cos: -angle, sp.tan: sp.pi + angle}[function.func]
+        for turn, start in product((0, -1, 1), (angle, twin)):
+            yield from crossings(function.args[0], name, start + 2 * sp.pi * turn)
+    elif function.is_Pow and not function.base.has(name):
+        yield from crossings(function.exp, name, sp.log(level) / sp.log(function.base))
+    elif isinstance(function, sp.atan | sp.tanh | sp.sinh | sp.asin | sp.acos):
+        yield from crossings(function.args[0], name, function.inverse()(level))
+    else:
+        yield from crossings(function, name, level)
+
+
 def criticals(name: sp.Symbol, parts: list[sp.Expr], model: Model) -> list[Critical]:
-    """Return the name's critical values, the plainest first. They include the ends of its stated range."""
+    """Return the name's critical values, the plainest first. They include 0 and its stated ends."""
     allowed = model.ranges[name]
     fixed = [end for end in (allowed.low, allowed.high) if not end.is_infinite]
-    found = {root: name - root for root in (*fixed, sp.S.Zero, sp.S.One, -sp.S.One)}
+    found = {root: name - root for root in (*fixed, sp.S.Zero)}
     for part in parts:
-        for root in crossings(part, name) if part.has(name) and len(found) < _MOST else ():
-            found.setdefault(root, part)
+        for factor in sp.Mul.make_args(part) if len(found) < _MOST_ROOTS else ():
+            for root in zeros(factor, name) if factor.has(name) else ():
+                found.setdefault(root, factor)
+            for tangent in (t for t in factor.atoms(sp.tan) if t.has(name)):
+                for pole in zeros(sp.cos(tangent.args[0]), name):
+                    found.setdefault(pole, sp.cos(tangent.args[0]))
     return [Critical(root, part) for root, part in found.items()]
 
 
 def conventional_floor(name: sp.Symbol, model: Model) -> float:
     """Return the value above which people keep a name, although it might give a density below it too."""
     law, allowed = model.law, model.ranges[name]
+    mirrored = allowed.low == -allowed.high and name not in law.covariates and is_even(law, name)
     if allowed.low != -sp.oo:
-        return -np.inf
+        return 0.0 if mirrored else -np.inf
     if law.discrete and name in binomial_sizes(law.density, law.variables):
         return 0.5
     raised = any(power.base == name and not power.exp.is_Integer for power in law.density.atoms(sp.Pow))
     concentration = any(bessel.argument == name for bessel in law.density.atoms(sp.besseli))
-    return 0.0 if raised or concentration or (name not in law.covariates and is_even(law, name)) else -np.inf
+    return 0.0 if raised or concentration or mirrored else -np.inf
 
 
 def is_even(law: Law, name: sp.Symbol) -> bool:
     """Say whether the law stays the same when the name changes its sign."""
     whole = sp.Tuple(law.density, *law.support)
     return bool(substitute(whole, {name: -name}) == whole)
+
+
+def is_periodic(law: Law, name: sp.Symbol) -> bool:
+    """Say whether the name stands only inside sines, cosines and tangents."""
+    whole = sp.Tuple(law.density, *law.support)
+    return not substitute(whole, {wave: sp.Dummy() for wave in whole.atoms(*_WAVES)}).has(name)
 
 
 def mixture_weights(model: Model) -> Iterator[sp.Basic]:

@@ -1,40 +1,45 @@
 """Narrowing each name to the values at which the expression is a density.
 
-From a point at which it is one, each name in turn walks outwards over a grid that brackets its critical
-values. The first failure marks an end: the critical value just passed, or else a number found by bisection.
+Every bound is a critical value, solved from the density. Numbers only choose among them: from a point at
+which the expression is a density, each name in turn moves outwards, and the critical value beyond which it
+fails is an end. A failure that no critical value explains gives no bound, and the model says so.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from fractions import Fraction
+from dataclasses import dataclass, replace
+from itertools import combinations
 from typing import Literal
 
 import numpy as np
 import sympy as sp
 
-from symmle.errors import SymmleError
 from symmle.kernels.data import Array
 from symmle.kernels.kernel import Kernel
-from symmle.model.complaints import is_negative, mass_varies
-from symmle.model.conditions import restrict
-from symmle.model.criticals import Critical, conventional_floor, criticals, signed_parts
-from symmle.model.masses import Mask, Masses, is_rounding, joined, select, weigh
+from symmle.model.complaints import ROUNDED_ZERO, at_point, flawed_value, is_negative, mass_varies
+from symmle.model.conditions import inferring
+from symmle.model.criticals import Critical, conventional_floor, criticals, is_even, is_periodic, signed_parts
+from symmle.model.masses import Mask, Masses, may_be_rounding, scanned
 from symmle.model.model import Model, Range
-from symmle.model.probes import Points, evaluate, hold, stated_conditions
+from symmle.model.probes import Points, evaluate, hold, is_extreme, joined, scatter, select, stated_conditions
 from symmle.model.substitution import greater, less, positivity
 from symmle.model.tabulator import Tabulator
+from symmle.notation.prose import Line, listed, say
 
 Standard = Literal["unit", "finite", "signed"]
 """What is asked of the mass: to be 1, to be finite, or nothing, as long as no value is negative."""
 
-_STEPS = np.array([0.1, 1.7, 12.0])  # beyond the outermost critical value
-_INSET = 0.1
+_INSET = 0.03  # from a critical value; any nearer, a negative dip or a lost mass is too small to see
+_FAR = (1.7, 12.0)  # beyond the outermost critical value
+_SAME = 1e-9  # two critical values so close are one
+_SCAN = 64  # steps over a bounded support: enough for a dip that the inset opens
+_MOST_BASES = 4
+_CHECKS, _JOINT_CHECKS = 12, 4  # points at which a space of several names is checked
 
 
 @dataclass(frozen=True)
-class Walk:
+class Axis:
     """One name's grid through one base point, in increasing order."""
 
     name: sp.Symbol
@@ -61,162 +66,215 @@ class Space:
         self.names = [
             n for n, allowed in model.ranges.items() if n in tabulator.names and not allowed.choices
         ]
-        parts = signed_parts(model)
+        parts = signed_parts(model, may_diverge=standard != "unit")
         self.criticals = {name: criticals(name, parts, model) for name in self.names}
         self.floors = {name: conventional_floor(name, model) for name in self.names}
+        self.failures: list[Points] = []
+        """Points at which it is no density, and which no critical value cut off when they were met."""
+        self.beyond: dict[sp.Symbol, float] = {}
+        """For a name, a value past one of its ends at which it is a density again."""
 
     def narrowed(self, valid: Points) -> Model:
-        """Return the model with the ends that are found from the first two of these points."""
+        """Return the model with the ends that are found from these points, at which it is a density."""
         if not self.names:
             return self.model
-        bases = self._bases(valid)
-        walks = [list(self._walks(base)) for base in bases]
-        everywhere = joined([walk.points(walk.grid) for group in walks for walk in group])
-        stated = hold(stated_conditions(self.model), everywhere, len(everywhere[self.names[0]]))
-        masses = weigh(self.tabulator, select(everywhere, stated)).spread_over(stated)
-        conditions: list[sp.Basic] = []
-        first = 0
-        for base, group in zip(bases, walks, strict=True):
-            connected = hold(conditions, base, 1).all()
-            for walk in group:
-                rows = slice(first, first := first + len(walk.grid))
-                if connected:
-                    conditions += self._conditions(walk, masses[rows], stated[rows])
-        return restrict(self.model, _distinct(conditions))
+        conditions = self._bounds(self._base(valid))
+        model = inferring(self.model, _distinct(conditions))
+        if len(self.names) > 1:  # the axes through one point may miss a bound
+            count = _JOINT_CHECKS if self.tabulator.inner else _CHECKS
+            points = scatter(model, np.random.default_rng(5), count, signed=True)
+            masses = scanned(self.tabulator, points, _SCAN)
+            wrong = [row for row in np.flatnonzero(self._fails(masses)) if self._is_real(points, masses, row)]
+            for row in np.flatnonzero(self._passes(masses))[: _MOST_BASES - 1]:
+                if hold(conditions, points, count)[wrong].any() and hold(conditions, points, count)[row]:
+                    conditions += self._bounds(select(points, slice(row, row + 1)))
+            for row in (row for row in wrong if hold(conditions, points, count)[row]):
+                self._unexplained(points, masses, row)
+            model = inferring(self.model, _distinct(conditions))
+        inside = [point for point in self.failures if hold(conditions, point, 1).all()]
+        notes = (*model.notes, *self._notes(model, inside))
+        return replace(model, notes=notes, unsolved_bound=bool(inside))
 
-    def _bases(self, valid: Points) -> list[Points]:
-        """Return one or two points, from within the conventional ranges if there are any."""
+    def _base(self, valid: Points) -> Points:
+        """Return a point within the conventional ranges if there is one, and with integers well apart."""
         usual = np.logical_and.reduce([valid[name] > floor for name, floor in self.floors.items()])
         valid = select(valid, usual) if usual.any() else valid
         if not usual.any():
             self.floors = dict.fromkeys(self.names, -np.inf)
-        open_names = sum(self.model.ranges[name] == Range() for name in self.names)
-        count = 2 if 1 < len(self.names) <= 8 and open_names > 1 and not self.tabulator.inner else 1
-        return [select(valid, slice(row, row + 1)) for row in range(min(count, len(valid[self.names[0]])))]
+        crowding = np.zeros(len(valid[self.names[0]]))
+        for name in (name for name in self.names if self.model.ranges[name].integer):
+            roots = Kernel([critical.root for critical in self.criticals[name]], list(valid))(*valid.values())
+            crowding += sum(np.abs(one - other) <= 1 for one, other in combinations(roots, 2))
+        return select(valid, crowding.argmin(keepdims=True))
 
-    def _walks(self, base: Points) -> Iterator[Walk]:
+    def _bounds(self, base: Points) -> list[sp.Basic]:
+        """Return the ends that are met along each axis through a point."""
+        axes = list(self._axes(base))
+        everywhere = joined([axis.points(axis.grid) for axis in axes])
+        # A condition like σ² > 1 is crossed, so that the sign of σ is found, which then solves it.
+        crossed = [c for c in self.model.constraints if len(c.free_symbols) == 1]
+        limits = [c for c in stated_conditions(self.model) if c not in crossed]
+        stated = hold(limits, everywhere, len(everywhere[self.names[0]]))
+        masses = scanned(self.tabulator, select(everywhere, stated), _SCAN).spread_over(stated)
+        conditions: list[sp.Basic] = []
+        first = 0
+        for axis in axes:
+            rows = slice(first, first := first + len(axis.grid))
+            low, high = (self._end(axis, masses[rows], stated[rows], step) for step in (-1, 1))
+            allowed = self.model.ranges[axis.name]
+            bounded = (low or allowed.low != -sp.oo) and (high or allowed.high != sp.oo)
+            conditions += (
+                self._condition(axis, end, above, strict=not (end.attained and (bounded or allowed.integer)))
+                for end, above in ((low, True), (high, False))
+                if end
+            )
+        return conditions
+
+    def _axes(self, base: Points) -> Iterator[Axis]:
         roots = [critical.root for name in self.names for critical in self.criticals[name]]
         values = iter(Kernel(roots, list(base))(*(value.item() for value in base.values())))
         numbers = {abs(float(n)) for c in self.model.law.support for n in c.atoms(sp.Rational) if abs(n) > 5}
         for name in self.names:
             marks: dict[float, Critical] = {}
             for critical, value in zip(self.criticals[name], values, strict=False):
-                if np.isfinite(value) and all(abs(value - other) > 1e-9 for other in marks):
+                if np.isfinite(value) and all(abs(value - other) > _SAME for other in marks):
                     marks[float(value)] = critical
             grid = _grid(np.sort(list(marks)), self.model.ranges[name].integer, numbers)
-            yield Walk(name, base, np.union1d(grid, base[name]), marks)
+            yield Axis(name, base, np.union1d(grid, base[name]), marks)
 
     def _fails(self, masses: Masses) -> Mask:
         if self.standard == "signed":
             return masses.flawed | (masses.logs == -np.inf)
         return masses.flawed | np.isinf(masses.logs) | (masses.differ() & (self.standard == "unit"))
 
-    def _conditions(self, walk: Walk, masses: Masses, stated: Mask) -> list[sp.Basic]:
-        low, high = (self._end(walk, masses, stated, step) for step in (-1, 1))
-        allowed = self.model.ranges[walk.name]
-        bounded = (low or allowed.low != -sp.oo) and (high or allowed.high != sp.oo)
-        return [
-            self._condition(walk, end, above, strict=not (end.attained and (bounded or allowed.integer)))
-            for end, above in ((low, True), (high, False))
-            if end
-        ]
+    def _passes(self, masses: Masses) -> Mask:
+        return ~self._fails(masses) & (masses.clear | (self.standard == "signed") & (masses.logs == np.inf))
 
-    def _end(self, walk: Walk, masses: Masses, stated: Mask, step: int) -> End | None:
-        """Return the end that is met on walking in one direction, or None if there is no new one."""
-        grid, marks, integer = walk.grid, walk.marks, self.model.ranges[walk.name].integer
-        barred = grid < self.floors[walk.name]
-        fails = self._fails(masses) | barred
-        start = int(np.searchsorted(grid, walk.base[walk.name].item()))
+    def _end(self, axis: Axis, masses: Masses, stated: Mask, step: int) -> End | None:
+        """Return the end that is met in one direction, or None if there is no new one."""
+        grid, points = axis.grid, axis.points(axis.grid)
+        start = int(np.searchsorted(grid, axis.base[axis.name].item()))
+        barred = grid < self.floors[axis.name]
+        fails, passes = self._fails(masses) | barred, self._passes(masses) & ~barred
         if self.standard == "signed" and masses.clear[start]:
             # The factors that a kernel lacks may make its mass finite, but hardly after a change of sign.
             fails |= (masses.logs == np.inf) & (grid * grid[start] <= 0)
+        judged = ~np.isin(grid, list(axis.marks)) | self.model.ranges[axis.name].integer
+        good = start
         for here in range(start + step, len(grid) if step > 0 else -1, step):
-            before = here - step
             if not stated[here]:
                 return None
-            if not fails[here] or (grid[here] in marks and not integer):
-                continue
-            if grid[here] in marks:
-                return End(marks[grid[here]], attained=False)
-            if not (barred[here] or masses.flawed[here]) and self._is_numerical(walk, masses, here, step):
-                continue
-            if grid[before] in marks:
-                return End(marks[grid[before]], attained=bool(not fails[before] and masses.clear[before]))
-            if before != start and grid[before - step] == 0 and masses.differ()[here]:
-                return End(marks[0.0], attained=False)  # just past 0, the lost mass was too small to see
-            return self._unexplained(walk, masses, before, here)
+            if not (judged[here] and fails[here]):
+                good = here if judged[here] and passes[here] else good
+            elif barred[here] or not self._is_numerical(points, masses, here, axis.name):
+                if end := self._crossed(axis, masses, good, here):
+                    again = [row for row in np.flatnonzero(passes & judged) if (row - here) * step > 0]
+                    self.beyond |= {axis.name: grid[again[0]]} if again else {}
+                    return end
+                if self._is_real(points, masses, here):
+                    self._unexplained(points, masses, here)
+                    return None
         return None
 
-    def _is_numerical(self, walk: Walk, masses: Masses, here: int, step: int) -> bool:
-        """Say whether a mass is wrong only because the numbers have grown too extreme for floating point."""
-        if np.isfinite(masses.logs[here]):
-            return is_rounding(self.model.law, self.tabulator, walk.points(walk.grid[here : here + 1]))
-        if masses.logs[here] == -np.inf:
-            return not any(condition.has(walk.name) for condition in self.model.law.support)
-        passed = [row for row in (here - step, here - 2 * step) if 0 <= row < len(walk.grid)]
-        return bool((masses.errors[passed] == np.inf).any())
+    def _crossed(self, axis: Axis, masses: Masses, good: int, bad: int) -> End | None:
+        """Return the end at the last critical value between a density and a failure, if there is one."""
+        grid, step = axis.grid, 1 if bad > good else -1
+        between = [m for m in axis.marks if (m - grid[good]) * step >= 0 and (grid[bad] - m) * step >= 0]
+        if self.model.ranges[axis.name].integer and grid[good] in axis.marks and bad == good + step:
+            return End(axis.marks[grid[good]], attained=True)
+        if between:
+            mark = max(between, key=lambda mark: mark * step)
+            attained = any(self._holds_at(axis, masses, row) for row in np.flatnonzero(grid == mark))
+            return End(axis.marks[mark], bool(attained and mark >= self.floors[axis.name]))
+        before = good - step
+        singular = 0 <= before < len(grid) and grid[before] in axis.marks and not masses.clear[before]
+        if singular and masses.differ()[bad] and grid[good] != axis.base[axis.name].item():
+            return End(
+                axis.marks[grid[before]], attained=False
+            )  # the lost mass was at first too small to see
+        return None
 
-    def _unexplained(self, walk: Walk, masses: Masses, good: int, bad: int) -> End | None:
-        """Return the end for a failure away from every critical value, or None if it is mere overflow."""
-        points, law = walk.points(walk.grid), self.model.law
-        if masses.differ()[bad]:
-            rows = np.array([bad, good])
+    def _holds_at(self, axis: Axis, masses: Masses, row: int) -> bool:
+        """Say whether it is a density at a critical value, where a 0 may be rounded to just below."""
+        masses, point = masses[row : row + 1], axis.points(axis.grid[row : row + 1])
+        if masses.flawed.item() and not self.tabulator.inner:
+            if not -ROUNDED_ZERO < flawed_value(self.model.law, point, masses, 0) < 0:
+                return False
+            masses = replace(masses, flaws=np.full(1, np.nan))
+        return bool((self._passes(masses) & masses.clear).item())
+
+    def _is_numerical(self, points: Points, masses: Masses, row: int, name: sp.Symbol | None = None) -> bool:
+        """Say whether a mass may be wrong only because the numbers are too extreme for floating point."""
+        point, law = select(points, slice(row, row + 1)), self.model.law
+        if masses.flawed[row] or masses.logs[row] == np.inf:
+            return False
+        if masses.logs[row] == -np.inf:
+            return name is None or not any(condition.has(name) for condition in law.support)
+        return bool(is_extreme(self.model, point).item()) or may_be_rounding(law, self.tabulator, point)
+
+    def _is_real(self, points: Points, masses: Masses, row: int) -> bool:
+        """Say whether a failure is sure. Away from a critical value, an undefined value is an overflow."""
+        if is_extreme(self.model, select(points, slice(row, row + 1))).item():
+            return False
+        if masses.flawed[row]:
+            return bool(self.tabulator.inner) or is_negative(self.model.law, points, masses, row)
+        if masses.logs[row] == np.inf:
+            return self.standard == "finite"
+        return not self._is_numerical(points, masses, row)
+
+    def _unexplained(self, points: Points, masses: Masses, row: int) -> None:
+        """Take note of a failure that no bound cuts off. If the mass changes, no bound will."""
+        if masses.differ()[row] and self.standard == "unit":
+            rows = np.array([row, *np.flatnonzero(masses.equal())[:1]])
             raise mass_varies(self.model, select(points, rows), masses[rows])
-        diverges = self.standard == "finite" and masses.logs[bad] == np.inf
-        negative = masses.flawed[bad] and (self.tabulator.inner or is_negative(law, points, masses, bad))
-        return (
-            self._bisected(walk, walk.grid[good], walk.grid[bad], not diverges)
-            if diverges or negative
-            else None
-        )
+        self.failures.append(select(points, slice(row, row + 1)))
 
-    def _bisected(self, walk: Walk, inside: float, outside: float, attained: bool) -> End | None:
-        """Return the end between two values if it is a simple fraction. Else the user must state it."""
-        for _ in range(3):
-            grid = np.linspace(inside, outside, 24)
-            fails = self._fails(weigh(self.tabulator, walk.points(grid)))
-            first = max(1, int(np.append(fails[:-1], True).argmax()))
-            inside, outside = grid[first - 1], grid[first]
-        number = Fraction(inside).limit_denominator(12)
-        root = sp.Rational(number.numerator, number.denominator)
-        if abs(number - inside) < 4e-3 and self._always_ends_at(walk, float(number), outside - inside):
-            return End(Critical(root, walk.name - root), attained)
-        if self.model.ranges[walk.name] != Range() or any(c.has(walk.name) for c in self.model.constraints):
-            return None
-        raise SymmleError(
-            f"the expression is a density for some values of {walk.name} only, and their range could not be "
-            f"inferred: one end is near {inside:.3g}. Give it with --assume."
-        )
-
-    def _always_ends_at(self, walk: Walk, end: float, outward: float) -> bool:
-        """Say whether the end stays where it is when the other names move a little."""
-        either_side = walk.points(end + np.sign(outward) * np.array([-0.01, 0.02] * 2))
-        moved = {
-            name: values * np.array([0.8, 0.8, 1.1, 1.1])
-            for name, values in either_side.items()
-            if name != walk.name and name in self.names and not self.model.ranges[name].integer
-        }
-        return self._fails(weigh(self.tabulator, either_side | moved)).tolist() == [False, True] * 2
-
-    def _condition(self, walk: Walk, end: End, above: bool, strict: bool) -> sp.Basic:
+    def _condition(self, axis: Axis, end: End, above: bool, strict: bool) -> sp.Basic:
         root, part = end.critical.root, end.critical.part
-        allowed_in_ends = set() if walk.name in self.model.known else set(self.model.known)
+        allowed_in_ends = set() if axis.name in self.model.known else set(self.model.known)
         if root.free_symbols <= allowed_in_ends:
-            return (greater if above else less)(walk.name, root, strict)
-        inside = walk.points(evaluate(root, walk.base).reshape(1) + (1e-6 if above else -1e-6))
+            return (greater if above else less)(axis.name, root, strict)
+        inside = axis.points(evaluate(root, axis.base).reshape(1) + (1e-6 if above else -1e-6))
         return positivity(part if evaluate(part, inside).item() > 0 else -part, strict)
+
+    def _notes(self, model: Model, failures: list[Points]) -> Iterator[Line]:
+        """Own up to each stated range that was cut, to densities left out, and to a bound not solved."""
+        law = model.law
+        for name in (name for name in self.names if name not in law.covariates):
+            stated, found = self.model.ranges[name], model.ranges[name]
+            if found != stated and not (stated.low.is_infinite and stated.high.is_infinite):
+                kept = listed(found.conditions(name))
+                if self.floors[name] == 0:
+                    yield say("{} and {} give the same density, so only {} is treated.", name, -name, kept)
+                elif not any(c.free_symbols == {name} for c in self.model.constraints):
+                    yield say("The expression is a density only for {}, so {} is kept to that.", kept, name)
+            if (
+                name in self.beyond
+                and found != Range()
+                and not (is_even(law, name) or is_periodic(law, name))
+            ):
+                yield say(
+                    f"The expression is a density again at {{}} = {self.beyond[name]:.3g}, but only one "
+                    "interval is treated. Choose another with --assume.",
+                    name,
+                )
+        if failures:
+            where = at_point(failures[0], 0).replace("{", "{{").replace("}", "}}")
+            yield say(
+                f"The expression is no density at {where}, and the bound that cuts this off could not be "
+                "solved. A formula holds only where it gives a density, and each fit is checked for that."
+            )
 
 
 def _grid(marks: Array, integer: bool, numbers: set[float]) -> Array:
     """Return the critical values, points just beside each, and points far out, at the support's scale too."""
-    far = np.array([*_STEPS, *numbers])
+    far = np.array([*_FAR, *numbers])
+    outside = np.concatenate([marks[0] - far, marks[-1] + far])
     if integer:
-        return np.round(np.concatenate([marks - 1, marks, marks + 1, marks[0] - far, marks[-1] + far]))
-    inset = _INSET * np.minimum(np.diff(marks), 1)
+        return np.round(np.concatenate([marks - 1, marks, marks + 1, outside]))
+    gaps = np.minimum(np.diff(marks, prepend=-np.inf, append=np.inf), 1)
     small = [1 / number for number in numbers]
-    return np.concatenate(
-        [marks, marks[:-1] + inset, marks[1:] - inset, marks[0] - far, marks[-1] + far, small]
-    )
+    return np.concatenate([marks, marks - _INSET * gaps[:-1], marks + _INSET * gaps[1:], outside, small])
 
 
 def _distinct(conditions: list[sp.Basic]) -> list[sp.Basic]:

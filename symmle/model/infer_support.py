@@ -11,12 +11,12 @@ import sympy as sp
 
 from symmle.errors import SymmleError
 from symmle.kernels.kernel import Kernel
-from symmle.model.candidates import counts, in_exponent, other_spans, sliding_edges, usual_spans
+from symmle.model.candidates import counts, in_exponent, may_count, other_spans, sliding_edges, usual_spans
 from symmle.model.complaints import evidence, region
 from symmle.model.conditions import restrict
-from symmle.model.masses import Masses, joined, select, unusual_points, usual_points, weigh
+from symmle.model.masses import Masses, unusual_points, usual_points, weigh
 from symmle.model.model import Model
-from symmle.model.probes import Points
+from symmle.model.probes import Points, joined, select
 from symmle.model.request import Request
 from symmle.model.spans import INEQUALITIES, Span, crossings
 from symmle.model.substitution import greater
@@ -24,6 +24,7 @@ from symmle.model.tabulator import Tabulator
 from symmle.notation.prose import chain, say
 
 _ROUNDED = 2e-3  # how far from 1 a constant mass may be, as when 1/√(2π) is typed as 0.399
+_ENOUGH = 3  # points with the same mass; fewer may be an accident of a narrow peak
 
 
 @dataclass(frozen=True)
@@ -40,19 +41,15 @@ class Trial:
         return tuple(c for var in self.model.law.variables for c in self.span.conditions(var))
 
     @cached_property
-    def votes(self) -> int:
+    def unit_masses(self) -> int:
+        """The number of points at which the mass is 1."""
         level = self.masses.level()
         return int(self.masses.equal(level if level is not None and abs(level) < _ROUNDED else 0.0).sum())
 
     @property
     def undisputed(self) -> bool:
         """Whether the mass is 1 wherever it is clear, which is somewhere."""
-        return 0 < self.votes == self.masses.clear.sum()
-
-    @property
-    def is_plausible(self) -> bool:
-        """Whether the mass is 1 at enough points that the others may lie outside the parameter space."""
-        return self.votes >= max(3, self.masses.clear.sum() / 3)
+        return 0 < self.unit_masses == self.masses.clear.sum()
 
     def adopted(self) -> Model:
         var, edges = self.model.law.var, sliding_edges(self.model)
@@ -62,13 +59,15 @@ class Trial:
         return replace(model, inferred=model.inferred | {"support"})
 
 
-def kinds(model: Model, discrete: bool | None) -> list[Model]:
+def kinds(model: Model, request: Request) -> list[Model]:
     """Return the model as continuous and as discrete, as far as that is open, the likelier first."""
-    if discrete is not None or model.law.discrete:
+    if request.discrete is not None or model.law.discrete:
         return [model]
     model = replace(model, inferred=model.inferred | {"discrete"})
     counted = replace(model, laws=(replace(model.law, discrete=True),))
-    return [counted, model] if counts(model) else [model, counted]
+    if counts(model):
+        return [counted, model]
+    return [model, counted] if may_count(model, request.normalize or request.kernel) else [model]
 
 
 def infer_support(options: list[Model], request: Request) -> Model:
@@ -84,13 +83,16 @@ def infer_support(options: list[Model], request: Request) -> Model:
         first = len(trials)
         for group in _trials(tried, tabulator, points_of(options[0])):
             trials += group
-            if sure := [trial for trial in group if trial.undisputed and trial.votes >= 3]:
-                return _announced(max(sure, key=lambda trial: trial.votes))
+            if sure := [trial for trial in group if trial.undisputed and trial.unit_masses >= _ENOUGH]:
+                return _announced(max(sure, key=lambda trial: trial.unit_masses))
         likely = [trial for trial in trials[first:] if trial.undisputed]
-        if points_of is usual_points:
-            likely += [trial for trial in trials if trial.model == options[0] and trial.is_plausible]
+        if points_of is usual_points and not (request.normalize or request.kernel):
+            # The other points must then prove to lie outside the parameter space.
+            likely += [
+                trial for trial in trials if trial.model == options[0] and trial.unit_masses >= _ENOUGH
+            ]
         if likely:
-            return _announced(max(likely, key=lambda trial: trial.votes))
+            return _announced(max(likely, key=lambda trial: trial.unit_masses))
     return _on_signs(options) or _fallback(options[0], trials, request)
 
 
@@ -101,17 +103,17 @@ def _on_signs(options: list[Model]) -> Model | None:
             model, [sp.Contains(v, sp.FiniteSet(-1, 1), evaluate=False) for v in model.law.variables]
         )
         masses = weigh(Tabulator(model.law), usual_points(model))
-        if masses.equal().sum() >= 3 and not masses.differ().any():
+        if masses.equal().sum() >= _ENOUGH and not masses.differ().any():
             return replace(model, inferred=model.inferred | {"support"})
     return None
 
 
 def _fallback(model: Model, trials: list[Trial], request: Request) -> Model:
-    candidates = [trial for trial in trials if trial.masses.clear.sum() >= 3]
+    candidates = [trial for trial in trials if trial.masses.clear.sum() >= _ENOUGH]
     constant = [trial for trial in candidates if not request.normalize and trial.masses.level() is not None]
     finite = next(iter(constant or candidates), None)
     if finite is None or not (request.normalize or request.kernel):
-        raise _not_found(model, finite)
+        raise _not_found(model, finite, any(trial.masses.unknown.all() for trial in trials))
     model = finite.adopted()
     note = say("No support was given, so the first usual one with a finite mass is assumed. Check it.")
     return replace(model, notes=(*model.notes, note))
@@ -170,11 +172,15 @@ def _announced(trial: Trial) -> Model:
     return replace(model, notes=(*model.notes, note))
 
 
-def _not_found(model: Model, finite: Trial | None) -> SymmleError:
+def _not_found(model: Model, finite: Trial | None, gave_up: bool) -> SymmleError:
     law, example = model.law, f'Give it with --support, as in --support "0 < {model.law.var} < 1".'
     if not law.density.has(*law.variables):
         return SymmleError(
             f"the density does not hold {law.var}, so its support cannot be inferred. {example}"
+        )
+    if gave_up and finite is None:
+        return SymmleError(
+            f"the support cannot be inferred, as the total mass is too hard to compute. {example}"
         )
     cause = f"the expression is not a density of {' and '.join(map(str, law.variables))} on any usual support"
     if finite is None:

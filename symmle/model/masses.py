@@ -8,10 +8,11 @@ import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike, NDArray
 
-from symmle.budget import if_quick
+from symmle.budget import GaveUp, within
 from symmle.kernels.data import Array
 from symmle.model.model import Law, Model
 from symmle.model.probes import Points, scatter
+from symmle.model.probes import select as select
 from symmle.model.quadrature import Accuracy
 from symmle.model.substitution import substitute
 from symmle.model.tabulator import ROUGH, Tabulator
@@ -23,6 +24,7 @@ _UNCLEAR = 0.03  # a mass with a larger relative error shows nothing
 _JOINT = Accuracy(relative=3e-3, floor=1.0)
 _OVERFLOW = 1e12  # a log-mass so large was still growing when it overflowed
 _BLOCK = 256
+_OFF_CENTRE = 0.47  # of a step, to miss a removable singularity at a round number
 _WIDE = ((1e-3, 0.03), (0.1, 3.0), (3.0, 30.0), (0.02, 1.0), (10.0, 1e3), (0.01, 100.0), (1e3, 1e7))
 
 
@@ -51,6 +53,11 @@ class Masses:
         """Where the expression is non-negative, and its mass is positive, finite and well determined."""
         return ~self.flawed & np.isfinite(self.logs) & (self.errors < _UNCLEAR)
 
+    @property
+    def unknown(self) -> Mask:
+        """Where the sum or the integral was given up, which shows nothing either way."""
+        return ~(self.flawed | self.clear | np.isinf(self.logs))
+
     def equal(self, log_mass: float = 0.0) -> Mask:
         return self.clear & (np.abs(self.logs - log_mass) < _TOLERANCE + self.errors / 3)
 
@@ -78,8 +85,22 @@ def weigh(tabulator: Tabulator, points: Points, low: ArrayLike = -np.inf, high: 
     return Masses(np.where(np.fmax(logs, peaks) > _OVERFLOW, np.inf, logs), errors, flaws)
 
 
-def is_rounding(law: Law, tabulator: Tabulator, point: Points) -> bool:
-    """Say whether the expression loses its digits in floating point here, as erf(9) − erf(8) does."""
+def scanned(tabulator: Tabulator, points: Points, steps: int) -> Masses:
+    """Return the masses, with a bounded support searched evenly for a dip below 0 between the nodes."""
+    masses = weigh(tabulator, points)
+    if tabulator.inner or tabulator.discrete:
+        return masses
+    arguments = tabulator.arguments(points)
+    with np.errstate(all="ignore"):
+        low, high = tabulator.edges(arguments)[:, [0, -1]].T
+        places = low[:, None] + (high - low)[:, None] * (np.arange(steps) + _OFF_CENTRE) / steps
+        dips = np.isnan(tabulator.log_density(places, arguments[:, :, None])) & np.isfinite(places)
+    first = np.where(dips.any(axis=1), places[np.arange(len(places)), dips.argmax(axis=1)], np.nan)
+    return Masses(masses.logs, masses.errors, np.where(masses.flawed, masses.flaws, first))
+
+
+def may_be_rounding(law: Law, tabulator: Tabulator, point: Points) -> bool:
+    """Say whether the expression may lose its digits in floating point here, as erf(9) − erf(8) does."""
     if tabulator.inner:
         return False
     arguments = tabulator.arguments(point)
@@ -87,10 +108,11 @@ def is_rounding(law: Law, tabulator: Tabulator, point: Points) -> bool:
         median = tabulator.table(arguments, ROUGH).quantiles(np.array([0.5]), np.zeros(1, dtype=np.intp))
         rounded = tabulator.log_density(median, arguments).item()
     values = {name: sp.Float(value.item(), 60) for name, value in (point | {law.var: median}).items()}
-    exact = if_quick(1.0, lambda: sp.log(substitute(law.density, values)).evalf(15))
-    return exact is not None and not (
-        exact.is_Number and exact.is_finite and abs(exact - rounded) < _TOLERANCE
-    )
+    try:
+        exact = within(1.0, lambda: sp.log(substitute(law.density, values)).evalf(15))
+    except GaveUp:
+        return True
+    return not (exact.is_Number and exact.is_finite and abs(exact - rounded) < _TOLERANCE)
 
 
 def usual_points(model: Model) -> Points:
@@ -101,12 +123,4 @@ def usual_points(model: Model) -> Points:
 def unusual_points(model: Model) -> Points:
     """Return points of all sizes and both signs, for an expression that is no density at the usual ones."""
     count = 60 if len(model.law.variables) == 1 else 6
-    return scatter(model, np.random.default_rng(2), count, _WIDE, signed=True)
-
-
-def select(points: Points, rows: Mask | slice | NDArray[np.intp]) -> Points:
-    return {name: values[rows] for name, values in points.items()}
-
-
-def joined(parts: list[Points]) -> Points:
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return scatter(model, np.random.default_rng(2), count, _WIDE, signed=True, moderate=False)

@@ -49,6 +49,9 @@ class Law(Portable):
     tail: sp.Expr | None = None
     """P(Y > y), if the law was given by that or by its cdf."""
 
+    counted: frozenset[str] = field(default=frozenset(), compare=False)
+    """The variables that a condition says take whole values."""
+
     @property
     def var(self) -> Column:
         return self.variables[0]
@@ -84,6 +87,9 @@ class Model(Portable):
     """The options that were left out and inferred."""
 
     notes: tuple[Line, ...] = ()
+
+    unsolved_bound: bool = False
+    """The space holds points at which the expression is no density, so an estimate has to be checked."""
 
     unconfirmed: frozenset[str] = frozenset()
     """Words that were taken for parameters, constants or products, and that a column of data could mean."""

@@ -19,22 +19,57 @@ Points = dict[sp.Symbol, Array]
 _SMALL, _UNIT, _LARGE, _BOTH = (0.02, 0.2), (0.15, 0.9), (1.15, 5.0), (0.3, 4.0)
 _SPREADS = (_BOTH, _UNIT, _LARGE, _BOTH, _SMALL, _BOTH)
 _ATTEMPTS = 40
+_EXTREME = 1e7  # as a mean or a scale, a larger number leaves too few digits for the law around it
+_SCALES = (1.0, 1.0, 0.1, 1e-2, 1e-3, 1e-5)  # of the coefficients, tried in turn until covariates suit them
+_SPARE, _ROWS = 8, 32  # candidates for each probe, and invented rows for each candidate
 _RESOLVED = 1e9  # a location further out than so many of a known scale would round the whole density away
 
 
 def probes(model: Model, rng: np.random.Generator, count: int) -> list[dict[sp.Symbol, float]]:
-    """Return values for the parameters and symbolic constants that meet all that is assumed of them."""
-    points = scatter(model, rng, count, spreads=(_BOTH,), signed=True)
-    shrink = 1 / max(
-        1, sum(len(law.covariates) for law in model.laws) / 2
-    )  # keeps a linear predictor moderate
-    free = (
-        p
-        for p in model.params
-        if model.ranges[p] == Range() and not sp.Tuple(*stated_conditions(model)).has(p)
-    )
-    points |= {name: shrink * points[name] for name in free}
-    return [{name: float(points[name][i]) for name in (*model.params, *model.known)} for i in range(count)]
+    """Return values for the parameters and symbolic constants that meet all that is assumed of them.
+
+    If there are such, they suit most of the covariates that `covariate_values` invents.
+    """
+    covariates = [c for law in model.laws for c in law.covariates]
+    tied = sp.Tuple(*stated_conditions(model))
+    free = [p for p in model.params if model.ranges[p] == Range() and not tied.has(p)]
+    shrink = 1 / max(1, len(covariates) / 2)  # keeps a linear predictor moderate
+    drawn, shares = [], []
+    for index, scale in enumerate(_SCALES if covariates else (1.0,)):
+        size = count * (_SPARE if index else 1)
+        points = scatter(model, rng, size, spreads=((scale * _BOTH[0], _BOTH[1]),), signed=True)
+        drawn.append(points | {name: shrink * scale * points[name] for name in free})
+        shares += list(_suited_share(model, drawn[-1]) if covariates else np.ones(size))
+        if shares.count(1.0) >= count:
+            break
+    points = joined(drawn)
+    best = np.argsort(-np.array(shares), kind="stable")[:count]
+    return [{name: float(points[name][i]) for name in (*model.params, *model.known)} for i in best]
+
+
+def _suited_share(model: Model, points: Points) -> Array:
+    """Return how well each point suits invented covariates: 1 if half of them will do and none overflows."""
+    count, rng = len(points[model.params[0]]), np.random.default_rng(0)
+    rows = {name: np.repeat(values, _ROWS) for name, values in points.items()}
+    for column in (c for law in model.laws for c in law.covariates):
+        rows[column] = covariate_values(model.ranges[column], rows, count * _ROWS, rng, 1.0)
+    allowed = hold(stated_conditions(model), rows, count * _ROWS).reshape(count, _ROWS)
+    extreme = is_extreme(model, rows).reshape(count, _ROWS)
+    return np.minimum(2 * allowed.mean(axis=1), 1) - (allowed & extreme).mean(axis=1)
+
+
+def is_extreme(model: Model, points: Points) -> NDArray[np.bool_]:
+    """Return at which points a power or an exponential of the names is too large to compute a law with."""
+    steep = [
+        power
+        for law in model.laws
+        for power in law.density.atoms(sp.exp, sp.Pow)
+        if set() < power.free_symbols <= set(points) and not (power.exp.is_number and abs(power.exp) <= 2)
+    ]
+    extreme = np.zeros(len(next(iter(points.values()))), dtype=bool)
+    for values in Kernel(steep, list(points))(*points.values()) if steep else ():
+        extreme |= np.abs(values) > _EXTREME
+    return extreme
 
 
 def scatter(
@@ -43,10 +78,12 @@ def scatter(
     count: int,
     spreads: Sequence[tuple[float, float]] = _SPREADS,
     signed: bool = False,
+    moderate: bool = True,
 ) -> Points:
     """Return points in the space of the parameters, constants and covariates.
 
     A value lies within one of the `spreads` of its only finite end, or else of 0: above 0 unless `signed`.
+    If `moderate`, points that are `is_extreme` are passed over while there is hope of others.
     """
     conditions = stated_conditions(model)
     fine = min([1.0, *(_RESOLVED * abs(float(value)) for value in model.values.values() if value != 0)])
@@ -63,10 +100,20 @@ def scatter(
             if fine < 1 and _is_location(name, model):
                 points[name] *= fine
         holds = hold(conditions, points, size)
+        if moderate and attempt < _ATTEMPTS // 4:
+            holds &= ~is_extreme(model, points)
         kept.append({name: values[holds] for name, values in points.items()})
         if sum(len(next(iter(part.values()))) for part in kept) >= count:
-            return {name: np.concatenate([part[name] for part in kept])[:count] for name in points}
+            return select(joined(kept), slice(count))
     raise SymmleError("no values were found that meet all the assumptions together. Check that they agree.")
+
+
+def select(points: Points, rows: NDArray[np.bool_] | slice | NDArray[np.intp]) -> Points:
+    return {name: values[rows] for name, values in points.items()}
+
+
+def joined(parts: list[Points]) -> Points:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def _is_location(name: sp.Symbol, model: Model) -> bool:

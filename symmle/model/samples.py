@@ -150,5 +150,6 @@ def _joined(models: list[Model], request: Request) -> Model:
         values=request.values,
         inferred=frozenset().union(*(model.inferred for model in models)),
         notes=tuple(dict.fromkeys(note for model in models for note in model.notes)),
+        unsolved_bound=any(model.unsolved_bound for model in models),
     )
     return restrict(model, assumed)

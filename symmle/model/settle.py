@@ -9,20 +9,22 @@ import numpy as np
 import sympy as sp
 
 from symmle.errors import SymmleError
-from symmle.model.complaints import no_density
-from symmle.model.conditions import inferring, restrict
+from symmle.model.candidates import counts
+from symmle.model.complaints import if_counted, mixed_kinds, no_density
+from symmle.model.conditions import inferring
 from symmle.model.criticals import one_turn
 from symmle.model.infer_space import Space, Standard
 from symmle.model.infer_support import infer_support, kinds
-from symmle.model.masses import Mask, Masses, select, unusual_points, usual_points, weigh
+from symmle.model.masses import Mask, Masses, unusual_points, usual_points, weigh
 from symmle.model.model import Model, Range
-from symmle.model.probes import Points
+from symmle.model.predictors import with_predictors, without_predictors
+from symmle.model.probes import Points, select
 from symmle.model.request import Request
 from symmle.model.roles import binomial_sizes
 from symmle.model.spans import enclosing_span
 from symmle.model.substitution import less, positivity
 from symmle.model.tabulator import Tabulator
-from symmle.notation.prose import Line, listed, say
+from symmle.notation.prose import Line, say
 
 Stated = Literal["exactly", "loosely", "not"]
 """How conditions give the support. The assumptions of a SymPy symbol only enclose it."""
@@ -35,8 +37,10 @@ class Weighing:
     points: Points
     masses: Masses
 
-    is_density: bool
-    """The mass is 1 at enough points that it is no accident of a narrow peak or a short support."""
+    @property
+    def undisputed(self) -> bool:
+        """Whether the mass is 1 somewhere, and nowhere another number."""
+        return bool(self.masses.equal().any() and not self.masses.differ().any())
 
 
 def settle(draft: Model, request: Request, stated: Stated) -> Model:
@@ -44,38 +48,88 @@ def settle(draft: Model, request: Request, stated: Stated) -> Model:
 
     If its law is not `proper`, its mass is free of the parameters, or the request allows it not to be.
     """
-    options = [_with_whole_sizes(kind) for kind in kinds(draft, request.discrete)]
+    core, predictors = without_predictors(draft)
+    if len(draft.law.variables) > 1 and request.discrete is None:
+        model = _of_one_kind(core, request, stated)
+    else:
+        model = _settled(core, request, stated)
+    model = with_predictors(draft, model, predictors) if predictors else model
+    model = inferring(model, one_turn(model))
+    unstated = not request.assume and all(allowed == Range() for allowed in draft.ranges.values())
+    return replace(model, inferred=model.inferred | {"assume"}) if unstated else model
+
+
+def _of_one_kind(draft: Model, request: Request, stated: Stated) -> Model:
+    """Return a joint model, unless it is of a count and a continuous variable."""
+    law, in_factorials = draft.law, sp.Tuple(*counts(draft))
+    counted = [var for var in law.variables if var.name in law.counted or in_factorials.has(var)]
+    in_doubt = 0 < len(counted) < len(law.variables)
+    try:
+        model = _settled(draft, request, stated)
+    except SymmleError:
+        if not (counted := counted if in_doubt else _counts_in_mixed(draft)):
+            raise
+    else:
+        if model.law.proper or not in_doubt:
+            return model
+    raise mixed_kinds(law, counted)
+
+
+def _counts_in_mixed(model: Model) -> list[sp.Symbol]:
+    """Return the one of two variables such that a sum over it and an integral over the other give 1."""
+    law = model.law
+    for count in law.variables if len(law.variables) == 2 and law.support and not law.counted else ():
+        tabulator = Tabulator(replace(law, discrete=count == law.var))
+        tabulator.inner = Tabulator(replace(law, discrete=count != law.var), 1)
+        if weigh(tabulator, usual_points(model)).equal().any():
+            return [count]
+    return []
+
+
+def _settled(draft: Model, request: Request, stated: Stated) -> Model:
+    options = [_with_whole_sizes(kind) for kind in kinds(draft, request)]
     if stated != "exactly" and not draft.law.support:
         options = [infer_support(options, request)]
-    weighings = _weighings(options, request)
+    weighings = _weighings(options)
     unfinished = stated == "loosely" or not (request.kernel or any(w.masses.clear.any() for w in weighings))
-    if unfinished and not (request.support or weighings[-1].is_density):
+    if unfinished and not (request.support or weighings[-1].undisputed):
         weighings = _completed(options, request) or weighings
-    if (last := weighings[-1]).is_density:
+    first, last, rescaled = weighings[0], weighings[-1], request.normalize or request.kernel
+    if last.model.law.discrete > first.model.law.discrete and last.undisputed:
+        _require_one_reading(first, rescaled)
+    # Other masses than 1 do no harm if they prove to lie outside the parameter space.
+    disputed = (w for w in weighings if w.model == first.model and w.masses.equal().any() and not rescaled)
+    if best := last if last.undisputed else next(disputed, None):
         try:
-            return _narrowed(last, "unit", last.masses.equal(), request)
+            return _narrowed(best, "unit", best.masses.equal())
         except SymmleError:
-            if not (request.normalize or request.kernel):
+            if not rescaled:
                 raise
-    return _improper(weighings, request)
+    return _improper([w for w in weighings if w.model == first.model], request)
 
 
-def _weighings(options: list[Model], request: Request) -> list[Weighing]:
-    """Weigh each kind of model until one is a density."""
-    models = [_with_whole_ends(model) for model in options]
+def _require_one_reading(continuous: Weighing, rescaled: bool) -> None:
+    """Ask, if an interval whose integers have mass 1 would do as an interval too."""
+    if continuous.masses.clear.any() if rescaled else _harmless_mass(continuous):
+        var = continuous.model.law.var
+        raise SymmleError(
+            f"{var} could be discrete or continuous: the sum over the integers is 1, and the integral would "
+            "do once it is rescaled. Say which with --discrete or --continuous."
+        )
+
+
+def _weighings(options: list[Model]) -> list[Weighing]:
+    """Weigh each kind of model until one is plainly a density."""
     weighings: list[Weighing] = []
-    for points_of, tried in ((usual_points, models), (unusual_points, models[:1])):
-        for index, model in enumerate(tried):
-            tabulator = weighings[index].tabulator if index < len(weighings) else Tabulator(model.law)
-            points = points_of(model)
-            masses = weigh(tabulator, points)
-            votes, dissent = masses.equal().sum(), masses.differ().sum()
-            doubted = index > 0 or request.normalize or request.kernel
-            is_density = bool(votes > 0 and dissent <= (0 if doubted else 3 * votes))
-            weighings.append(Weighing(model, tabulator, points, masses, is_density))
-            if is_density:
-                return weighings
-    return weighings
+    for model in map(_with_whole_ends, options):
+        tabulator, points = Tabulator(model.law), usual_points(model)
+        weighings.append(Weighing(model, tabulator, points, weigh(tabulator, points)))
+        if weighings[-1].undisputed:
+            return weighings
+    if (first := weighings[0]).masses.equal().any():
+        return weighings
+    points = unusual_points(first.model)
+    return [*weighings, replace(first, points=points, masses=weigh(first.tabulator, points))]
 
 
 def _completed(options: list[Model], request: Request) -> list[Weighing]:
@@ -84,7 +138,7 @@ def _completed(options: list[Model], request: Request) -> list[Weighing]:
     if not (span.low.is_infinite or span.high.is_infinite):
         return []
     try:
-        return _weighings([infer_support(options, request)], request)
+        return _weighings([infer_support(options, request)])
     except SymmleError:
         return []
 
@@ -117,18 +171,18 @@ def _as_integers(model: Model, names: list[sp.Symbol]) -> Model:
 
 def _improper(weighings: list[Weighing], request: Request) -> Model:
     """Return the model if its mass, which is not 1, does no harm."""
-    for weighing in sorted(weighings, key=lambda w: w.model != weighings[0].model):
+    for weighing in weighings:
         clear = weighing.masses.clear
         if request.normalize and clear.any():
-            return _lacking(_narrowed(weighing, "finite", clear, request))
+            return _lacking(_narrowed(weighing, "finite", clear))
         if note := _harmless_mass(weighing):
-            return _lacking(_narrowed(weighing, "finite", clear, request), note)
+            return _lacking(_narrowed(weighing, "finite", clear), note)
         signed = ~weighing.masses.flawed & (weighing.masses.logs > -np.inf)
         if request.kernel and signed.any():
             note = say(
                 "The expression is taken as a kernel: the likelihood is right up to a constant factor."
             )
-            return _lacking(_narrowed(weighing, "signed", signed, request), note)
+            return _lacking(_narrowed(weighing, "signed", signed), note)
     first = weighings[0]
     raise no_density(first.model, first.points, first.masses)
 
@@ -150,6 +204,7 @@ def _harmless_mass(weighing: Weighing) -> Line | None:
         return None
     return say(
         f"The total mass is {size}, not 1. It is free of the parameters, so the estimator is the same."
+        + if_counted(model)
     )
 
 
@@ -157,26 +212,5 @@ def _lacking(model: Model, *notes: Line) -> Model:
     return replace(model, laws=(replace(model.law, proper=False),), notes=(*model.notes, *notes))
 
 
-def _narrowed(weighing: Weighing, standard: Standard, valid: Mask, request: Request) -> Model:
-    before = weighing.model
-    model = Space(before, weighing.tabulator, standard).narrowed(select(weighing.points, valid))
-    model = restrict(model, one_turn(model))
-    if model == before and request.assume:
-        return model
-    cut = [name for name, stated in before.ranges.items() if _was_cut(stated, model.ranges[name])]
-    notes = [
-        say(
-            "The expression is a density only for {}, so {} is kept to that.",
-            listed(model.ranges[n].conditions(n)),
-            n,
-        )
-        for n in cut
-    ]
-    guessed = model != before or all(allowed == Range() for allowed in before.ranges.values())
-    return replace(
-        model, inferred=model.inferred | ({"assume"} if guessed else set()), notes=(*model.notes, *notes)
-    )
-
-
-def _was_cut(stated: Range, found: Range) -> bool:
-    return found != stated and not (stated.low.is_infinite and stated.high.is_infinite)
+def _narrowed(weighing: Weighing, standard: Standard, valid: Mask) -> Model:
+    return Space(weighing.model, weighing.tabulator, standard).narrowed(select(weighing.points, valid))

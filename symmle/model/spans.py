@@ -130,7 +130,8 @@ def _solve(side: sp.Expr, bound: sp.Expr, name: sp.Symbol, above: bool, strict: 
             _solve(side.args[0], bound, name, False, strict), _solve(side.args[0], -bound, name, True, strict)
         )
     if side.is_Pow and side.exp.is_even and side.exp.is_positive and bound.is_nonnegative:
-        return _solve(sp.Abs(side.base, evaluate=False), bound ** (1 / side.exp), name, above, strict)
+        size = side.base if above and side.base.is_nonnegative else sp.Abs(side.base, evaluate=False)
+        return _solve(size, bound ** (1 / side.exp), name, above, strict)
     if side.is_Pow and side.exp == sp.S.Half and bound.is_nonnegative:
         return _both(
             _solve(side.base, bound**2, name, above, strict), _solve(side.base, sp.S.Zero, name, True, False)

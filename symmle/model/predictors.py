@@ -1,0 +1,207 @@
+"""Inference for a regression, free of any values of its covariates.
+
+A predictor, such as the a + b·x of Poisson(a + b·x), is a function of covariates that is the only way in
+which some name enters the law. With a new name in its place the law is a plain one, and what is inferred of
+that name becomes a condition on every row.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import sympy as sp
+
+from symmle.errors import SymmleError
+from symmle.model.conditions import inferring, restrict, with_signs
+from symmle.model.criticals import conventional_floor, domain, mixture_weights
+from symmle.model.model import Law, Model, Range
+from symmle.model.roles import binomial_sizes
+from symmle.model.spans import INEQUALITIES
+from symmle.model.substitution import greater, positivity, substitute
+from symmle.notation.print_source import to_source
+from symmle.notation.sample import Column
+
+Predictors = Mapping[sp.Symbol, sp.Expr]
+
+_SIGMOIDS = {sp.erf: sp.S.One, sp.tanh: sp.S.One, sp.sin: sp.S.One, sp.cos: sp.S.One, sp.atan: sp.pi / 2}
+"""Functions that stay between this number and its negative."""
+
+_MOST_OPERATIONS = 60  # a longer expression is not put over a common denominator
+
+
+def without_predictors(model: Model) -> tuple[Model, Predictors]:
+    """Return the model with a new covariate in place of each predictor, and what each stands for."""
+    law = model.law
+    if not law.covariates:
+        return model, {}
+    on_variables, on_rows = sp.sift(law.support, lambda c: c.has(*law.variables), binary=True)
+    shape, others = sp.Tuple(law.density, *on_variables), sp.Tuple(*on_rows, *model.constraints)
+    predictors: dict[sp.Symbol, sp.Expr] = {}
+    while found := _largest_predictor(shape, model, predictors):
+        expr, name, shape = found
+        others = _replaced(others, expr, name)
+        predictors[name] = substitute(expr, predictors)
+    predictors = {name: expr for name, expr in predictors.items() if shape.has(name)}
+    if not predictors:
+        return model, {}
+    gone = {name for expr in predictors.values() for name in expr.free_symbols if not shape.has(name)}
+    gone -= {end for r in model.ranges.values() for end in (*r.low.free_symbols, *r.high.free_symbols)}
+    ranges = {name: allowed for name, allowed in model.ranges.items() if name not in gone}
+    signed = _signed_names(model)
+    for name, expr in predictors.items():
+        sign = _sign(expr, signed)
+        ranges[name] = Range(sp.S.Zero if sign > 0 else -sp.oo, sp.S.Zero if sign < 0 else sp.oo)
+    covariates = tuple(c for c in (*law.covariates, *predictors) if c not in gone)
+    moving = (name for name, expr in predictors.items() if expr.has(*model.params))
+    core = replace(
+        model,
+        laws=(replace(law, density=shape[0], support=tuple(shape[1:]), covariates=covariates),),
+        params=tuple(p for p in (*model.params, *moving) if p not in gone),
+        known=tuple(k for k in model.known if k not in gone),
+        ranges=ranges,
+        constraints=(),
+    )
+    weights = [c for c in mixture_weights(core) if c.has(*predictors)]
+    return restrict(core, (*(c for c in others if c.free_symbols <= set(ranges)), *weights)), predictors
+
+
+def _largest_predictor(
+    shape: sp.Tuple, model: Model, taken: Predictors
+) -> tuple[sp.Expr, sp.Symbol, sp.Tuple] | None:
+    """Return a predictor, its new name, and the density and support in that name."""
+    law = model.law
+    whole = {name for name, allowed in model.ranges.items() if allowed.integer and name not in law.covariates}
+    whole |= sp.Tuple(*binomial_sizes(law.density, law.variables), *(law.support * law.discrete)).free_symbols
+    pieces = {piece for piece in _pieces(shape, law) if not piece.is_Symbol and not piece.has(*whole)}
+    for piece in sorted(pieces, key=lambda piece: (-sp.count_ops(piece), sp.default_sort_key(piece))):
+        name = Column(to_source(substitute(piece, taken)), law.var.size)
+        rest = _replaced(shape, piece, name)
+        moving = {*model.params, *(n for n, expr in taken.items() if expr.has(*model.params))}
+        if (piece.free_symbols & moving or piece.free_symbols) - rest.free_symbols:
+            return piece, name, rest
+    return None
+
+
+def _pieces(expr: sp.Basic, law: Law) -> Iterator[sp.Expr]:
+    """Yield the subexpressions, and the parts of sums and products, that hold covariates and no variable."""
+    if not expr.has(*law.covariates) or isinstance(expr, sp.Integral | sp.Sum):
+        return
+    if expr.is_Add or expr.is_Mul:
+        free = [arg for arg in expr.args if not (arg.is_number or arg.has(*law.variables))]
+        if (piece := expr.func(*free)).has(*law.covariates):
+            piece = piece.as_content_primitive()[1] if expr.is_Add and len(free) > 1 else piece
+            yield -piece if piece.could_extract_minus_sign() else piece
+    elif isinstance(expr, sp.Expr) and not expr.has(*law.variables):
+        yield expr
+    for arg in expr.args:
+        yield from _pieces(arg, law)
+
+
+def _replaced(expr: sp.Basic, piece: sp.Expr, name: sp.Symbol) -> sp.Basic:
+    """Return `expr` with the name for the piece, also for its multiple in a sum or power in a product."""
+    changes = {piece: name}
+    for node in expr.atoms(piece.func) if piece.is_Add or piece.is_Mul else ():
+        own, theirs = (e.as_coefficients_dict() if e.is_Add else e.as_powers_dict() for e in (piece, node))
+        ratios = {sp.S(theirs.get(key, 0)) / count for key, count in own.items()}
+        if len(ratios) == 1 and (ratio := ratios.pop()) != 0:
+            if piece.is_Add:
+                changes[node] = node - sp.Add(*(ratio * term for term in piece.args)) + ratio * name
+            elif ratio.is_Integer:
+                changes[node] = node / piece**ratio * name**ratio
+    changed = substitute(expr, changes)
+    return changed if changed == expr else _replaced(changed, piece, name)
+
+
+def with_predictors(draft: Model, core: Model, predictors: Predictors) -> Model:
+    """Return the draft with all that was inferred of its core, as conditions on the predictors."""
+    law = core.law
+    on_variables, on_rows = sp.sift(law.support, lambda c: c.has(*law.variables), binary=True)
+    model = replace(
+        draft,
+        laws=(replace(draft.law, discrete=law.discrete, proper=law.proper),),
+        inferred=core.inferred,
+        notes=core.notes,
+        unsolved_bound=core.unsolved_bound,
+    )
+    on_predictors, plain = sp.sift((*core.assume, *on_rows), lambda c: c.has(*predictors), binary=True)
+    model = restrict(model, (*(substitute(c, predictors) for c in on_variables), *plain))
+    hidden = (name for name in draft.ranges if name not in core.ranges and name not in draft.law.covariates)
+    model = inferring(model, (greater(n, sp.S.Zero) for n in hidden if conventional_floor(n, draft) == 0))
+    whole = {name: sp.Dummy(integer=True) for name, allowed in model.ranges.items() if allowed.integer}
+    real = [c for expr in predictors.values() for c in domain(substitute(expr, whole))][::-1]
+    meanings = {**predictors, **{dummy: name for name, dummy in whole.items()}}
+    for condition in (substitute(c, meanings) for c in (*real, *on_predictors)):
+        model = inferring(model, _simplest(condition, model))
+    return model
+
+
+def _simplest(condition: sp.Basic, model: Model) -> list[sp.Basic]:
+    """Return a condition without the factors of known sign. By convention, b·x > 0 is b > 0 and x > 0."""
+    if not isinstance(condition, INEQUALITIES):
+        return [condition]
+    gap, strict = _in_exponent(condition.gts - condition.lts), isinstance(condition, sp.Lt | sp.Gt)
+    signed = _signed_names(model)
+    sign, unknown = 1, []
+    for factor in sp.Mul.make_args(gap):
+        if known := _sign(factor, signed):
+            sign *= known
+        else:
+            unknown.append(factor.base if factor.is_Pow and factor.exp.is_odd else factor)
+    if not unknown:
+        if sign < 0:
+            raise SymmleError(
+                f"the expression is not a density: it needs {to_source(condition)}, which never holds. "
+                "Check its signs and the assumptions."
+            )
+        return []
+    names = [f for f in unknown if f.is_Symbol]
+    names = sorted(names, key=lambda name: name in model.law.covariates)[: len(unknown) - 1]
+    rest = sign * sp.Mul(*(f for f in unknown if f not in names))
+    return [*(greater(name, sp.S.Zero, strict) for name in names), positivity(rest, strict)]
+
+
+def _in_exponent(gap: sp.Expr) -> sp.Expr:
+    """Return 1 − eᶻ as −z, and 1 − pˣ as −x·log p, which have the same signs."""
+    for sign in (1, -1):
+        base, exponent = (1 - sign * gap).as_base_exp()
+        if exponent.free_symbols:
+            return -sign * exponent * sp.log(base)
+    return gap
+
+
+def _signed_names(model: Model) -> dict[sp.Symbol, sp.Symbol]:
+    """Return a symbol with the sign of each name. It is not 0, which would only spoil a proof about 1/x²."""
+    names = with_signs(model).names
+    facts = {name: names[name.name] for name in model.ranges}
+    return {
+        name: sp.Dummy(
+            positive=s.is_nonnegative or None,
+            negative=s.is_nonpositive or None,
+            integer=s.is_integer,
+            nonzero=True,
+        )
+        for name, s in facts.items()
+    }
+
+
+def _sign(expr: sp.Expr, signed: Mapping[sp.Symbol, sp.Symbol]) -> int:
+    """Return 1 if it is plainly never negative, −1 if it is never positive, and else 0."""
+    expr = substitute(expr, signed).replace(sp.erfc, lambda z: 1 - sp.erf(z))
+    bounded = {power: sp.Dummy(positive=True) for power in expr.atoms(sp.Pow) if not power.exp.is_integer}
+    for function in expr.atoms(sp.exp, *_SIGMOIDS):
+        odds = sp.Dummy(positive=True)
+        if function.func in _SIGMOIDS:
+            bounded[function] = _SIGMOIDS[function.func] * (odds - 1) / (odds + 1)
+        else:
+            bounded[function] = 1 / (1 + odds) if function.args[0].is_nonpositive else odds
+    plain = substitute(expr, bounded)
+    for form in (expr, sp.cancel(plain) if _is_short_ratio(plain) else plain):
+        if form.is_nonnegative or form.is_nonpositive:
+            return 1 if form.is_nonnegative else -1
+    return 0
+
+
+def _is_short_ratio(expr: sp.Expr) -> bool:
+    low_degree = all(abs(power.exp) <= 2 for power in expr.atoms(sp.Pow) if power.exp.is_number)
+    return bool(low_degree and expr.is_rational_function() and sp.count_ops(expr) <= _MOST_OPERATIONS)
