@@ -14,6 +14,7 @@ from symmle.likelihood.loglik import LogLikelihood
 from symmle.likelihood.sums import total
 from symmle.notation.sample import columns_of
 from symmle.numeric.box import Bounds
+from symmle.numeric.predictor import Predictor, predictor_of
 from symmle.numeric.slopes import Slopes, summed
 from symmle.numeric.starts import Starts
 from symmle.numeric.surface import Landscape, is_whole, restrictions
@@ -45,6 +46,10 @@ class Atlas:
     @cached_property
     def starts(self) -> Starts:
         return Starts(self.loglik)
+
+    @cached_property
+    def predictor(self) -> Predictor | None:
+        return predictor_of(self.loglik)
 
     @cached_property
     def walls(self) -> tuple[Wall, ...]:

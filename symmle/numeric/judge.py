@@ -10,7 +10,7 @@ from symmle.kernels.data import Array
 from symmle.numeric.climb import Ends
 from symmle.numeric.outcome import Outcome, indices
 from symmle.numeric.quadratic import length
-from symmle.numeric.runaway import REMOTE, is_running, on_plateau, peak_in_logarithms, pursued, runaway
+from symmle.numeric.runaway import REMOTE, is_running, on_plateau, pursued, runaway
 from symmle.numeric.spikes import spike_at_rounding, spike_at_wall
 from symmle.numeric.surface import Mask, tolerance
 from symmle.numeric.terrain import Terrain
@@ -52,8 +52,6 @@ def _walked(terrain: Terrain, end: Ends, attempts: int) -> Outcome:
 
 def _in_the_open(terrain: Terrain, end: Ends, outcome: Outcome, free: Mask, attempts: int) -> Outcome:
     """Return `outcome`, which is a peak at `end`, if the free parameters bear that out."""
-    if not end.faded and attempts and (top := peak_in_logarithms(terrain, end)):
-        return judge(terrain, terrain.climb(top.point[None])[0], attempts - 1)
     if not end.faded and attempts and (further := pursued(terrain, end)) is not end:
         return _after_pursuit(terrain, end, further, attempts)
     if is_running(terrain, end):

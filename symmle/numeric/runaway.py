@@ -8,7 +8,7 @@ import numpy as np
 
 from symmle.kernels.data import Array
 from symmle.numeric.box import Box
-from symmle.numeric.climb import Ends, climb
+from symmle.numeric.climb import Ends
 from symmle.numeric.limits import closed_height
 from symmle.numeric.outcome import Outcome, indices
 from symmle.numeric.quadratic import length
@@ -63,22 +63,6 @@ def pursued(terrain: Terrain, end: Ends) -> Ends:
             break
     last = terrain.climb(point[None], rounds=25)[0]
     return replace(last, trend=way) if last.height >= end.height else end
-
-
-def peak_in_logarithms(terrain: Terrain, end: Ends) -> Ends | None:
-    """Climb on with each parameter keeping its sign, and return the end if it is a peak.
-
-    The ridge of a product such as a·exp(b·x) is all but straight in the logarithms of the parameters.
-    """
-    box = terrain.box
-    endless = terrain.free & np.isinf(box.low) & np.isinf(box.high)
-    if not (endless.any() and terrain.surface.landscape.has_covariates):
-        return None
-    low, high = (
-        np.where(endless & (sign * end.point > 0), 0.0, e) for sign, e in ((1, box.low), (-1, box.high))
-    )
-    far = climb(terrain.surface, replace(box, low=low, high=high), end.point[None], terrain.free, 200)[0]
-    return far if far.stationary and far.firmness > 0 else None
 
 
 def on_plateau(terrain: Terrain, end: Ends, free: Mask) -> Ends | None:

@@ -13,12 +13,14 @@ from symmle.kernels.subsets import row_count, thinned
 from symmle.numeric.climb import Ends
 from symmle.numeric.judge import judge
 from symmle.numeric.lattice import best_kinks, best_whole, with_wholes
+from symmle.numeric.least_squares import least_squares_starts
 from symmle.numeric.outcome import Outcome, decisive, highest
 from symmle.numeric.runaway import heading
 from symmle.numeric.spikes import spike_elsewhere
 from symmle.numeric.terrain import SEARCHED_ROWS, Terrain, is_large
 
 _JUDGED = 8  # the most ends, other than plain peaks, that are followed up
+_ROUGH_ROUNDS = 8
 _OUTDONE = 15  # a peak this much lower on the subsample will not win on the whole
 
 
@@ -34,6 +36,8 @@ def search(terrain: Terrain, hint: Mapping[int, float], concave: bool) -> list[O
     if not (concave or terrain.atlas.is_plain):
         extremes = terrain.atlas.starts.on_extremes(terrain.sample, cloud[heights.argmax()])
         starts = np.vstack([starts, terrain.allowed(extremes)])
+    if not concave and np.isfinite(heights).any():
+        starts = _with_fitted_curves(terrain, starts, cloud[heights.argmax()])
     outcomes = _from(terrain, np.vstack([*given, starts]), cloud, concave)
     peak = highest(o for o in outcomes if o.kind == "peak")
     if peak and not concave and not any(o.kind == "spike" for o in outcomes):
@@ -46,6 +50,22 @@ def around_peak(terrain: Terrain, point: Array) -> list[Outcome]:
     few = Terrain(terrain.atlas, terrain.glimpse, terrain.held)
     spike = spike_elsewhere(few, point, point[None])
     return [Outcome("peak", point, 0.0, 0.0), *filter(None, [spike])]
+
+
+def _with_fitted_curves(terrain: Terrain, starts: Array, base: Array) -> Array:
+    """Put the least-squares fits of a nonlinear regression first. For normal errors no others are needed."""
+    if (predictor := terrain.atlas.predictor) is None:
+        return starts
+    others = terrain.free & ~(predictor.linear | predictor.nonlinear)
+    if not predictor.has_response:  # the working response needs a curve at the level of the data
+        base = terrain.climb(base[None], rounds=_ROUGH_ROUNDS).point[0]
+    fitted = least_squares_starts(terrain, predictor, base)
+    fitted = fitted[np.isfinite(terrain.surface.assured(fitted))]
+    if not len(fitted):
+        return starts
+    fitted = terrain.climb(fitted, others).point
+    unconstrained = not (terrain.atlas.walls or terrain.whole.any())
+    return fitted if predictor.is_least_squares and unconstrained else np.vstack([fitted, starts])
 
 
 def _spread(cloud: Array, heights: Array, count: int) -> Array:

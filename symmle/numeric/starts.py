@@ -58,7 +58,7 @@ class Starts:
             target, unit[index] = _centre(rows(sample, centre)[0], rows.weights(sample))
             centre[index] = held.get(index, _inside(target, unit[index], low[index], high[index]))
         for index, rows, power in self._balances:
-            top, bottom = (_typical(values, rows.weights(sample)) for values in rows(sample, centre))
+            top, bottom = (_typical_nonzero(values, rows.weights(sample)) for values in rows(sample, centre))
             size = unit[index] = _usable((top / bottom) ** power, unit[index])
             target = where((low[index] > -np.inf) | (high[index] < np.inf), size, np.nan)
             centre[index] = held.get(index, _inside(target, size, low[index], high[index]))
@@ -121,6 +121,11 @@ def _typical(values: Array, weights: Array | None) -> Any:
     if weights is None:
         return (np.add.reduce(roots, axis=-1) / roots.shape[-1]) ** 2
     return (np.vecdot(roots, weights) / weights.sum(axis=-1)) ** 2
+
+
+def _typical_nonzero(values: Array, weights: Array | None) -> Any:
+    """A coefficient acts only on the rows where its covariate is not zero, however few those are."""
+    return _typical(values, (values != 0) * (1.0 if weights is None else weights))
 
 
 def _usable(size: Any, otherwise: Any) -> Any:
