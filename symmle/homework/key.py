@@ -18,6 +18,7 @@ from symmle.likelihood.loglik import LogLikelihood, Part
 from symmle.model.distribution import Distribution
 from symmle.notation.sample import Total, columns_of
 from symmle.numeric.maximiser import Maximiser
+from symmle.numeric.maximum import Unresolved
 from symmle.symbolic.derivation import Derivation
 from symmle.symbolic.derive import derive
 
@@ -84,7 +85,7 @@ class Key:
             return []
         try:
             truth = self.maximiser(self._given).point
-        except NoMaximum:
+        except (NoMaximum, Unresolved):
             truth = self.trials[0].drawn.truth
         return [self.trial(Drawn(self._given, truth))]
 

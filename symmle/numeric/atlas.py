@@ -85,6 +85,14 @@ class Atlas:
         return not all(wall.hard for wall in self.walls)
 
     @cached_property
+    def may_be_unbounded(self) -> bool:
+        """Has it a density among its factors? A product of probabilities is at most 1."""
+        discrete = all(law.discrete for law in self.loglik.model.laws)
+        return any(
+            part.role == "prior" or (part.role == "observed" and not discrete) for part in self.loglik.parts
+        )
+
+    @cached_property
     def is_smooth(self) -> bool:
         """Is it smooth on the whole of a box that the data do not move?"""
         return not (self.whole.any() or restrictions(self.loglik) or self.walls)

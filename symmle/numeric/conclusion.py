@@ -7,27 +7,31 @@ from collections.abc import Iterable
 import numpy as np
 
 from symmle.errors import NoMaximum
-from symmle.numeric.box import Box
-from symmle.numeric.maximum import Maximum, Status
+from symmle.numeric.maximum import Maximum, Status, Unresolved
 from symmle.numeric.outcome import Outcome, decisive, highest
 from symmle.numeric.runaway import saturation
+from symmle.numeric.surface import tolerance
 from symmle.numeric.terrain import Terrain
 
+_NOISY = 1e-9  # less noise than this cannot be what stopped a search
+_BETWEEN = np.array([[0.38], [0.5]])  # not the middle alone, where a periodic likelihood may peak again
 _NARROW = 1.5  # in steps, so between a fourth and a fifth of the first guess
 
 
 def conclusion(terrain: Terrain, outcomes: list[Outcome], concave: bool) -> Maximum:
     params = terrain.atlas.loglik.params
     names = [param.name for param in params]
+    if concave:  # it has one top, so whatever ended lower did not get there
+        outcomes = [o for o in outcomes if not any(other.above(o) for other in outcomes)]
     best = decisive(_without_spurious(terrain, outcomes))
     if saturated := saturation(terrain, best):
         best, outcomes = saturated, [saturated]
     found = (highest(o for o in outcomes if o.kind == kind) for kind in ("spike", "limit"))
     escapes = [o for o in found if o and (best.kind != "peak" or o.above(best))]
-    if best.kind == "limit" and not (best.goes or best.edges):
-        raise NoMaximum(f"the search for a maximum broke down at {_point(names, best)}. Try another start.")
+    if not best.resolved or (best.kind == "limit" and not (best.goes or best.edges)):
+        raise Unresolved(_doubt(names, best))
     if best.kind != "peak":
-        raise NoMaximum(_refusal(names, [o for o in escapes if o is best or o.goes]))
+        raise NoMaximum(_refusal(names, [o for o in escapes if o is best or (o.goes and o.resolved)]))
     status: Status = "boundary" if best.edges else "local" if escapes else "global" if concave else "searched"
     irregular = best.edges | best.kinks | best.loose | set(best.intervals)
     irregular |= set(np.flatnonzero(terrain.whole).tolist())
@@ -83,7 +87,19 @@ def _point(names: list[str], outcome: Outcome) -> str:
 
 def _escapes(names: list[str], escapes: list[Outcome]) -> str:
     verbs = {"spike": "grows without bound", "limit": "keeps rising"}
-    return ", and it ".join(f"{verbs[outcome.kind]} {_path(names, outcome)}" for outcome in escapes)
+    return ", and it ".join(
+        f"{verbs[o.kind]} {_path(names, o)}" if o.resolved else f"is higher near {_point(names, o)}"
+        for o in escapes
+    )
+
+
+def _doubt(names: list[str], outcome: Outcome) -> str:
+    cause = "rounding hides the shape of the likelihood" if outcome.noise > _NOISY else "the search stalled"
+    rising = f", where it was still rising {_path(names, outcome)}" if outcome.goes else ""
+    return (
+        f"it could not be decided whether the likelihood has a maximum: {cause} near "
+        f"{_point(names, outcome)}{rising}. Give a start, fix a parameter, or use a simpler model."
+    )
 
 
 def _refusal(names: list[str], escapes: list[Outcome]) -> str:
@@ -106,11 +122,15 @@ def _notes(terrain: Terrain, best: Outcome, escapes: list[Outcome], outcomes: li
             if (
                 other.kind == "peak"
                 and not (best.above(other) or other.above(best))
-                and _apart(terrain.box, best, other)
+                and _apart(terrain, best, other)
             ):
                 yield f"The likelihood is just as high at {_point(names, other)}."
                 break
 
 
-def _apart(box: Box, one: Outcome, other: Outcome) -> bool:
-    return not np.allclose(box.travel(one.point), box.travel(other.point), rtol=0, atol=1e-2)
+def _apart(terrain: Terrain, one: Outcome, other: Outcome) -> bool:
+    """Are they two peaks, with a dip between them, and not one that rounding has blurred?"""
+    if np.allclose(terrain.box.travel(one.point), terrain.box.travel(other.point), rtol=0, atol=1e-2):
+        return False
+    heights, noise = terrain.surface.height(one.point + _BETWEEN * (other.point - one.point))
+    return bool((heights + tolerance(noise) < min(one.height, other.height)).any())

@@ -10,7 +10,7 @@ from symmle.kernels.data import Array
 from symmle.numeric.climb import Ends
 from symmle.numeric.outcome import Outcome, indices
 from symmle.numeric.quadratic import length
-from symmle.numeric.runaway import REMOTE, is_running, on_plateau, pursued, runaway
+from symmle.numeric.runaway import REMOTE, is_blurred, on_plateau, pursued, runaway
 from symmle.numeric.spikes import spike_at_rounding, spike_at_wall
 from symmle.numeric.surface import Mask, tolerance
 from symmle.numeric.terrain import Terrain
@@ -18,6 +18,8 @@ from symmle.numeric.walk import NEAR, Corner, Walk
 
 _KICKS = np.array([0.05, -0.05, 0.5, -0.5, 3.0, -3.0])
 _ATTEMPTS = 5
+_SLIDES = np.outer(10.0 ** -np.arange(1, 6), [1, -1]).reshape(-1, 1)  # the longest that are feasible count
+_INVOLVED = 1e-9  # a smaller share of a direction is rounding
 
 
 def judge(terrain: Terrain, end: Ends, attempts: int = _ATTEMPTS) -> Outcome:
@@ -45,6 +47,9 @@ def _walked(terrain: Terrain, end: Ends, attempts: int) -> Outcome:
         if attempts and end.height > corner.height + 1e3 * tolerance(corner.noise):
             return judge(terrain, end, attempts - 1)
     outcome = replace(_on_walls(walk, corner), point=end.point, height=float(end.height))
+    if ridge := _ridge_along_walls(walk, corner):
+        outcome = replace(outcome, loose=outcome.loose | ridge)
+        end = replace(end, step=0 * end.step, gain=0 * end.gain)  # they were rounding alone
     if not end.faded and (against := _pressed_against(terrain, end.point)):
         return replace(outcome, edges=outcome.edges | against)
     return _in_the_open(terrain, end, outcome, free, attempts)
@@ -54,12 +59,14 @@ def _in_the_open(terrain: Terrain, end: Ends, outcome: Outcome, free: Mask, atte
     """Return `outcome`, which is a peak at `end`, if the free parameters bear that out."""
     if not end.faded and attempts and (further := pursued(terrain, end)) is not end:
         return _after_pursuit(terrain, end, further, attempts)
-    if is_running(terrain, end):
-        return runaway(terrain, end, outcome)
+    if not end.stationary and (running := runaway(terrain, end, outcome)):
+        return running
     if spike := spike_at_rounding(terrain, end.point, outcome.height):
         return spike
-    if onward := on_plateau(terrain, end, free):
-        return runaway(terrain, onward, outcome)
+    if (onward := on_plateau(terrain, end, free)) and (running := runaway(terrain, onward, outcome)):
+        return running
+    if is_blurred(terrain, end):
+        return replace(outcome, kind="limit", resolved=False)
     if not end.settled or outcome.kinks:
         outcome = _with_intervals(terrain, outcome)
     return outcome if end.settled or outcome.intervals else _kicked(terrain, end, outcome, free, attempts)
@@ -69,7 +76,7 @@ def _after_pursuit(terrain: Terrain, start: Ends, end: Ends, attempts: int) -> O
     """A ridge that turns level only after a long rise is a run-off."""
     outcome = judge(terrain, end, attempts - 1 if end.faded else 0)
     if outcome.loose and length(terrain.box.travel(end.point) - terrain.box.travel(start.point)) > REMOTE:
-        return runaway(terrain, replace(end, step=end.trend), replace(outcome, loose=frozenset()))
+        return runaway(terrain, replace(end, step=end.trend), replace(outcome, loose=frozenset())) or outcome
     return outcome
 
 
@@ -103,8 +110,22 @@ def _on_walls(walk: Walk, corner: Corner) -> Outcome:
     outcome = Outcome("peak", corner.point, corner.height, corner.noise, edges=edges, kinks=kinks - edges)
     for direction, _ in walk.exits(corner):
         if _level_reach(walk, corner, direction):
-            outcome = replace(outcome, loose=outcome.loose | indices(np.abs(direction / corner.scale) > 1e-9))
+            outcome = replace(
+                outcome, loose=outcome.loose | indices(np.abs(direction / corner.scale) > _INVOLVED)
+            )
     return outcome
+
+
+def _ridge_along_walls(walk: Walk, corner: Corner) -> frozenset[int]:
+    """Return the parameters that can move together along the active constraints with no change in ℓ."""
+    if not corner.normals.size or (direction := walk.flattest(corner)) is None:
+        return frozenset()
+    moving = np.abs(direction / corner.scale) > _INVOLVED
+    if not corner.normals[:, moving].any():
+        return frozenset()
+    heights = walk.surface.height(walk.onto(corner, corner.point + _SLIDES * direction, corner.held))[0]
+    changes = np.abs(heights[np.isfinite(heights)][:2] - corner.height)
+    return indices(moving) if changes.size and (changes < tolerance(corner.noise)).all() else frozenset()
 
 
 def _level_reach(walk: Walk, corner: Corner, direction: Array) -> float:
@@ -146,8 +167,8 @@ def _kicked(terrain: Terrain, end: Ends, outcome: Outcome, free: Mask, attempts:
         return judge(terrain, ends[telling.argmax()], attempts - 1)
     level = np.abs(rise) < least
     for lane in np.flatnonzero(level & ends.faded & ~ends.stationary):
-        other = runaway(terrain, ends[lane], outcome) if is_running(terrain, ends[lane]) else outcome
-        if other.kind == "limit":
+        other = runaway(terrain, ends[lane], outcome)
+        if other and other.kind == "limit":
             return other
     apart = np.abs(box.travel(ends.point[level]) - box.travel(end.point)).max(axis=0, initial=0.0)
     return replace(outcome, loose=outcome.loose | indices((apart > 0.02) & (apart > 0.01 * apart.max())))

@@ -125,7 +125,7 @@ class _LeastSquares:
         return Fits(points, np.where(defined & (squares >= 0), squares, np.inf), residuals, basis)
 
     def descended(self, fits: Fits) -> Fits:
-        """Take Levenberg–Marquardt steps from each curve, with Kaufman's Jacobian of the projected problem."""
+        """Take Levenberg–Marquardt steps from each curve, with Kaufman's projected Jacobian."""
         box, free = self.terrain.box, self.nonlinear
         damping, live = np.full(len(fits.points), _FIRST_DAMPING), np.arange(len(fits.points))
         for _ in range(_ITERATIONS):
@@ -141,7 +141,9 @@ class _LeastSquares:
             jacobian = np.where((norms > 0) & (norms < np.inf), jacobian / norms, 0.0)
             normal = jacobian.mT @ jacobian + damping[live, None, None] * np.eye(jacobian.shape[-1])
             steps = np.zeros_like(now.points)
-            steps[:, free] = (np.linalg.solve(normal, jacobian.mT @ now.residuals[..., None]) / norms.mT)[..., 0]
+            steps[:, free] = (np.linalg.solve(normal, jacobian.mT @ now.residuals[..., None]) / norms.mT)[
+                ..., 0
+            ]
             steps[~np.isfinite(steps)] = 0.0
             longest = _LONGEST_STEP * np.minimum(1, _FIRST_DAMPING / damping[live]) ** 0.5
             tried = self.solved(box.move(now.points, steps * np.minimum(1, longest / length(steps))[:, None]))
@@ -157,7 +159,9 @@ class _LeastSquares:
         """Return the minima, the lowest first. Of a curve's aliases, that nearest the first guess stays."""
         fits = fits.take(np.argsort(fits.squares, kind="stable"))
         minimum = np.cumsum(np.diff(fits.squares, prepend=-np.inf) > _SAME * fits.squares)
-        order = np.lexsort((np.abs(self.terrain.box.travel(fits.points)[:, self.nonlinear]).sum(axis=1), minimum))
+        order = np.lexsort(
+            (np.abs(self.terrain.box.travel(fits.points)[:, self.nonlinear]).sum(axis=1), minimum)
+        )
         return fits.take(order[np.unique(minimum[order], return_index=True)[1]])
 
     def unsigned(self, fits: Fits) -> Array:
@@ -174,5 +178,3 @@ class _LeastSquares:
 
 def _joined(pieces: list[Fits]) -> Fits:
     return Fits(*map(np.concatenate, zip(*pieces, strict=True)))
-
-

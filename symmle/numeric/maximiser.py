@@ -17,7 +17,7 @@ from symmle.numeric.batch import climb_batch
 from symmle.numeric.conclusion import conclusion
 from symmle.numeric.covariance import covariance
 from symmle.numeric.limits import closed_height
-from symmle.numeric.maximum import Maximum
+from symmle.numeric.maximum import Maximum, Unresolved
 from symmle.numeric.quick import quick_peak
 from symmle.numeric.rivals import rival
 from symmle.numeric.search import around_peak, search
@@ -51,7 +51,7 @@ class Maximiser:
 
     @np.errstate(all="ignore")
     def __call__(self, sample: Sample, fixed: Point | None = None, start: Point | None = None) -> Maximum:
-        """Return the maximum with the `fixed` parameters held, or raise NoMaximum. `start` is a hint."""
+        """Return the maximum with the `fixed` parameters held, or raise NoMaximum or Unresolved."""
         held, hint = self._held(sample, fixed), self._indexed(start)
         concave = self.concave and not held
         point, sure = quick_peak(self.atlas, sample, held, hint, concave)
@@ -64,13 +64,13 @@ class Maximiser:
         terrain = Terrain(self.atlas, collapsed(sample), held)
         try:
             return conclusion(terrain, search(terrain, hint, concave), concave)
-        except NoMaximum:
+        except (NoMaximum, Unresolved):
             _refuse_extreme_units(terrain)
             raise
 
     @np.errstate(all="ignore")
     def batch(self, sample: Sample, fixed: Point | None = None) -> dict[sp.Symbol, Array]:
-        """Return the estimates for each sample of a batch, with NaN where there is no maximum."""
+        """Return the estimates for each sample of a batch, with NaN where no maximum is found."""
         held, count = self._held(sample, fixed), batch_size(sample)
         concave = self.concave and not held
         point, sure = quick_peak(self.atlas, sample, held, {}, concave)
@@ -81,7 +81,7 @@ class Maximiser:
         for index in rest:
             try:
                 points[index] = list(self(pick(sample, index), fixed).point.values())
-            except NoMaximum:
+            except (NoMaximum, Unresolved):
                 points[index] = np.nan
         return dict(zip(self.params, points.T.copy(), strict=True))
 

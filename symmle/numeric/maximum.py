@@ -8,7 +8,13 @@ from typing import Literal
 
 import sympy as sp
 
+from symmle.errors import SymmleError
+
 Status = Literal["global", "boundary", "searched", "local"]
+
+
+class Unresolved(SymmleError):
+    """The search could neither find a maximum nor show that there is none."""
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,9 @@ class Outcome:
 
     intervals: Mapping[int, tuple[float, float]] = field(default_factory=dict)
 
+    resolved: bool = True
+    """False if rounding, or a search that did not converge, leaves open whether a peak lies further on."""
+
     def above(self, other: Outcome) -> bool:
         return self.height - other.height > 10 * tolerance(self.noise + other.noise)
 
@@ -53,6 +56,7 @@ def decisive(outcomes: list[Outcome]) -> Outcome:
     A true peak stands even if the likelihood is higher elsewhere. An edge or a kink gives way to a higher
     limit, and a level stretch to one as high, since it is only the far part of the way there.
     """
+    outcomes = sorted(outcomes, key=lambda o: not o.resolved)
     spike, limit = (highest(o for o in outcomes if o.kind == kind) for kind in ("spike", "limit"))
 
     def stands(peak: Outcome) -> bool:

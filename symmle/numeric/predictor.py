@@ -85,7 +85,9 @@ class Predictor:
         choices = [params[i] for i in np.flatnonzero(self.linear if self.linear.any() else self.nonlinear)]
         param = min(choices, key=lambda p: sp.count_ops(slopes(self._curve, p)))
         score = slopes(self._part.term, param) / slopes(self._curve, param)
-        return RowKernel([self._curve, score, slopes(score, param) / slopes(self._curve, param)], self._loglik)
+        return RowKernel(
+            [self._curve, score, slopes(score, param) / slopes(self._curve, param)], self._loglik
+        )
 
 
 def predictor_of(loglik: LogLikelihood) -> Predictor | None:

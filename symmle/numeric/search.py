@@ -40,7 +40,7 @@ def search(terrain: Terrain, hint: Mapping[int, float], concave: bool) -> list[O
         starts = _with_fitted_curves(terrain, starts, cloud[heights.argmax()])
     outcomes = _from(terrain, np.vstack([*given, starts]), cloud, concave)
     peak = highest(o for o in outcomes if o.kind == "peak")
-    if peak and not concave and not any(o.kind == "spike" for o in outcomes):
+    if peak and not concave and terrain.atlas.may_be_unbounded and all(o.kind != "spike" for o in outcomes):
         outcomes += filter(None, [spike_elsewhere(terrain, peak.point, cloud[:96])])
     return outcomes
 

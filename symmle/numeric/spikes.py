@@ -71,7 +71,8 @@ def spike_at_rounding(terrain: Terrain, point: Array, height: float) -> Outcome 
     if not far.any():
         return None
     nudges = np.diag(8 * EPS * point * terrain.free)
-    drops = height - terrain.surface.assured(np.vstack([point + nudges, point - nudges]))
+    nudged, noise = terrain.surface.height(np.vstack([point + nudges, point - nudges]))
+    drops = height - nudged - 2 * noise
     size = sum(rows.size for rows in terrain.sample.groups.values())
     towering = height - terrain.surface.assured(terrain.box.centre) > 2 * size
     if not (towering and (drops[np.isfinite(drops)] > _ROUGH * size).any()):

@@ -26,6 +26,7 @@ Mask = NDArray[np.bool_]
 
 EPS = float(np.finfo(float).eps)
 LEEWAY = 16 * EPS  # how far past an edge, relative to its terms, rounding may put a point that is on it
+BLIND = 1e-3  # with more noise, it cannot be seen whether ℓ has levelled off
 _DIFFERENCE = 1e-4
 _VAST = 1e150  # the curvature in such a scale underflows
 
@@ -148,6 +149,9 @@ class Surface:
         """Return the surface of some samples of a batch. One sample serves every lane."""
         return Surface(self.landscape, pick(self.sample, index)) if batch_size(self.sample) else self
 
+    def along(self, *arguments: Any) -> tuple[Any, ...]:
+        return self.landscape.along(self.sample, *arguments)
+
     def height(self, points: Array) -> tuple[Array, Array]:
         """Return the heights, which are -inf where infeasible or undefined, and their rounding errors."""
         value, size, *margins = self.heights(*coordinates(points))
@@ -202,7 +206,7 @@ class Surface:
         """Return the score and the information along the columns of a basis."""
         columns = np.moveaxis(basis, -1, 0)
         directions = (*coordinates(columns[:, None]), *coordinates(columns[None]))
-        slope, bend = self.landscape.along(self.sample, *coordinates(points), *directions)
+        slope, bend = self.along(*coordinates(points), *directions)
         return np.moveaxis(slope[:, 0], 0, -1), -np.moveaxis(bend, (0, 1), (-2, -1))
 
 

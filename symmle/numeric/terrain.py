@@ -8,10 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from symmle.kernels.data import Array, Sample
-from symmle.kernels.subsets import row_count, thinned
+from symmle.kernels.subsets import pick, row_count, thinned
 from symmle.numeric.atlas import Atlas
 from symmle.numeric.box import Box
 from symmle.numeric.climb import Ends, climb
+from symmle.numeric.removable import LimitSurface, approach, is_indeterminate
 from symmle.numeric.surface import Mask, Surface, batch_size, stacked
 from symmle.numeric.walls import Walls
 
@@ -30,9 +31,20 @@ class Terrain:
 
     def __init__(self, atlas: Atlas, sample: Sample, held: Mapping[int, float]) -> None:
         self.atlas, self.sample, self.held = atlas, sample, held
-        self.surface = Surface(atlas.textbook, sample)
         movable = np.array([index not in held for index in range(len(atlas.whole))])
         self.free, self.whole = movable & ~atlas.whole, movable & atlas.whole
+
+    @cached_property
+    def surface(self) -> Surface:
+        """The log-likelihood or, if its formula is 0/0 at the held values, its limit there."""
+        plain, moving = Surface(self.atlas.textbook, self.sample), ~(self.free | self.atlas.whole)
+        if not moving.any():
+            return plain
+        first = pick(self.glimpse, 0)
+        few = plain if first is self.sample else Surface(self.atlas.textbook, first)
+        box = self.box.lanes(0)
+        found = is_indeterminate(few, box.centre) and approach(few, box, box.centre, moving)
+        return LimitSurface(plain, *found) if found else plain
 
     @cached_property
     def box(self) -> Box:

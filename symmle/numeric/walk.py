@@ -151,6 +151,11 @@ class Walk:
         if model.gain[0] > tolerance(corner.noise):
             yield face @ model.step(1.0)[0], corner.held, True
 
+    def flattest(self, corner: Corner) -> Array | None:
+        """Return the direction of least curvature along the held walls, if they leave any."""
+        model, face = self._quadratic(corner)
+        return face @ model.weakest()[0] if face.size else None
+
     def exits(self, corner: Corner) -> Iterator[tuple[Array, Index]]:
         """Yield each direction that leaves one wall and stays on the rest, with those."""
         for index, exit in enumerate(np.linalg.pinv(corner.normals).T):
@@ -176,7 +181,7 @@ class Walk:
             lengths = np.r_[lengths, times[0] * _APPROACHES, times[0] * _SHARES[_SHARES < 1]]
             if self.walls.hard[walls[-1]]:
                 lengths = np.r_[lengths[lengths < times[-1]], times[-1] * _APPROACHES]
-        between = self._onto(corner, corner.point + lengths[:: self._every, None] * direction, held)
+        between = self.onto(corner, corner.point + lengths[:: self._every, None] * direction, held)
         return np.vstack([self._landings(corner, direction, held, len(walls)), between])
 
     def _landings(self, corner: Corner, direction: Array, held: Index, count: int) -> Array:
@@ -187,9 +192,9 @@ class Walk:
         inside, outside = (ranks, soft) if self._every == 1 else (ranks[-1:], soft[:1])
         sides = np.repeat([0, _SIDE, -_SIDE], [len(ranks), len(inside), len(outside)])
         ranks = np.r_[ranks, inside, outside]
-        return self._onto(corner, corner.point + times[ranks, None] * direction, held, walls[ranks], sides)
+        return self.onto(corner, corner.point + times[ranks, None] * direction, held, walls[ranks], sides)
 
-    def _onto(self, corner: Corner, points: Array, held: Index, *further: Any) -> Array:
+    def onto(self, corner: Corner, points: Array, held: Index, *further: Any) -> Array:
         """Put the points back on the held walls, each on the side it was, and on a further wall each."""
         grains = np.nan_to_num(corner.view.gap[held] / corner.view.grain[held])
         sides = np.where(np.abs(grains) < _SIDE / 2, 0.0, np.sign(grains) * _SIDE)
@@ -202,7 +207,7 @@ class Walk:
         """Take the last Newton steps, whose rise is too small to see."""
         for _ in range(3):
             model, face = self._quadratic(corner)
-            point = self._onto(corner, (corner.point + face @ model.step()[0])[None], corner.held)[0]
+            point = self.onto(corner, (corner.point + face @ model.step()[0])[None], corner.held)[0]
             after = self.corner(point)
             if not corner.height - tolerance(corner.noise) < after.height < np.inf:
                 break

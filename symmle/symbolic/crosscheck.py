@@ -10,6 +10,7 @@ from symmle.errors import NoMaximum
 from symmle.kernels.statistics import Formulas
 from symmle.likelihood.loglik import LogLikelihood
 from symmle.numeric.maximiser import Maximiser
+from symmle.numeric.maximum import Unresolved
 from symmle.symbolic.problem import Values
 from symmle.symbolic.trials import Trial, Trials
 
@@ -51,7 +52,7 @@ def _degenerate(
         return True
     try:
         maximum = maximiser(trial.sample, fixed=fixed)
-    except NoMaximum:
+    except (NoMaximum, Unresolved):
         return True
     ranges = maximiser.likelihood.model.ranges
     ends = ((p, end) for p in maximum.point for end in (ranges[p].low, ranges[p].high) if end.is_number)

@@ -15,6 +15,7 @@ from symmle.kernels.data import Array
 from symmle.kernels.subsets import collapsed
 from symmle.model.probes import evaluate
 from symmle.numeric.limits import closed_height
+from symmle.numeric.maximum import Unresolved
 from symmle.numeric.terrain import Terrain
 
 _ROUNDS = 60
@@ -104,7 +105,7 @@ class Profiles:
         if best.faded and is_smooth and not self._would_leave_edge(best.point, free):
             return best.point
         held, start = {**self.fit.fixed, self.params[index]: value}, zip(self.params, best.point, strict=True)
-        with suppress(NoMaximum):
+        with suppress(NoMaximum, Unresolved):
             found = self.fit.route.maximiser(terrain.sample, held, dict(start)).point
             return min(best.point, np.array([found[p] for p in self.params]), key=self.drop_at)
         return best.point if best.faded or best.height == -math.inf else None
