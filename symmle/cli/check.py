@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+import os
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
@@ -11,6 +12,7 @@ from symmle.cli.command import NOT_RIGHT, Command, examples
 from symmle.cli.data_flags import typed_columns
 from symmle.cli.model_flags import MODEL
 from symmle.cli.output_flags import OUTPUT, Output
+from symmle.cli.streams import protect, tell
 from symmle.errors import SymmleError
 
 if TYPE_CHECKING:
@@ -55,9 +57,17 @@ def command(
 
     sample = typed_columns(values, model) if values else None
     paths = [*work, *more_work]
+    if any("\n" in path and not os.path.lexists(path) for path in paths):
+        raise SymmleError("--work takes the name of a file. Save the work in one, or pipe it to --work -.")
+    inside = (
+        os.path.join(folder, name) for path in paths for folder, _, names in os.walk(path) for name in names
+    )
+    protect([*paths, *inside], output.path)
     result: Marking | Markings
-    if paths[1:] or any(Path(path).is_dir() for path in paths):
-        result = check_many(model, _works(paths), values=sample, reveal=reveal, prior=prior)
+    if paths[1:] or any(map(os.path.isdir, paths)):
+        works = _works(paths)
+        protect(works, output.path)  # with those behind a link to a folder
+        result = check_many(model, works, values=sample, reveal=reveal, prior=prior)
     else:
         result = check(
             model,
@@ -72,16 +82,38 @@ def command(
 
 
 def _works(paths: list[str]) -> dict[str, str | SymmleError]:
-    """Return each file's text, or why it cannot be read. A folder stands for the visible files in it."""
+    """Return each file's text, or why it cannot be read. A folder stands for everything in it."""
+    works = dict(work for path in paths for work in _submissions(path))
+    if not paths[1:] and list(works) == paths:
+        raise SymmleError(f"{works[paths[0]]} Name a folder that holds the work.")
+    return works
+
+
+def _submissions(path: str, above: tuple[str, ...] = ()) -> Iterator[tuple[str, str | SymmleError]]:
+    """Return the work at a path that lies in the folders `above`."""
     from symmle.tables.read import read_text
 
-    works: dict[str, str | SymmleError] = {}
-    for path in map(Path, paths):
-        for file in sorted(p for p in path.glob("[!.]*") if p.is_file()) if path.is_dir() else [path]:
-            try:
-                works[str(file)] = read_text(str(file))
-            except SymmleError as error:
-                works[str(file)] = error
-    if not works:
-        raise SymmleError(f'there are no files in "{paths[0]}". Name a folder that holds the work.')
-    return works
+    try:
+        if os.path.isdir(path):
+            for entry in _entries(path, above):
+                yield from _submissions(entry, (*above, os.path.realpath(path)))
+        elif above and not os.path.isfile(path):  # reading a pipe would wait for ever
+            raise SymmleError(f'"{path}" is a broken link, or is no ordinary file.')
+        else:
+            yield path, read_text(path)
+    except SymmleError as error:
+        yield path, error
+
+
+def _entries(folder: str, above: tuple[str, ...]) -> list[str]:
+    if os.path.realpath(folder) in above:
+        raise SymmleError(f'"{folder}" is a link to a folder that holds it.')
+    try:
+        names = sorted(os.listdir(folder))
+    except OSError as error:
+        raise SymmleError(f"cannot read {folder}: {error.strerror}.") from None
+    if hidden := [name for name in names if name.startswith(".")]:
+        tell(f"Left out the hidden {', '.join(os.path.join(folder, name) for name in hidden)}.")
+    if names == hidden:
+        raise SymmleError(f'there are no files in "{folder}".')
+    return [os.path.join(folder, name) for name in names if name not in hidden]

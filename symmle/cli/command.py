@@ -51,7 +51,7 @@ class Command(click.Command):
         return super().parse_args(ctx, mended)
 
     def invoke(self, ctx: click.Context) -> Any:
-        for group in self.flags:
+        for group in sorted(self.flags, key=lambda group: group.name == "model"):
             values = {str(p.name): ctx.params.pop(str(p.name)) for p in group.params}
             ctx.params[group.name] = group.build(**values)
         return super().invoke(ctx)

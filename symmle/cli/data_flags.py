@@ -6,19 +6,22 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypedDict
 
 import click
 
 from symmle.cli.command import Flags, flag
-from symmle.cli.streams import progress_bar, tell
+from symmle.cli.streams import progress_bar, protect, tell
 from symmle.errors import SymmleError
 from symmle.notation.names import spelling_in
+from symmle.tables.marks import Marks
 from symmle.tables.options import ReadOptions
 
 if TYPE_CHECKING:
     from symmle.kernels.data import Array
     from symmle.model.model import Model
+    from symmle.tables.sources import Input
 
 _BIG_BYTES = 500_000_000  # a smaller file is quicker to fit in memory
 
@@ -35,11 +38,41 @@ class Roles(TypedDict):
 class Data:
     source: str | None
     values: tuple[str, ...]
-    headers: tuple[str, ...]
+    picks: tuple[str, ...]
+    """Each --column."""
+
     options: ReadOptions
-    roles: Roles
+    weights: str | None
+    censored: str | None
     event: str | None
-    """The column of censoring, if its 1 means that the row is not censored."""
+    upper: str | None
+
+    @cached_property
+    def _input(self) -> Input:
+        from symmle.tables.sources import rereadable
+
+        return rereadable(str(self.source))
+
+    @cached_property
+    def headers(self) -> tuple[str, ...]:
+        """The file's headers or the names of the values, which are known before the model is."""
+        if self.source is None:
+            return value_names(self.values)
+        from symmle.tables.read import read_headers
+
+        asked = [_named(pick, [""])[1] for pick in self.picks]
+        roles = filter(None, (self.weights, self.censored, self.event, self.upper))
+        return read_headers(self._input, [*asked, *roles], self.options)
+
+    @cached_property
+    def _marks(self) -> Marks | None:
+        text = self.censored or self.event
+        return Marks.of(text, bool(self.event), self.headers) if text else None
+
+    @property
+    def roles(self) -> Roles:
+        censored = self._marks.column if self._marks else None
+        return {"weights": self.weights, "censored": censored, "upper": self.upper}
 
     @property
     def given(self) -> bool:
@@ -48,6 +81,9 @@ class Data:
     @property
     def is_big(self) -> bool:
         return bool(self.source and os.path.isfile(self.source) and os.path.getsize(self.source) > _BIG_BYTES)
+
+    def protect_from(self, output: str | None) -> None:
+        protect([self.source] if self.source else [], output)
 
     def columns(self, model: Model) -> dict[str, Array]:
         if not self.given:
@@ -60,7 +96,7 @@ class Data:
 
         samples = [[column.name for column in law.columns] for law in model.laws]
         with progress_bar("Reading") as progress:
-            table = read_columns(self.source, samples=samples, progress=progress, **self._reading(model))
+            table = read_columns(self._input, samples=samples, progress=progress, **self._reading(model))
         for note in table.notes:
             tell(note)
         return self._with_censoring(table.columns)
@@ -70,7 +106,7 @@ class Data:
         from symmle.tables.read import Chunks
 
         with progress_bar("Reading") as progress:
-            chunks = Chunks(str(self.source), progress=progress, **self._reading(model))
+            chunks = Chunks(self._input, progress=progress, **self._reading(model))
             yield from map(self._with_censoring, chunks)
         for note in chunks.notes:
             tell(note)
@@ -79,18 +115,18 @@ class Data:
         names = _column_names(model)
         return {
             "wanted": [*names, *filter(None, self.roles.values())],
-            "columns": dict(_named(header, names) for header in self.headers),
+            "columns": dict(_named(pick, names) for pick in self.picks),
             "optional": [self.roles["upper"]],
             "options": self.options,
         }
 
     def _with_censoring(self, columns: Mapping[str, Array]) -> dict[str, Array]:
-        if self.event is None or self.event not in columns:
-            return dict(columns)
-        events = columns[self.event]
-        if not ((events == 0) | (events == 1)).all():
-            raise SymmleError(f'the column "{self.event}" must hold 1 for an event and 0 for a censored row.')
-        return {**columns, self.event: 1 - events}
+        return self._marks.as_censoring(columns) if self._marks else dict(columns)
+
+
+def value_names(items: Sequence[str]) -> tuple[str, ...]:
+    """Return the name of each column that --values [NAME=]LIST gives, empty if it has none."""
+    return tuple(dict.fromkeys(_named(item, [""])[0] for item in items))
 
 
 def typed_columns(
@@ -131,14 +167,9 @@ def _data(**given: Any) -> Data:
     return Data(
         source=given["file"] or given["data"],
         values=given["values"],
-        headers=given["column"],
+        picks=given["column"],
         options=ReadOptions(**{field.name: given[field.name] for field in fields(ReadOptions)}),
-        roles={
-            "weights": given["weights"],
-            "censored": given["censored"] or given["event"],
-            "upper": given["upper"],
-        },
-        event=given["event"],
+        **{role: given[role] for role in ("weights", "censored", "event", "upper")},
     )
 
 
@@ -158,8 +189,12 @@ DATA = Flags(
         ),
         flag("--column", multiple=True, metavar="[NAME=]HEADER", help="A header, a position from 1, or all."),
         flag("--weights", metavar="NAME", help="The column of frequencies."),
-        flag("--censored", metavar="NAME", help="The column with 1 for right-censored rows, -1 for left."),
-        flag("--event", metavar="NAME", help="The column with 1 for an event, 0 for a right-censored row."),
+        flag(
+            "--censored", metavar="NAME[=1]", help="The column with 1 for right-censored rows, -1 for left."
+        ),
+        flag(
+            "--event", metavar="NAME[=1]", help="The column with 1 for an event, 0 for a right-censored row."
+        ),
         flag("--upper", metavar="NAME", help="The column of upper ends, for interval-censored rows."),
         flag("--drop-missing", is_flag=True, help="Leave out rows with a missing value, and count them."),
         flag("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),

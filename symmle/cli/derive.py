@@ -52,6 +52,7 @@ def command(
     """
     from symmle.api.derivation import derive
 
+    data.protect_from(output.path)
     derivation = derive(
         model,
         data=data.columns(model) if data.given or any(data.roles.values()) else None,

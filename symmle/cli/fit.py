@@ -37,6 +37,7 @@ def command(
     FILE is CSV, TSV, text, Excel or Parquet, or - for standard input. No starting values are needed. The
     exit status is 1 if the data have no maximum.
     """
+    data.protect_from(output.path)
     if method == "mle":
         may_stream = output.format != "html" and uncertainty.interval != "bootstrap"
         output.show(fitting.fit(model, data, may_stream).summary(**uncertainty.options))

@@ -44,5 +44,6 @@ def command(
 
     The likelihood is a curve for one parameter, contours for two, and profiles for more.
     """
+    data.protect_from(path)
     format = format or picture_format(path)
     deliver(fitting.fit(model, data).picture(format, kind, items(param) or None), path)

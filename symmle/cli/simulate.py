@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING
 
 import click
@@ -57,6 +58,8 @@ def command(
     from symmle.api.simulation import simulate
 
     picture = picture_format(plot) if plot else None
+    if plot and output.path and os.path.realpath(plot) == os.path.realpath(output.path):
+        raise SymmleError(f'-o and --plot both name "{plot}". Give each a file of its own.')
     truth, n = point(at, "--at", model) or {}, [_size(text) for text in items(sizes)]
     with progress_bar("Simulating") as progress:
         result = simulate(

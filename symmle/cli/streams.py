@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 from symmle.errors import SymmleError
 from symmle.report.formats import needs_ascii
@@ -40,6 +40,17 @@ def emit(content: str | bytes) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits
         if not isinstance(error, BrokenPipeError):
             raise SymmleError(f"cannot write the result: {error.strerror}.") from error
+
+
+def protect(inputs: Iterable[str], output: str | None) -> None:
+    """Refuse to write to a file that is read, by whatever path or link. The input - is standard input."""
+    if output is None or output == "-" or not os.path.isfile(output):
+        return
+    for path in inputs:
+        with suppress(OSError):
+            if os.path.samestat(os.stat(sys.stdin.fileno() if path == "-" else path), os.stat(output)):
+                name = "standard input" if path == "-" else f'the input "{path}"'
+                raise SymmleError(f'the output "{output}" is the same file as {name}. Choose another name.')
 
 
 @contextmanager

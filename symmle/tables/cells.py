@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 Cell = str | float
 """Text is stripped. Spreadsheets and Parquet hold numbers that need no reading."""
@@ -13,124 +13,143 @@ Cell = str | float
 MISSING = frozenset(
     {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "missing", ".", "-", "–", "—", "?"}
 )
-_LOGICAL = {
+LOGICAL = {
     **dict.fromkeys(("true", "t", "yes", "y", "wahr", "vrai", "verdadero"), 1.0),
     **dict.fromkeys(("false", "f", "no", "n", "falsch", "faux", "falso"), 0.0),
 }
 _OTHER_MARK = {".": ",", ",": "."}
-_GAPS = " '’\u00a0\u2009\u202f"
 _PLAIN = {
     ".": re.compile(r"[-+−]?(\d+(\.\d*)?|\.\d+)([eE][-+−]?\d+)?"),
     ",": re.compile(r"[-+−]?(\d+(,\d+)?|,\d+)([eE][-+−]?\d+)?"),
-    "": re.compile(r"[-+−]?\d+"),
 }
 _GROUPED = {
-    mark: re.compile(rf"[-+−]?[1-9]\d?\d?(?P<gap>[{other}{_GAPS}])\d\d\d((?P=gap)\d\d\d)*([{mark}]\d+)?")
+    mark: re.compile(rf"[-+−]?[1-9]\d?\d?([{other} '’\u00a0\u2009\u202f])\d\d\d(\1\d\d\d)*([{mark}]\d+)?")
     for mark, other in _OTHER_MARK.items()
 }
+_AMOUNT = re.compile(
+    r"[-+−(]?([A-Z]{0,2}[$€£¥₹] ?|[<>≤≥~]=? ?|(USD|EUR|GBP|CHF) ?)?[-+−]?\d+([.,'\s]\d{3})*([.,]\d+)?"
+    r"(?!(st|nd|rd|th)$)(\s?[^\d\s.,;|][^\d\s,;|]*)?"
+)
 
 
-@dataclass(frozen=True)
 class Style:
-    """How one column writes its numbers."""
+    """How one column writes its numbers. Each cell that is read is evidence, wherever it stands."""
 
-    decimal: str = "."
-    """Empty when nothing tells whether 1.234 is above a thousand: only whole numbers are then read."""
+    def __init__(
+        self, column: Sequence[Cell], table: Iterable[Cell] = (), decimal: str | None = None
+    ) -> None:
+        """Start from some cells of the column, and of the `table` around it."""
+        # In another column, 01.2024 or 12.30 may be a date or a time, and proves nothing.
+        others = (cell for cell in table if re.match(r"-?0\.|.*,", str(cell)))
+        proofs = [] if decimal else _proofs(column) or _proofs(others)
+        self.logical = is_logical(column)
+        self.decimal = decimal or max(
+            votes := Counter(m for m, _ in proofs), key=votes.__getitem__, default=""
+        )
+        self.grouped = bool(decimal) or any(m == self.decimal and _OTHER_MARK[m] in c for m, c in proofs)
+        self.unproved: dict[str, tuple[int, str]] = {}
+        """For each mark, the first line and cell, as 1.234, that was read with it before any proof."""
 
-    grouped: bool = False
-    """Whether the other mark is known to separate thousands."""
+        self.has_hundreds = False
+        """Whether the column holds a whole number such as 560, beside which 1.234 may be one too."""
 
-    logical: bool = False
-
-    def read(self, cell: Cell) -> float:
-        """Return the cell's value, or NaN if it has none in this style."""
+    def read(self, cell: Cell, line: int) -> float:
+        """Return the cell's value, or NaN if it has none in this column."""
         if not isinstance(cell, str):
             return cell
         if self.logical:
-            return _LOGICAL.get(cell.lower(), math.nan)
-        if not _PLAIN[self.decimal].fullmatch(cell):
-            groups = self.decimal and _GROUPED[self.decimal].fullmatch(cell)
-            if not groups or not (self.grouped or groups["gap"] in _GAPS):
-                return math.nan
-            cell = cell.replace(groups["gap"], "")
-        return float(cell.replace(",", ".").replace("−", "-"))
+            return LOGICAL.get(cell.lower(), math.nan)
+        if self.decimal and _PLAIN[self.decimal].fullmatch(cell):
+            return float(cell.replace(",", ".").replace("−", "-"))
+        values = readings(cell)
+        if len(values) == 1:
+            self.decimal = self.decimal or next(iter(values))
+            self.grouped |= self.decimal in values and _OTHER_MARK[self.decimal] in cell
+        if len(values) < 2 or self.grouped:
+            return values.get(self.decimal, math.nan)
+        if values["."] == values[","]:
+            self.has_hundreds |= 10 <= abs(values["."]) < 1000
+            return values["."]
+        mark = "." if "." in cell else ","
+        self.unproved.setdefault(mark, (line, cell))
+        return math.nan if self.decimal else values[mark]
+
+    def doubt(self, semicolons: bool) -> tuple[int, str] | None:
+        """Return a line and cell that nothing settles. With no sign of thousands, 1.234 is below two."""
+        settled = self.decimal or ("" if semicolons or self.has_hundreds else ".")
+        return next((place for mark, place in self.unproved.items() if mark != settled), None)
 
 
-def readings(cell: Cell) -> dict[str, float]:
+def _proofs(cells: Iterable[Cell]) -> list[tuple[str, str]]:
+    """Return the cells that are numbers under one decimal mark only, each after its mark."""
+    return [(min(marks), c) for c in cells if isinstance(c, str) and len(marks := readings(c)) == 1]
+
+
+def readings(cell: str) -> dict[str, float]:
     """Return the cell's value under each decimal mark that makes it a number."""
-    values = {mark: Style(mark, grouped=True).read(cell) for mark in _OTHER_MARK}
-    return {mark: value for mark, value in values.items() if not math.isnan(value)}
+    values = {}
+    for mark in _OTHER_MARK:
+        if (groups := _GROUPED[mark].fullmatch(cell)) or _PLAIN[mark].fullmatch(cell):
+            digits = cell.replace(groups[1], "") if groups else cell
+            values[mark] = float(digits.replace(",", ".").replace("−", "-"))
+    return values
 
 
 def is_missing(cell: Cell) -> bool:
     return cell.lower() in MISSING if isinstance(cell, str) else math.isnan(cell)
 
 
-def is_number(cell: Cell) -> bool:
-    if not isinstance(cell, str):
-        return not math.isnan(cell)
-    return any(_PLAIN[mark].fullmatch(cell) or _GROUPED[mark].fullmatch(cell) for mark in _OTHER_MARK)
-
-
 def is_logical(cells: Iterable[Cell]) -> bool:
     """Tell whether the cells hold nothing but words such as TRUE and FALSE."""
     words = {str(cell).lower() for cell in cells if not is_missing(cell)}
-    return bool(words) and words <= _LOGICAL.keys()
+    return bool(words) and words <= LOGICAL.keys()
 
 
 def is_value(cell: Cell) -> bool:
     """Tell whether the cell is data on its own evidence. A single letter is more likely a column's name."""
-    return is_number(cell) or (len(str(cell)) > 1 and str(cell).lower() in _LOGICAL)
+    if not isinstance(cell, str):
+        return not math.isnan(cell)
+    return bool(readings(cell)) or (len(cell) > 1 and cell.lower() in LOGICAL)
 
 
 def is_text(cell: Cell) -> bool:
     return not is_value(cell) and not is_missing(cell)
 
 
-def counts_up(cells: Sequence[Cell]) -> bool:
+def is_amount(cell: Cell) -> bool:
+    """Tell whether the cell is a value, or would be one without its unit or sign, as 12%, $3 or <0.5."""
+    return is_value(cell) or bool(_AMOUNT.fullmatch(str(cell)))
+
+
+def holds_data(cells: Sequence[Cell]) -> bool:
+    amounts = sum(map(is_amount, cells))
+    return is_logical(cells) or amounts >= max(1, sum(not is_missing(cell) for cell in cells) - amounts)
+
+
+def is_year(cell: Cell) -> bool:
+    return bool(re.fullmatch(r"(1[89]|20)\d\d|2100", as_text(cell)))
+
+
+def counts_up(cells: Sequence[Cell], starts: Sequence[int] = (0, 1)) -> bool:
     """Tell whether the cells are 0, 1, 2, … or 1, 2, 3, …"""
-    values = [Style("").read(cell) for cell in cells]
-    return any(values == list(range(first, first + len(values))) for first in (0, 1))
+    return any(all(as_text(cell) == str(i) for i, cell in enumerate(cells, start)) for start in starts)
 
 
-def style_of(column: Sequence[Cell], table: Iterable[Cell], decimal: str | None, semicolons: bool) -> Style:
-    """Return the style that the column proves or, failing that, the one that the rest of the table proves."""
-    if is_logical(column):
-        return Style(logical=True)
-    if decimal:
-        return Style(decimal, grouped=True)
-    texts = [cell for cell in column if isinstance(cell, str)]
-    if proved := _proved_style(texts) or _proved_style(table):
-        return proved
-    # 1.234 has a decimal point, unless the file looks continental or holds whole numbers such as 560 too.
-    dotted = any("." in text and is_number(text) for text in texts)
-    whole = any(len(text) in (2, 3) and text.isdecimal() for text in texts)
-    return Style("" if dotted and (semicolons or whole) else ".")
-
-
-def _proved_style(cells: Iterable[Cell]) -> Style | None:
-    """Return the style of the cells that are numbers under one decimal mark only."""
-    proofs: dict[str, list[str]] = {mark: [] for mark in _OTHER_MARK}
-    for cell in cells:
-        if isinstance(cell, str) and len(marks := readings(cell)) == 1:
-            proofs[next(iter(marks))].append(cell)
-    mark = max(proofs, key=lambda m: len(proofs[m]))
-    if not proofs[mark]:
-        return None
-    return Style(mark, grouped=any(_OTHER_MARK[mark] in cell for cell in proofs[mark]))
+def as_text(cell: Cell) -> str:
+    return cell if isinstance(cell, str) else f"{cell:.15g}"
 
 
 def quoted(cell: Cell) -> str:
     """Return the cell as a message shows it: short, and with no control characters."""
-    text = cell if isinstance(cell, str) else f"{cell:.15g}"
+    text = as_text(cell)
     shown = "".join(c if c.isprintable() else " " for c in text[:40])
     return f'"{shown}…"' if len(text) > 40 else f'"{shown}"'
 
 
 def doubt_about(cell: Cell) -> str | None:
     """Return what is unclear about a cell that is a number in some style, though not in its column's."""
-    values = {mark: value for mark, value in readings(cell).items() if math.isfinite(value)}
-    if len(values) == 2:
+    values = {mark: value for mark, value in readings(str(cell)).items() if math.isfinite(value)}
+    if len(set(values.values())) == 2:
         return (
             f"{quoted(cell)} may be {values['.']:.15g} or {values[',']:.15g}. "
             'Pass --decimal "." for the first reading, or --decimal "," for the second.'

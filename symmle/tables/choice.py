@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from symmle.errors import SymmleError
-from symmle.tables.cells import counts_up, is_logical, is_text, is_value, quoted
+from symmle.tables.cells import counts_up, holds_data, is_missing, is_year, quoted
 from symmle.tables.layout import Layout, names_match
 
 POOL = "all"
-_LABEL_NAME = re.compile(
-    r"|unnamed: ?0|__index_level_\d+__|index|id|row[._ ]?(names?|id)?|obs|n[or]\.?|#", re.I
-)
+_ROW_LABEL = re.compile(r"unnamed: ?0|__index_level_\d+__|id|row[._ ]?(names?|id)?|nr\.?|#", re.I)
+_SERIAL = re.compile(r"index|obs|no\.?", re.I)  # these may be data, if a value repeats
+_CALENDAR = re.compile(r"year|yr|month|day|date|timestamp|jahr|monat|datum|année|año|fecha", re.I)
+_LISTED = 20  # columns in a message
 
 
 def pools_cells(layout: Layout, wanted: Sequence[str], given: Mapping[str, str]) -> bool:
@@ -27,41 +28,43 @@ def pools_cells(layout: Layout, wanted: Sequence[str], given: Mapping[str, str])
 def choose_columns(
     layout: Layout, wanted: Sequence[str], given: Mapping[str, str], may_guess: bool
 ) -> tuple[dict[str, int], list[str]]:
-    """Return each name's position, and a note if the first name was given the only column left for it."""
+    """Return each name's position, and notes on the column that was assumed and on those left unused."""
     found = {name: _position(layout, given.get(name, name)) for name in wanted}
     positions = {name: position for name, position in found.items() if position is not None}
-    free = [j for j in data_columns(layout) if j not in positions.values()]
+    others = [j for j in range(len(layout.names)) if j not in positions.values()]
+    free = [j for j in others if _may_be_data(layout, j)]
     first, notes = wanted[0], []
     if first not in given and may_guess:
         if first in positions and free and _is_stray_index(layout, positions[first], first):
             raise SymmleError(
-                f"the column {describe(layout, positions[first])} only numbers the rows. "
+                f"the column {layout.describe(positions[first])} only numbers the rows. "
                 f"Pick the data with --column; the columns are {_listing(layout)}."
             )
-        if first not in positions and len(free) == 1:
+        if first not in positions and len(free) == 1 and not (others[1:] and _holds_dates(layout, free[0])):
             positions[first] = free[0]
             if len(layout.names) > 1 or layout.header is not None:
-                notes.append(f"Read {first} from the column {describe(layout, free[0])}.")
+                notes.append(f"Read {first} from the column {layout.describe(free[0])}.")
     for name in wanted:
         if name not in positions:
             raise SymmleError(_not_found(layout, name, given.get(name), alone=len(wanted) == 1 and may_guess))
-    return {name: positions[name] for name in wanted}, notes
+    if unused := _listing(layout, but=positions.values()):
+        notes.append(f"Columns not used: {unused}.")
+    return positions, notes
 
 
-def data_columns(layout: Layout) -> list[int]:
-    """Return the columns that are neither text nor labels of the rows."""
-    found = []
-    for position, name in enumerate(layout.names):
-        cells = layout.column(position)
-        values, texts = sum(map(is_value, cells)), sum(map(is_text, cells))
-        holds_data = values >= texts if name else values >= max(1, texts)
-        if (holds_data or is_logical(cells) or len(layout.names) == 1) and not _labels_rows(layout, position):
-            found.append(position)
-    return found
+def _may_be_data(layout: Layout, position: int) -> bool:
+    """Text is no data, and neither are R's row names, a pandas index or a serial number."""
+    name, cells = layout.names[position], layout.column(position)
+    if len(layout.names) == 1:
+        return True
+    is_index = not name and position == 0 and layout.header is not None
+    if is_index or _ROW_LABEL.fullmatch(name) or (_SERIAL.fullmatch(name) and len(set(cells)) == len(cells)):
+        return False
+    return holds_data(cells) or (bool(name) and all(map(is_missing, cells)))
 
 
-def describe(layout: Layout, position: int) -> str:
-    return quoted(layout.names[position]) if layout.names[position] else str(position + 1)
+def _holds_dates(layout: Layout, position: int) -> bool:
+    return bool(_CALENDAR.fullmatch(layout.names[position])) or all(map(is_year, layout.column(position)))
 
 
 def _matches(layout: Layout, name: str) -> list[int]:
@@ -81,22 +84,15 @@ def _position(layout: Layout, name: str) -> int | None:
     return int(name) - 1 if re.fullmatch(r"[1-9]\d{0,8}", name) and int(name) <= len(layout.names) else None
 
 
-def _labels_rows(layout: Layout, position: int) -> bool:
-    """Tell whether a column is R's row names, a pandas index or a serial number."""
-    name = layout.names[position]
-    if layout.header is None or len(layout.names) == 1 or not _LABEL_NAME.fullmatch(name):
-        return False
-    return position == 0 if not name else len(set(layout.column(position))) == len(layout.body)
-
-
 def _is_stray_index(layout: Layout, position: int, name: str) -> bool:
     """R calls the row numbers X when it reads a file back in, and X would match the variable x."""
     return layout.names[position] == "X" != name and counts_up(layout.column(position))
 
 
-def _listing(layout: Layout) -> str:
-    shown = [describe(layout, j) for j, name in enumerate(layout.names) if name or layout.header is None]
-    return ", ".join(shown[:20]) + (", …" if len(shown) > 20 else "")
+def _listing(layout: Layout, but: Collection[int] = ()) -> str:
+    filled = (j for j, name in enumerate(layout.names) if name or any(c != "" for c in layout.column(j)))
+    shown = [layout.describe(j) for j in filled if j not in but]
+    return ", ".join(shown[:_LISTED]) + (f" and {len(shown) - _LISTED:,} more" if shown[_LISTED:] else "")
 
 
 def _not_found(layout: Layout, name: str, header: str | None, alone: bool) -> str:

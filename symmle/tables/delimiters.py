@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from symmle.errors import SymmleError
-from symmle.tables.cells import is_value, quoted
+from symmle.tables.cells import is_amount, quoted
 from symmle.tables.grid import Row
 from symmle.tables.layout import EXAMINED, find_layout, names_match
 from symmle.tables.options import ReadOptions
@@ -16,6 +16,7 @@ NONE, SPACE = "\x1f", " "
 _BY_NAME = {"tab": "\t", "\\t": "\t", "space": SPACE, "none": NONE}
 _CANDIDATES = ("\t", ";", "|", ",", SPACE)  # those that are rare inside a cell come first
 _WORD = re.compile(r"[^\W\d_]{2}")
+_MIXED = re.compile(r"(?=.*\d,\d)(?=.*\d, +-?\d)[-+\d., ]*")
 
 
 def split(lines: Sequence[str], delimiter: str, first: int = 1) -> Iterator[Row]:
@@ -46,6 +47,11 @@ def choose_delimiter(lines: Sequence[str], asked: Collection[str], options: Read
     candidates = [d for d in _CANDIDATES if _could_separate(d, sample, lines[:EXAMINED], options)]
     scores = {d: sum(_digits_read(line, d) for line in sample) for d in (*candidates, NONE)}
     best = max(scores, key=scores.__getitem__)
+    if best == "," and (mixed := next((line for line in sample if _MIXED.fullmatch(line)), None)):
+        raise SymmleError(
+            f"{quoted(mixed)} has commas with and without a space, so some may be inside numbers. "
+            'Write the numbers without them, or pass --delimiter "," if each comma separates two values.'
+        )
     if best in (",", SPACE) and scores[best] == scores[NONE] > 0:
         return _one_column_or_several(lines, best, sample, asked, options)
     return best
@@ -74,7 +80,7 @@ def _digits_read(line: str, delimiter: str) -> int:
         cells = [str(cell) for row in split([line], delimiter) for cell in row.cells]
     except SymmleError:
         return 0
-    return sum(c.isalnum() for cell in cells if is_value(cell) for c in cell)
+    return sum(c.isalnum() for cell in cells if is_amount(cell) for c in cell)
 
 
 def _one_column_or_several(

@@ -48,8 +48,15 @@ class Field:
 
 
 class Block(Protocol):
-    def bulk(self, fields: Sequence[Field]) -> Array | None:
-        """Return a row of numbers for each row, not finite where in doubt; None if it cannot be done fast."""
+    @property
+    def first(self) -> int:
+        """The line of the first row."""
+
+    def bulk(self, fields: Sequence[Field], width: int, pattern: str) -> Array | None:
+        """Return a row of numbers for each field, or None if that cannot be done fast.
+
+        They are not finite where a cell is in doubt, or where the text beside it matches the `pattern`.
+        """
 
     def rows(self, only: Sequence[int] | None = None) -> Iterable[Row]:
         """Return all rows, or those at some increasing indices of the result of `bulk`."""
@@ -70,9 +77,16 @@ class Grid:
 
 
 def as_matrix(table: pa.Table) -> Array:
-    """Return Arrow columns side by side, with NaN for null. Arrow's own `to_numpy` would import pandas."""
+    """Return a row for each Arrow column, with NaN for null. Arrow's own `to_numpy` would import pandas."""
     import pyarrow as pa
 
     floats = pa.schema([(name, pa.float64()) for name in table.column_names])
     batches = (table if table.schema == floats else table.cast(floats, safe=False)).to_batches()
-    return np.concatenate([batch.to_tensor(null_to_nan=True).to_numpy() for batch in batches])
+    return np.hstack([batch.to_tensor(null_to_nan=True, row_major=False).to_numpy().T for batch in batches])
+
+
+def matching(texts: pa.Array, pattern: str) -> Array:
+    """Return the indices of the texts in which the regular expression is found."""
+    from pyarrow import compute
+
+    return compute.indices_nonzero(compute.match_substring_regex(texts, pattern)).to_tensor().to_numpy()

@@ -9,15 +9,26 @@ from dataclasses import dataclass
 
 from symmle.errors import SymmleError
 from symmle.notation.names import same_name
-from symmle.tables.cells import Cell, Style, counts_up, is_logical, is_missing, is_text, is_value, quoted
+from symmle.tables.cells import (
+    Cell,
+    as_text,
+    counts_up,
+    holds_data,
+    is_amount,
+    is_text,
+    is_value,
+    is_year,
+    quoted,
+)
 from symmle.tables.grid import Row
 
 EXAMINED = 500  # rows
 _DECORATION = re.compile(r"|\(.*\)|\[.*\]|[-=:]{3,}")  # a unit, or a rule under the header
-_MISTYPED = re.compile(r"\W*\d.*|[OolI]+[.,]\d+|(?i:[-+]?inf(inity)?)|#.*[!?]|.*\s\d+[.,]\d+|[a-z]+\.? \d+")
-"""As 1.5x, <3, O.5, #DIV/0! and about 12; but PM2.5 and Sample 1 are names."""
-
-_HOLDS_NUMBER = re.compile(r".*\s\d+([.,]\d+)?")
+_MISTYPED = re.compile(
+    r"\W*\d.*|[OolI]+[.,]\d+|#.*[!?]|.*\s\d+[.,]\d+|[a-z]+\.? \d+"
+    r"|(?i:[-+]?inf(inity)?|n\.? ?[ad]\.?|<? ?(bdl|lo[dq])|trace|unknown|not .*|below .*)"
+)
+"""As 1.5x, <3, O.5, #DIV/0!, about 12 and n.d.; but PM2.5 and Sample 1 are names."""
 
 
 @dataclass(frozen=True)
@@ -36,11 +47,14 @@ class Layout:
     def column(self, position: int) -> list[Cell]:
         return [row.cell(position) for row in self.body]
 
+    def describe(self, position: int) -> str:
+        return quoted(self.names[position]) if self.names[position] else str(position + 1)
+
 
 def names_match(cell: Cell, name: str) -> bool:
     """Tell whether a header is the name, apart from case, spacing and the spelling of Greek letters."""
     first, second = (
-        " ".join(unicodedata.normalize("NFKC", t).casefold().split()) for t in (_name(cell), name)
+        " ".join(unicodedata.normalize("NFKC", t).casefold().split()) for t in (as_text(cell), name)
     )
     return bool(first) and (first == second or same_name(first, second))
 
@@ -68,17 +82,13 @@ def find_layout(head: Sequence[Row], asked: Collection[str], has_header: bool | 
     header, body, skipped = rows[at], rows[start:], [*comments, *rows[:at], *rows[at + 1 : start]]
     if not body:
         raise SymmleError("there is a header but no data under it.")
-    names = tuple(_name(cell) for cell in header.cells)
+    names = tuple(map(as_text, header.cells))
     if len(names) + 1 == max(row.width for row in body) and _has_row_names(body):
         return Layout(("", *names), header, body, skipped, row_names=True)
     is_asked = any(names_match(name, wanted) for name in names for wanted in asked)
     if has_header or is_asked or len(names) >= _usual_width(body):
         return Layout(names, header, body, skipped)
     return _under_comments([*skipped, header], body)
-
-
-def _name(cell: Cell) -> str:
-    return cell if isinstance(cell, str) else f"{cell:.15g}"
 
 
 def _usual_width(rows: Sequence[Row]) -> int:
@@ -91,26 +101,20 @@ def _is_decoration(row: Row) -> bool:
 
 def _numeric_columns(rows: Sequence[Row]) -> list[int]:
     """Return the columns of numbers, judged by the later rows, which no title reaches."""
-    data = [row for row in rows if any(map(is_value, row.cells))] or rows[1:]
+    if not rows:
+        raise SymmleError("there is nothing in it: it is empty, or --skip left no line.")
+    data = [row for row in rows if any(map(is_amount, row.cells))] or rows[1:]
     later = data[len(data) // 2 :]
-    columns = [[row.cell(j) for row in later] for j in range(max((row.width for row in later), default=0))]
-    numeric = [
-        j
-        for j, cells in enumerate(columns)
-        if is_logical(cells) or sum(map(is_value, cells)) >= max(1, sum(map(is_text, cells)))
-    ]
-    if not numeric and not rows:
-        raise SymmleError("it is empty.")
-    if not numeric and len(rows) == 1:
-        raise SymmleError(
-            f"there are no numbers, only the header {quoted(', '.join(map(str, rows[0].cells)))}."
-        )
-    if not numeric:
-        raise SymmleError(
-            f"no column of numbers was found; it ends with {quoted(' '.join(map(str, rows[-1].cells)))}. "
-            "Numbers must stand alone in their cells; --delimiter names an unusual separator."
-        )
-    return numeric
+    width = max((row.width for row in later), default=0)
+    if numeric := [j for j in range(width) if holds_data([row.cell(j) for row in later])]:
+        return numeric
+    last = quoted(" ".join(map(str, rows[-1].cells)))
+    if len(rows) == 1:
+        raise SymmleError(f"there are no numbers, only the header {last}.")
+    raise SymmleError(
+        f"no column of numbers was found; it ends with {last}. "
+        "Numbers must stand alone in their cells; --delimiter names an unusual separator."
+    )
 
 
 def _named_header(rows: Sequence[Row], asked: Collection[str], numeric: Sequence[int]) -> int | None:
@@ -142,20 +146,23 @@ def _unnamed_header(rows: Sequence[Row], numeric: Sequence[int], unit: str) -> i
 
     first = next((i for i, row in enumerate(rows) if is_clean(row)), 1)
     words = [i for i in range(first) if _reads_as_names(rows[i], numeric)]
-    while len(words) > 1 and _is_under_header(rows[words[-1]], rows[words[-2]], numeric):
+    while len(words) > 1 and _is_under_header(rows[words[-1]], rows[words[-2]]):
         words.pop()
-    if words:
+    if words and rows[words[-1]].width >= _usual_width(rows[words[-1] :]):
         return words[-1]
-    numbered = _numbers_its_columns(rows)
-    if numbered and rows[0].cell(0) == "":
+    indexed = rows[0].cell(0) == "" and len(rows) > 2 and counts_up([row.cell(0) for row in rows[1:]])
+    if indexed and counts_up(rows[0].cells[1:], [0]):  # pandas numbers the columns that have no names
         return 0
-    if numbered or (first > 0 and any(is_text(rows[0].cell(j)) for j in numeric)):
-        shown = ", ".join(quoted(cell) for cell in rows[0].cells[:4])
+    unclear = [row for row in rows[:first] if not words and any(is_text(row.cell(j)) for j in numeric)]
+    if len(rows) > first + 1 and _may_name_columns(rows[first], rows[first + 1 :], numeric):
+        unclear.append(rows[first])
+    if unclear:
+        shown = ", ".join(quoted(cell) for cell in unclear[0].cells[:4])
         raise SymmleError(
-            f"{unit} {rows[0].line} ({shown}) may be a header or the first row of data. "
+            f"{unit} {unclear[0].line} ({shown}) may be a header or the first row of data. "
             "Pass --header or --no-header, or --skip to leave lines out."
         )
-    return None
+    return words[-1] if words else None
 
 
 def _reads_as_names(row: Row, numeric: Sequence[int]) -> bool:
@@ -164,20 +171,19 @@ def _reads_as_names(row: Row, numeric: Sequence[int]) -> bool:
     return not any(map(is_value, cells)) and any(not _MISTYPED.fullmatch(word) for word in words)
 
 
-def _is_under_header(row: Row, above: Row, numeric: Sequence[int]) -> bool:
-    """Tell whether a row of words is a row of units, or a value with a remark, as in "About 12"."""
-    remark = len(numeric) == 1 and _HOLDS_NUMBER.fullmatch(str(row.cell(numeric[0])))
-    return above.line + 1 == row.line and (bool(remark) or _is_decoration(row))
+def _is_under_header(row: Row, above: Row) -> bool:
+    """Tell whether a row of words may be units or data, since the row above it is no title."""
+    is_title = above.width < row.width or (above.width == 1 and re.search("[ =:]", str(above.cell(0))))
+    has_value = re.fullmatch(r".*\s\d+([.,]\d+)?", str(row.cell(0))) and row.width == 1  # as "About 12"
+    return above.line + 1 == row.line and (not is_title or bool(has_value) or _is_decoration(row))
 
 
-def _numbers_its_columns(rows: Sequence[Row]) -> bool:
-    """Tell whether the first row is the 0, 1, 2, … that pandas writes over columns that have no names."""
-    indexed = rows[0].cell(0) == "" and len(rows) > 1 and counts_up([row.cell(0) for row in rows[1:]])
-    names = [Style("").read(cell) for cell in rows[0].cells[indexed:]]
-    if len(rows) < 3 or names != list(range(len(names))):
-        return False
-    values = [Style().read(cell) for row in rows[1:] for cell in row.cells if not is_missing(cell)]
-    return indexed or len(names) > 2 or not any(value.is_integer() for value in values)
+def _may_name_columns(row: Row, below: Sequence[Row], numeric: Sequence[int]) -> bool:
+    """Tell whether a row of numbers is a year above other numbers, or the 0, 1, 2, … that pandas writes."""
+    if any(is_year(row.cell(j)) and 2 * sum(is_year(r.cell(j)) for r in below) < len(below) for j in numeric):
+        return True
+    has_whole = any(re.fullmatch(r"-?\d+(\.0*)?", as_text(cell)) for other in below for cell in other.cells)
+    return len(below) > 1 and counts_up(row.cells, [0]) and (len(row.cells) > 2 or not has_whole)
 
 
 def _has_row_names(body: Sequence[Row]) -> bool:
@@ -190,7 +196,13 @@ def _under_comments(above: Sequence[Row], body: Sequence[Row]) -> Layout:
     """Return a layout with no header, unless the last comment is one, as NumPy's savetxt writes it."""
     width = max(row.width for row in body)
     if above and is_comment(above[-1]) and str(above[-1].cell(0)).startswith("#"):
-        names = [name for cell in above[-1].cells if (name := _name(cell).lstrip("# "))]
+        names = [name for cell in above[-1].cells if (name := as_text(cell).lstrip("# "))]
+        if (
+            len(names) + 1 == width
+            and above[-1].cell(0) == "#"
+            and not any("." in as_text(row.cell(0)) for row in body)
+        ):
+            names.insert(0, "#")
         if len(names) == width:
             return Layout(tuple(names), above[-1], body, above[:-1])
     return Layout(("",) * width, None, body, above)

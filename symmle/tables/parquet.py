@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import IO
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
 from symmle.errors import SymmleError
 from symmle.kernels.data import Array
 from symmle.tables.cells import Cell
-from symmle.tables.grid import Field, Grid, Row, as_matrix
+from symmle.tables.grid import Field, Grid, Row, as_matrix, matching
 from symmle.tables.layout import EXAMINED
 
 _BATCH_ROWS = 1 << 18
@@ -44,11 +45,22 @@ class Batch:
     batch: pa.RecordBatch
     first: int
 
-    def bulk(self, fields: Sequence[Field]) -> Array | None:
+    def bulk(self, fields: Sequence[Field], width: int, pattern: str) -> Array | None:
         columns = self.batch.select([field.position for field in fields])
         if not all(_is_numeric(column.type) or pa.types.is_boolean(column.type) for column in columns.schema):
             return None
-        return as_matrix(pa.Table.from_batches([columns]))
+        values = as_matrix(pa.Table.from_batches([columns]))
+        for column in self.batch.columns:
+            kind = (
+                getattr(column.type, "value_type", column.type)
+                if pa.types.is_dictionary(column.type)
+                else column.type
+            )
+            if "string" in str(kind) and not pa.types.is_nested(kind):
+                texts = column.cast(pa.large_string())
+                if len(matching(texts.unique(), pattern)):
+                    values[:, matching(texts, pattern)] = np.nan
+        return values
 
     def rows(self, only: Sequence[int] | None = None) -> Iterable[Row]:
         batch = self.batch if only is None else self.batch.take(only)

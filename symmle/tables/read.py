@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import IO, Any
@@ -13,17 +14,17 @@ import numpy as np
 
 from symmle.errors import SymmleError
 from symmle.kernels.data import Array
-from symmle.tables.cells import is_text, style_of
+from symmle.tables.cells import Style, is_text
 from symmle.tables.choice import choose_columns, pools_cells
 from symmle.tables.grid import Block, Field, Grid, Row
-from symmle.tables.layout import Layout, find_layout
+from symmle.tables.layout import Layout, find_layout, is_comment
 from symmle.tables.options import ReadOptions
 from symmle.tables.rows import RowReader, account
-from symmle.tables.sources import Source, blaming, name_of, open_grid, open_stream, rereadable
+from symmle.tables.sources import Source, open_grid, opened, rereadable
 from symmle.tables.text import decode
 from symmle.tables.values import parse_values, unwrapped
 
-__all__ = ["Chunks", "Table", "parse_values", "read_columns", "read_pasted", "read_text"]
+__all__ = ["Chunks", "Table", "parse_values", "read_columns", "read_headers", "read_pasted", "read_text"]
 
 Progress = Callable[[int, int], None]
 """Called with the bytes read and the bytes in all, for big files only."""
@@ -59,8 +60,7 @@ class Chunks:
 
     def __post_init__(self) -> None:
         self.wanted = list(dict.fromkeys(self.wanted))
-        with blaming(name_of(self.source)):
-            self.content = rereadable(self.source)
+        self.source = rereadable(self.source)
 
     def __iter__(self) -> Iterator[dict[str, Array]]:
         return self.of(self.wanted)
@@ -68,11 +68,10 @@ class Chunks:
     def of(self, names: Sequence[str]) -> Iterator[dict[str, Array]]:
         """Return the chunks of some of the wanted columns."""
         asked = [self.columns.get(name, name) for name in self.wanted]
-        with blaming(name_of(self.source)), open_stream(self.content) as stream:
+        with opened(self.source) as stream:
             size = stream.seek(0, io.SEEK_END)
             stream.seek(0)
-            grid = open_grid(stream, asked, self.options)
-            layout = find_layout(grid.head, asked, grid.has_header or self.options.header, grid.unit)
+            grid, layout = _table(stream, asked, self.options)
             notes = [*grid.notes, *_layout_notes(layout, grid.unit)]
             rows: Iterator[Row] = (row for row in grid.head if row.line >= layout.body[0].line)
             blocks = self._watched(grid, stream, size)
@@ -80,18 +79,19 @@ class Chunks:
                 rows, blocks = _cells(chain(rows, chain.from_iterable(b.rows() for b in blocks))), iter(())
                 layout, positions = Layout(("",), None, list(_cells(layout.body)), ()), {names[0]: 0}
             else:
-                positions, guesses = choose_columns(layout, names, self.columns, may_guess=not self.padded)
-                notes += guesses
-            fields = [self._field(grid, layout, name, positions[name]) for name in names]
+                positions, chosen = choose_columns(layout, self.wanted, self.columns, not self.padded)
+                notes += chosen
+            fields = [self._field(layout, name, positions[name]) for name in names]
             reader = RowReader(grid, layout, fields, self.options, self.padded)
             for values in reader.read_all(rows, blocks):
-                yield dict(zip(names, np.ascontiguousarray(values.T), strict=True))
+                yield dict(zip(names, values, strict=True))
         self.dropped, self.notes = len(reader.missing), (*notes, *reader.notes)
 
-    def _field(self, grid: Grid, layout: Layout, name: str, position: int) -> Field:
+    def _field(self, layout: Layout, name: str, position: int) -> Field:
         table = (cell for row in layout.body for cell in row.cells)
-        style = style_of(layout.column(position), table, self.options.decimal, grid.delimiter == ";")
-        return Field(position, style, name in self.optional)
+        return Field(
+            position, Style(layout.column(position), table, self.options.decimal), name in self.optional
+        )
 
     def _watched(self, grid: Grid, stream: IO[bytes], size: int) -> Iterator[Block]:
         for block in grid.blocks:
@@ -129,6 +129,16 @@ def read_columns(
     return Table(found, dropped, tuple(dict.fromkeys(notes)))
 
 
+def read_headers(source: Source, asked: Collection[str], options: ReadOptions) -> tuple[str, ...]:
+    """Return each column's header, before a model is known. `asked` are names that may be among them.
+
+    A table that cannot be read has none. Reading its columns tells why.
+    """
+    with suppress(SymmleError), opened(source) as stream:
+        return _table(stream, [*asked, "y", "x"], options)[1].names
+    return ()
+
+
 def read_pasted(text: str, wanted: Sequence[str], **keywords: Any) -> Table:
     """Return the columns of a pasted table, or a bare list of values as the one wanted column."""
     first, *others = unwrapped(text).splitlines() or [""]
@@ -144,12 +154,18 @@ def read_pasted(text: str, wanted: Sequence[str], **keywords: Any) -> Table:
 
 def read_text(source: Source) -> str:
     """Return the text of a file, with its line ends as \\n."""
-    with blaming(name_of(source)), open_stream(rereadable(source)) as stream:
-        return io.StringIO(decode(stream.read())[0], newline=None).read()
+    with opened(source) as stream:
+        return io.StringIO(decode(stream.read()), newline=None).read()
+
+
+def _table(stream: IO[bytes], asked: Collection[str], options: ReadOptions) -> tuple[Grid, Layout]:
+    grid = open_grid(stream, asked, options)
+    return grid, find_layout(grid.head, asked, grid.has_header or options.header, grid.unit)
 
 
 def _cells(rows: Iterator[Row] | Sequence[Row]) -> Iterator[Row]:
-    return (Row(row.line, [cell], True) for row in rows for cell in row.cells[: row.width])
+    for row in rows:
+        yield from [row] if is_comment(row) else (Row(row.line, [c], True) for c in row.cells[: row.width])
 
 
 def _layout_notes(layout: Layout, unit: str) -> Iterator[str]:

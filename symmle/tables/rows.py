@@ -4,31 +4,25 @@ from __future__ import annotations
 
 import math
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
 from symmle.errors import SymmleError
 from symmle.kernels.data import Array
-from symmle.tables.cells import Cell, doubt_about, is_missing, quoted
-from symmle.tables.choice import describe
+from symmle.tables.cells import Cell, doubt_about, is_amount, is_missing, is_value, quoted
 from symmle.tables.delimiters import SPACE
 from symmle.tables.grid import Block, Field, Grid, Row
 from symmle.tables.layout import Layout, is_comment
 from symmle.tables.options import ReadOptions
+from symmle.tables.summaries import Label, Summaries
 
-_SUMMARY = re.compile(
-    r"((grand |sub-?)?tota+l[es]?( .*)?|sum|summe|somme|suma|gesamt"
-    r"|mean|average|avg|median|mittelwert|moyenne|sd|std|stdev):?",
-    re.IGNORECASE,
-)
 _BOUND = re.compile(r"[\d.,]+ ?\+|[<>≤≥]=? ?[\d.,]+")
-_TAIL = 20  # so many of a block's last rows are read closely, since that is where totals stand
+_COMMENT = r'^[ "]*(#+([\s",;|]|$)|```)'
 
 
 class RowReader:
-    """Reads the rows of one sample, and keeps count of those that it leaves out."""
+    """Reads the rows of one sample. A row is taken in bulk only if reading it closely would give the same."""
 
     def __init__(
         self, grid: Grid, layout: Layout, fields: Sequence[Field], options: ReadOptions, padded: bool
@@ -39,74 +33,96 @@ class RowReader:
         self.missing: list[int] = []
         self._blank: list[int] = []
         self._comments: list[int] = []
-        self._summaries: list[int] = []
         self._gaps: list[int] = []
         self._last_line = 0
-        labels = Counter(_label(row).lower() for row in layout.body)
-        self._categories = {label for label, count in labels.items() if count > 1 and "total" not in label}
+        self._summaries = Summaries(layout.body, grid.unit, options.totals == "drop")
+        self._labels: dict[int, Label] = {}  # by line, in the block being read
 
     def read_all(self, head: Iterable[Row], blocks: Iterable[Block]) -> Iterator[Array]:
-        """Return the numbers in matrices that are never empty, with a column for each field."""
-        last = self._read_rows(head)
-        sums, nonzero = np.zeros(len(self.fields)), np.zeros(len(self.fields))
-        for values in filter(len, map(self._read_block, blocks)):
-            if len(last):
-                sums, nonzero = _tally(last, sums, nonzero)
-                yield last
-            last = values
-        self._close_gaps()
-        if not len(last):
+        """Return the numbers in matrices that are never empty, with a row for each field."""
+        count = 0
+        for values, lines in self._parts(head, blocks):
+            if len(lines) and self.options.totals != "keep":
+                places = np.searchsorted(lines, list(self._labels)).tolist()
+                values = self._summaries.sift(
+                    values, lines, dict(zip(places, self._labels.values(), strict=True))
+                )
+                self._labels.clear()
+            if values.size:
+                count, self._last_line = count + values.size, max(lines[-1], self._last_line)
+                yield values
+        for field in self.fields:
+            if doubt := field.style.doubt(self.delimiter == ";"):
+                self._reject(*doubt, field)
+        for line in self._among_data(self._gaps):  # empty cells pad a sample only after its last value
+            self._reject(line, "", self.fields[0])
+        if not count:
             raise SymmleError("no row is left that has every value needed.")
-        sums, nonzero = _tally(last[:-1], sums, nonzero)
-        if len(last := last[:-1] if self._is_total(last[-1], sums, nonzero) else last):
-            yield last
+        self._summaries.check()
 
     @property
     def notes(self) -> list[str]:
         left_out = (
             ("Dropped {} with a missing or non-numeric value", self.missing),
-            ("Left out {} of totals or other summaries", self._summaries),
-            ("Skipped {} of comment", [line for line in self._comments if line < self._last_line]),
-            (
-                "Skipped {} left blank among the data",
-                [line for line in self._blank if line < self._last_line],
-            ),
+            ("Left out {} of totals or other summaries", self._summaries.lines),
+            ("Skipped {} of comment", self._comments),
+            ("Skipped {} left blank among the data", self._among_data(self._blank)),
         )
         return [account(what, lines, self.unit) for what, lines in left_out if lines]
 
-    def _read_rows(self, rows: Iterable[Row]) -> Array:
-        values = [value for row in rows for value in self._read_row(row) or ()]
-        return np.array(values, dtype=float).reshape(-1, len(self.fields))
+    def _among_data(self, lines: Sequence[int]) -> list[int]:
+        end, summaries = self._last_line, set(self._summaries.lines)
+        while end in summaries:
+            end -= 1
+        return [line for line in lines if line < end]
 
-    def _read_block(self, block: Block) -> Array:
-        values = block.bulk(self.fields)
+    def _parts(self, head: Iterable[Row], blocks: Iterable[Block]) -> Iterator[tuple[Array, Array]]:
+        yield self._read_rows(head)
+        yield from map(self._read_block, blocks)
+
+    def _read_rows(self, rows: Iterable[Row]) -> tuple[Array, Array]:
+        flat = [item for row in rows if (values := self._read_row(row)) for item in (row.line, *values)]
+        table = np.array(flat, dtype=float).reshape(-1, 1 + len(self.fields)).T
+        return np.ascontiguousarray(table[1:]), table[0].astype(int)
+
+    def _read_block(self, block: Block) -> tuple[Array, Array]:
+        styles = [field.style for field in self.fields]
+        in_doubt = any(style.doubt(self.delimiter == ";") for style in styles)
+        pattern = _COMMENT if self.options.totals == "keep" else f"(?i){_COMMENT}|{self._summaries.pattern}"
+        values = None if in_doubt else block.bulk(self.fields, len(self.layout.names), pattern)
         if values is None:
             return self._read_rows(block.rows())
-        closely = np.any(~np.isfinite(values), axis=1).ravel()
-        closely[np.flatnonzero(~closely)[-_TAIL:] if closely.any() else slice(-_TAIL, None)] = True
-        indices = np.flatnonzero(closely).tolist()
-        for index, row in zip(indices, block.rows(indices), strict=True):
-            values[index] = self._read_row(row) or math.nan
-        left_out = np.isnan(values[:, 0])
-        return values[~left_out] if left_out.any() else values
+        closely = ~np.isfinite(values).all(axis=0)
+        for style, column in zip(styles, values, strict=True):
+            if not (style.decimal or style.has_hundreds):  # only the text tells 560 from 560.000
+                whole = np.flatnonzero(
+                    (np.floor(column) == column) & (abs(column) >= 10) & (abs(column) < 1000)
+                )
+                closely[whole if style.unproved else whole[:1]] = True
+        lines = np.arange(block.first, block.first + len(closely))
+        if indices := np.flatnonzero(closely).tolist():
+            exact, kept = self._read_rows(block.rows(indices))
+            values[:, kept - block.first], closely[kept - block.first] = exact, False
+        return (values[:, ~closely], lines[~closely]) if closely.any() else (values, lines)
 
     def _read_row(self, row: Row) -> list[float] | None:
         if row.is_blank or is_comment(row):
             (self._blank if row.is_blank else self._comments).append(row.line)
             return None
-        if self._is_summary(row):
-            return None
         cells = [row.cell(field.position) for field in self.fields]
-        self._check_width(row)
-        if self.padded and all(map(is_missing, cells)):
-            self._gaps.append(row.line)
-            return None
-        values = [_value(cell, field) for cell, field in zip(cells, self.fields, strict=True)]
-        for cell, field, value in zip(cells, self.fields, values, strict=True):
-            if math.isnan(value):
-                self._reject(row.line, cell, field)
+        values = [_value(cell, row.line, field) for cell, field in zip(cells, self.fields, strict=True)]
+        label = None if self.options.totals == "keep" else self._summaries.label(row)
+        if not (label and label.plain):
+            self._check_width(row)
+            if self.padded and all(map(is_missing, cells)):
+                self._gaps.append(row.line)
                 return None
-        self._last_line = row.line
+            for cell, field, value in zip(cells, self.fields, values, strict=True):
+                if math.isnan(value):
+                    self._reject(row.line, cell, field)
+                    return None
+        if label:
+            self._labels[row.line] = label
         return values
 
     def _check_width(self, row: Row) -> None:
@@ -124,56 +140,25 @@ class RowReader:
 
     def _reject(self, line: int, cell: Cell, field: Field) -> None:
         """Raise the reason why a cell has no value, unless its row may be dropped."""
-        column = f", column {describe(self.layout, field.position)}" if len(self.layout.names) > 1 else ""
+        column = f", column {self.layout.describe(field.position)}" if len(self.layout.names) > 1 else ""
         where = f"{self.unit} {line}{column}"
         if doubt := doubt_about(cell):
             raise SymmleError(f"{where}: {doubt}")
         if self.options.drop_missing:
             self.missing.append(line)
             return
+        remedy = "Correct it, or pass --drop-missing to leave such rows out"
         if is_missing(cell):
             cause = "the value is missing" + (f" ({quoted(cell)})" if cell != "" else "")
         elif _BOUND.fullmatch(str(cell)):
             cause = f"{quoted(cell)} is a bound, whose mark belongs in a column of its own for --censored"
         else:
             cause = f"{quoted(cell)} is not a finite number"
-        is_top = self.layout.header is not None and line == self.layout.header.line + 1
-        units = ", as for a row of units" if is_top and re.fullmatch(r"\D+", str(cell)) else ""
-        raise SymmleError(
-            f"{where}: {cause}. Correct it, or pass --drop-missing to leave such rows out{units}."
-        )
-
-    def _close_gaps(self) -> None:
-        """Empty cells pad a sample only after its last value."""
-        for line in self._gaps:
-            if line < self._last_line:
-                self._reject(line, "", self.fields[0])
-
-    def _is_summary(self, row: Row) -> bool:
-        label = _label(row)
-        if not _SUMMARY.fullmatch(label) or label.lower() in self._categories:
-            return False
-        return self._leaves_out(row.line, f"is labelled {quoted(label)}")
-
-    def _is_total(self, last: Array, sums: Array, nonzero: Array) -> bool:
-        """A few small counts often add up to the next by chance, and are let through."""
-        for value, total, terms in zip(last.tolist(), sums.tolist(), nonzero, strict=True):
-            unlikely = terms >= 4 and math.isfinite(value) and (abs(value) > 10 or not value.is_integer())
-            if unlikely and math.isclose(value, total, rel_tol=1e-3 if value % 1 else 1e-9):
-                return self._leaves_out(
-                    self._last_line, f"holds {value:.15g}, the sum of the values above it"
-                )
-        return False
-
-    def _leaves_out(self, line: int, evidence: str) -> bool:
-        if self.options.totals is None:
-            raise SymmleError(
-                f"{self.unit} {line} {evidence}, so it may be a summary and not an observation. "
-                "Pass --totals drop to leave such rows out, or --totals keep."
-            )
-        if self.options.totals == "drop":
-            self._summaries.append(line)
-        return self.options.totals == "drop"
+            if is_amount(cell) and not is_value(cell):
+                cause += ", as it holds a unit, a currency or another sign"
+            elif line == self.layout.body[0].line and not re.search(r"[\d#]|^-?inf", str(cell)):
+                remedy += f", as for a row of units. If it is the header, pass --skip {line - 1}"
+        raise SymmleError(f"{where}: {cause}. {remedy}.")
 
 
 def account(what: str, lines: Sequence[int], unit: str) -> str:
@@ -183,17 +168,8 @@ def account(what: str, lines: Sequence[int], unit: str) -> str:
     return f"{what.format(f'{len(lines):,} row{plural}')} ({unit}{plural} {shown})."
 
 
-def _label(row: Row) -> str:
-    return next((str(cell) for cell in row.cells if cell != ""), "")
-
-
-def _value(cell: Cell, field: Field) -> float:
+def _value(cell: Cell, line: int, field: Field) -> float:
     if field.optional and (is_missing(cell) or str(cell).lower() in ("inf", "+inf", "infinity", "∞")):
         return math.inf
-    value = field.style.read(cell)
+    value = field.style.read(cell, line)
     return value if math.isfinite(value) else math.nan
-
-
-def _tally(values: Array, sums: Array, nonzero: Array) -> tuple[Array, Array]:
-    with np.errstate(all="ignore"):
-        return sums + values.sum(axis=0), nonzero + np.count_nonzero(values[:1000], axis=0)

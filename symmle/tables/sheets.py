@@ -2,32 +2,64 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+import re
+import zipfile
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 from typing import IO
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from symmle.errors import SymmleError
-from symmle.tables.cells import Cell, is_value, quoted
+from symmle.tables.cells import Cell, is_amount, quoted
 from symmle.tables.grid import Grid, Row
 from symmle.tables.layout import EXAMINED, names_match
 from symmle.tables.options import ReadOptions
 
 _MOST_CELLS = 50_000_000
+_MOST_EMPTY = 4_000_000  # calamine takes 32 bytes for every cell between the first and the last
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]{1,3})(\d{1,7})"[^>]*(?<!/)>')
 
 
 def sheet_grid(stream: IO[bytes], asked: Collection[str], options: ReadOptions) -> Grid:
     try:
+        _refuse_stray_cell(stream)
         book = CalamineWorkbook.from_filelike(stream)
-        names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-        name = _sheet_named(names, options.sheet) if options.sheet else _sheet_with_data(book, names, asked)
+        sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        names = [sheet.name for sheet in sheets]
+        shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+        if options.sheet:
+            name = _sheet_named(names, options.sheet)
+        else:
+            heads = {name: _rows(book, name, EXAMINED) for name in shown} if names[1:] else {}
+            name = _sheet_with_data(heads, names, asked) if len(names) != 1 else names[0]
         rows = _rows(book, name)
-    except CalamineError as error:
+    except (CalamineError, zipfile.BadZipFile, NotImplementedError) as error:
         raise SymmleError(
             f"it cannot be opened as a workbook ({error}). Save it again, as xlsx or CSV."
         ) from None
-    notes = (f"Read the sheet {quoted(name)}.",) if len(names) > 1 and not options.sheet else ()
+    others = ", ".join(quoted(other) for other in names if other != name)
+    notes = (f"Read the sheet {quoted(name)}, and not {others}.",) if others and not options.sheet else ()
     return Grid([row for row in rows if row.line > options.skip], notes=notes)
+
+
+def _refuse_stray_cell(stream: IO[bytes]) -> None:
+    """Measure the sheets of an xlsx file before they are loaded."""
+    archive = zipfile.ZipFile(stream) if zipfile.is_zipfile(stream) else None
+    for part in archive.namelist() if archive else ():
+        if archive and part.startswith("xl/worksheets/"):
+            last, column, count = 0, b"", 0
+            for text in iter(partial(archive.open(part).read, 1 << 22), b""):
+                if cells := _FILLED_CELL.findall(text):
+                    column = max(column, *{letters for letters, _ in cells}, key=lambda c: (len(c), c))
+                    last, count = int(cells[-1][1]), count + len(cells)
+            width = sum((letter - ord("@")) * 26**i for i, letter in enumerate(reversed(column)))
+            if last * width > _MOST_EMPTY + 10 * count:
+                raise SymmleError(
+                    f"a sheet reaches to column {column.decode()} and row {last:,}, but is nearly empty. "
+                    "Delete the stray cells, or save the table as CSV."
+                )
+    stream.seek(0)
 
 
 def _rows(book: CalamineWorkbook, name: str, count: int | None = None) -> list[Row]:
@@ -36,9 +68,9 @@ def _rows(book: CalamineWorkbook, name: str, count: int | None = None) -> list[R
         raise SymmleError(
             f"the sheet {quoted(name)} spans over {_MOST_CELLS:,} cells. Save the table as CSV."
         )
-    values: Sequence[Sequence[object]] = sheet.to_python(nrows=count, preserve_errors=True)
-    top = sheet.start[0] if sheet.start else 0
-    return [Row(line, [_cell(value) for value in row]) for line, row in enumerate(values, start=top + 1)]
+    values: Sequence[list] = sheet.to_python(nrows=count, preserve_errors=True)
+    numbered = enumerate(values, start=sheet.start[0] + 1 if sheet.start else 1)
+    return [Row(line, list(map(_cell, row)) if row.count("") < len(row) else ()) for line, row in numbered]
 
 
 def _cell(value: object) -> Cell:
@@ -56,17 +88,12 @@ def _sheet_named(names: list[str], wanted: str) -> str:
     return matches[0]
 
 
-def _sheet_with_data(book: CalamineWorkbook, names: list[str], asked: Collection[str]) -> str:
-    """Return the only sheet that has numbers or, of several, the only one with a column asked for."""
-    cells = {name: [c for row in _rows(book, name, EXAMINED) for c in row.cells] for name in names}
-    filled = [name for name in names if any(map(is_value, cells[name]))]
-    words = {name: {cell for cell in cells[name] if isinstance(cell, str)} for name in filled}
-    named = [name for name in filled if any(names_match(word, a) for word in words[name] for a in asked)]
-    candidates = named or filled
-    if not candidates:
-        raise SymmleError("no sheet holds any numbers.")
-    if len(candidates) > 1:
-        raise SymmleError(
-            f"several sheets hold data: {', '.join(map(quoted, candidates))}. Pick one with --sheet."
-        )
+def _sheet_with_data(heads: Mapping[str, list[Row]], names: list[str], asked: Collection[str]) -> str:
+    """Return the only sheet in view that has numbers or, of several, the only one with a column asked for."""
+    cells = {name: {cell for row in rows for cell in row.cells} for name, rows in heads.items()}
+    filled = [name for name in cells if any(map(is_amount, cells[name]))]
+    named = [name for name in filled if any(names_match(cell, a) for cell in cells[name] for a in asked)]
+    if len(candidates := named or filled) != 1:
+        cause = "several sheets hold data" if candidates else "no sheet in view holds numbers. The sheets are"
+        raise SymmleError(f"{cause}: {', '.join(map(quoted, candidates or names))}. Pick one with --sheet.")
     return candidates[0]

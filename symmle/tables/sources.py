@@ -10,25 +10,27 @@ import zlib
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, NamedTuple, cast
 
 from symmle.errors import SymmleError
 from symmle.tables.grid import Grid
 from symmle.tables.options import ReadOptions
 from symmle.tables.text import text_grid
 
-Source = str | os.PathLike[str] | bytes
+
+class Input(NamedTuple):
+    """A source that can be read again and again."""
+
+    name: str
+    content: Path | bytes
+
+
+Source = str | os.PathLike[str] | bytes | Input
 """A path, "-" for standard input, or the content itself."""
 
 
-def name_of(source: Source) -> str:
-    if isinstance(source, bytes):
-        return "the data"
-    return "standard input" if source == "-" else os.fspath(source)
-
-
 @contextmanager
-def blaming(name: str) -> Iterator[None]:
+def _blaming(name: str) -> Iterator[None]:
     """Put the source's name on every error in reading it."""
     try:
         yield
@@ -38,18 +40,22 @@ def blaming(name: str) -> Iterator[None]:
         raise SymmleError(f"cannot read {name}: {getattr(error, 'strerror', None) or error}.") from None
 
 
-def rereadable(source: Source) -> Path | bytes:
-    """Return the path of an ordinary file, or else the content, since a pipe can be read only once."""
-    if isinstance(source, bytes):
-        return source
-    if source == "-":
-        return sys.stdin.buffer.read()
-    path = Path(source)
-    return path if path.is_file() else path.read_bytes()
+def rereadable(source: Source) -> Input:
+    """Keep the path of an ordinary file, or else the content, since a pipe can be read only once."""
+    if isinstance(source, Input | bytes):
+        return source if isinstance(source, Input) else Input("the data", source)
+    name = "standard input" if source == "-" else os.fspath(source)
+    with _blaming(name):
+        if source == "-":
+            return Input(name, sys.stdin.buffer.read())
+        return Input(name, Path(source) if os.path.isfile(source) else Path(source).read_bytes())
 
 
-def open_stream(content: Path | bytes) -> IO[bytes]:
-    return io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
+@contextmanager
+def opened(source: Source) -> Iterator[IO[bytes]]:
+    name, content = rereadable(source)
+    with _blaming(name), io.BytesIO(content) if isinstance(content, bytes) else content.open("rb") as stream:
+        yield stream
 
 
 def open_grid(stream: IO[bytes], asked: Collection[str], options: ReadOptions) -> Grid:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,9 +15,9 @@ from ftfy import guess_bytes
 
 from symmle.errors import SymmleError
 from symmle.kernels.data import Array
-from symmle.tables.cells import MISSING
+from symmle.tables.cells import LOGICAL, MISSING
 from symmle.tables.delimiters import choose_delimiter, split
-from symmle.tables.grid import Field, Grid, Row, as_matrix
+from symmle.tables.grid import Field, Grid, Row, as_matrix, matching
 from symmle.tables.options import ReadOptions
 
 HEAD_BYTES = 1 << 14
@@ -24,34 +25,31 @@ BLOCK_BYTES = 1 << 22
 _SPARE_LINES = 50  # read on this far for a closing quote, and for enough rows of a very wide table
 
 
-def decode(data: bytes) -> tuple[str, str]:
-    """Return the text and the name of its encoding."""
+def decode(data: bytes) -> str:
     try:
-        text, encoding = guess_bytes(data)
+        text = guess_bytes(data)[0]
     except UnicodeDecodeError:
-        text, encoding = "\0", ""
+        text = "\0"
     if "\0" in text:
         raise SymmleError("it is not text in a known encoding. Save it as UTF-8.")
-    return text.removeprefix("\ufeff"), encoding
+    return text.removeprefix("\ufeff")
 
 
 def text_grid(stream: IO[bytes], asked: Collection[str], options: ReadOptions) -> Grid:
     if stream.read(2) in (b"\xff\xfe", b"\xfe\xff"):  # UTF-16 cannot be cut into lines as bytes
         stream.seek(0)
-        stream = io.BytesIO(decode(stream.read())[0].encode())
+        stream = io.BytesIO(decode(stream.read()).encode())
     stream.seek(0)
-    head = b"".join(islice(stream, options.skip + _SPARE_LINES))
-    text, encoding = decode(head + _whole_rows(stream, HEAD_BYTES, head.count(b'"')))
-    lines = _lines(text)[options.skip :]
+    head = b"".join(islice(stream, min(options.skip + _SPARE_LINES, sys.maxsize)))
+    lines = _lines(head + _whole_rows(stream, HEAD_BYTES, head.count(b'"')))[options.skip :]
     delimiter = choose_delimiter(lines, asked, options)
     rows = list(split(lines, delimiter, options.skip + 1))
-    width = next((len(row.cells) for row in reversed(rows) if row.cells), 1)
-    blocks = _blocks(stream, options.skip + len(lines) + 1, encoding, delimiter, width)
-    return Grid(rows, blocks, "line", delimiter)
+    cells = next((len(row.cells) for row in reversed(rows) if row.cells), 1)
+    return Grid(rows, _blocks(stream, options.skip + len(lines) + 1, delimiter, cells), "line", delimiter)
 
 
-def _lines(text: str) -> list[str]:
-    return io.StringIO(text, newline=None).readlines()
+def _lines(data: bytes) -> list[str]:
+    return io.StringIO(decode(data), newline=None).readlines()
 
 
 def _whole_rows(stream: IO[bytes], size: int, quotes_before: int = 0) -> bytes:
@@ -65,9 +63,9 @@ def _whole_rows(stream: IO[bytes], size: int, quotes_before: int = 0) -> bytes:
     return data
 
 
-def _blocks(stream: IO[bytes], first: int, encoding: str, delimiter: str, width: int) -> Iterator[TextBlock]:
+def _blocks(stream: IO[bytes], first: int, delimiter: str, cells: int) -> Iterator[TextBlock]:
     while data := _whole_rows(stream, BLOCK_BYTES):
-        block = TextBlock(data, first, encoding, delimiter, width)
+        block = TextBlock(data, first, delimiter, cells)
         yield block
         first += block.length
 
@@ -76,49 +74,72 @@ def _blocks(stream: IO[bytes], first: int, encoding: str, delimiter: str, width:
 class TextBlock:
     data: bytes
     first: int
-    encoding: str
     delimiter: str
-    width: int
+    cells: int
 
     @cached_property
     def length(self) -> int:
         breaks = np.count_nonzero(np.frombuffer(self.data, np.uint8) == ord("\n"))
         return int(breaks) + (not self.data.endswith(b"\n"))
 
-    def bulk(self, fields: Sequence[Field]) -> Array | None:
+    @cached_property
+    def _starts(self) -> Array:
+        breaks = np.flatnonzero(np.frombuffer(self.data, np.uint8)[:-1] == ord("\n"))
+        return np.concatenate([[0], breaks + 1, [len(self.data)]])
+
+    def bulk(self, fields: Sequence[Field], width: int, pattern: str) -> Array | None:
         import pyarrow as pa
         from pyarrow import csv
 
-        marks = {field.style.decimal for field in fields if not field.style.logical} or {"."}
-        types = {str(f.position): pa.bool_() if f.style.logical else pa.float64() for f in fields}
-        if marks not in ({"."}, {","}) or len(types) < len(fields) or max(map(int, types)) >= self.width:
+        # Until a column has shown its decimal mark, the first cell that has one must be read closely.
+        marks = [field.style.decimal or "." * bool(field.style.unproved) for field in fields]
+        types = {
+            str(field.position): pa.bool_() if field.style.logical else pa.float64() if mark else pa.int64()
+            for field, mark in zip(fields, marks, strict=True)
+        }
+        if {".", ","} <= {*marks} or len(types) < len(fields) or max(map(int, types)) >= self.cells:
             return None
+        types |= {str(j): pa.null() for j in range(width, self.cells)}
         try:
             table = csv.read_csv(
                 pa.BufferReader(self.data),
-                csv.ReadOptions(
-                    column_names=[str(j) for j in range(self.width)], block_size=BLOCK_BYTES // 8
-                ),
+                csv.ReadOptions(column_names=list(map(str, range(self.cells))), block_size=BLOCK_BYTES // 8),
                 csv.ParseOptions(delimiter=self.delimiter, ignore_empty_lines=False),
                 csv.ConvertOptions(
                     column_types=types,
                     include_columns=list(types),
-                    decimal_point=marks.pop(),
-                    null_values=[*MISSING, *(mark.upper() for mark in MISSING)],
+                    decimal_point=max(marks) or ".",
+                    null_values=_spellings(MISSING),
+                    true_values=_spellings(word for word in LOGICAL if LOGICAL[word]),
+                    false_values=_spellings(word for word in LOGICAL if not LOGICAL[word]),
                 ),
             )
         except pa.ArrowInvalid:
             return None
-        return as_matrix(table) if table.num_rows == self.length else None
+        if table.num_rows != self.length:
+            return None
+        values = as_matrix(table.select(range(len(fields))))
+        if len(fields) < self.cells or b"x" in self.data or b"X" in self.data:  # Arrow takes 0x10 for 16
+            values[:, self._matching(rf"(?m){pattern}|\b0[xX]")] = np.nan
+        return values
+
+    def _matching(self, pattern: str) -> Array:
+        import pyarrow as pa
+
+        def search(starts: Array) -> Array:
+            buffers = [None, pa.py_buffer(starts.astype(np.int64)), pa.py_buffer(self.data)]
+            return matching(pa.Array.from_buffers(pa.large_binary(), len(starts) - 1, buffers), pattern)
+
+        anywhere = search(np.array([0, len(self.data)]))  # much quicker than line by line
+        return search(self._starts) if len(anywhere) else anywhere
 
     def rows(self, only: Sequence[int] | None = None) -> Iterable[Row]:
         if only is None:
-            return self._split(self.data, 0)
-        start = len(self.data)
-        for _ in range(self.length - only[0]):  # from the end, since mostly the last lines alone are wanted
-            start = self.data.rfind(b"\n", 0, start - 1) + 1
-        lines = self.data[start:].split(b"\n")
-        return (row for i in only for row in self._split(lines[i - only[0]] + b"\n", i))
+            return split(_lines(self.data), self.delimiter, self.first)
+        lines = _lines(b"".join(self.data[self._starts[i] : self._starts[i + 1]] for i in only))
+        rows = split(lines, self.delimiter)
+        return (Row(self.first + i, *row[1:]) for i, row in zip(only, rows, strict=False))
 
-    def _split(self, data: bytes, offset: int) -> Iterator[Row]:
-        return split(_lines(data.decode(self.encoding, "replace")), self.delimiter, self.first + offset)
+
+def _spellings(words: Iterable[str]) -> list[str]:
+    return [spelling for word in words for spelling in (word, word.upper(), word.title())]

@@ -9,7 +9,7 @@ import numpy as np
 
 from symmle.errors import SymmleError
 from symmle.kernels.data import Array
-from symmle.tables.cells import Style, doubt_about, is_logical, is_number, quoted, style_of
+from symmle.tables.cells import Style, doubt_about, quoted, readings
 
 _WRAPPED = re.compile(r"(?:c|(?:np\.)?array)?[(\[{]+(?P<inside>[^()\[\]{}]*)[)\]}]+")
 _ASSIGNED = re.compile(r"\A\s*\w{1,30} *(=|<-)")
@@ -31,12 +31,10 @@ def parse_values(text: str, decimal: str | None = None) -> Array:
         raise SymmleError("no values were given. List them as in 6,8,10.")
     _refuse_spaced(text)
     items = _items(text, decimal)
-    style = (
-        style_of(items, (), decimal, semicolons=False)
-        if "," in "".join(items)
-        else Style(logical=is_logical(items))
-    )
-    values = [_value(item, style) for item in items]
+    style = Style(items, decimal=decimal if "," in "".join(items) else ".")
+    values = [_value(item, place, style) for place, item in enumerate(items)]
+    if unsettled := style.doubt(semicolons=False):
+        values[unsettled[0]] = math.nan
     for place, (item, value) in enumerate(zip(items, values, strict=True), start=1):
         if not math.isfinite(value):
             if doubt := doubt_about(item):
@@ -63,7 +61,7 @@ def _items(text: str, decimal: str | None) -> list[str]:
     apart = re.split(r"\s*;\s*|\s*,\s+|\s+", text)
     tight = [item for item in apart if "," in item]
     padded = re.findall(r"(?<![.\d])\d+,0\d+", text)  # nobody lists a value as 05
-    inside = bool(tight) and bool(apart[1:] or padded) and all(map(is_number, tight))
+    inside = bool(tight) and bool(apart[1:] or padded) and all(map(readings, tight))
     if decimal == "," or (inside and (decimal or ";" in text)):
         return apart
     if doubtful := tight if inside else padded:
@@ -74,7 +72,7 @@ def _items(text: str, decimal: str | None) -> list[str]:
     return re.split(r"\s*[,;]\s*|\s+", text)
 
 
-def _value(item: str, style: Style) -> float:
+def _value(item: str, place: int, style: Style) -> float:
     top, slash, bottom = item.partition("/")
-    divisor = style.read(bottom) if slash else 1.0
-    return style.read(top) / divisor if divisor else math.nan
+    divisor = style.read(bottom, place) if slash else 1.0
+    return style.read(top, place) / divisor if divisor else math.nan

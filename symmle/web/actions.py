@@ -31,18 +31,26 @@ def derive(form: Form) -> Reply:
 
 
 def fit(form: Form) -> Reply:
-    from symmle.tables.read import read_pasted
+    from symmle.tables.marks import Marks
+    from symmle.tables.options import ReadOptions
+    from symmle.tables.read import read_headers, read_pasted
 
-    model = _model(form)
     text = _required(form, "data", "there are no data. Paste numbers, or a table with a header.")
-    names = [column.name for column in model.law.columns]
     header, weights, censored = (
         form.get(field, "").strip() or None for field in ("column", "weights", "censored")
     )
+    headers = read_headers(
+        text.encode(errors="replace"), [*filter(None, (header, weights, censored))], ReadOptions()
+    )
+    marks = Marks.of(censored, False, headers) if censored else None
+    censored = marks.column if marks else None
+    model = _model(form)
+    names = [column.name for column in model.law.columns]
     table = read_pasted(
         text, [*names, *filter(None, (weights, censored))], columns={names[0]: header} if header else {}
     )
-    document = symmle.estimator(model)(table.columns, weights=weights, censored=censored).illustrated()
+    columns = marks.as_censoring(table.columns) if marks else table.columns
+    document = symmle.estimator(model)(columns, weights=weights, censored=censored).illustrated()
     notes = [Section("Data", tuple(Remark((note,)) for note in table.notes))] if table.notes else []
     return _reply(replace(document, sections=(*document.sections, *notes)))
 

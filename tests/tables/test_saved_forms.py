@@ -135,7 +135,7 @@ def test_message_names_the_cause_and_the_flag_that_settles_it(text, cause, optio
         ('n,y\na,1\n"b,2\nc,3\n', "line 3 cannot be split"),
         ("y\n0.5\n0.25\n1,5\n", 'line 4: "1,5" is not written like'),
         ("y\n12\n15+\n18\n", 'line 3: "15+" is a bound'),
-        ("y\n12%\n15%\n", "no column of numbers"),
+        ("y\n12%\n15%\n", 'line 2: "12%" is not a finite number, as it holds a unit'),
         (b"\x89PNG\r\n\x1a\n\0\0", "not text"),
         (b"\xff\xfe1", "not text"),
         (b"PK\x03\x04 broken", "cannot be opened as a workbook"),
