@@ -101,7 +101,7 @@ class Inference:
 
     def _rows(self, texts: Sequence[str], request: Request) -> Rows:
         fit = cast("Fit", self)
-        targets = targets_of(fit.route, fit.sample.constants, texts)
+        targets = targets_of(fit.route, fit.sample.constants, texts, fit.maximum.point)
         return tuple((target, self._intervals.of(target, request)) for target in targets)
 
     def __getstate__(self) -> dict[str, Any]:

@@ -49,7 +49,7 @@ class MomentFit:
     def rows(self, texts: Sequence[str], request: Request | None) -> tuple[Row, ...]:
         """Return each parameter or function named, with its bootstrap interval if one is requested."""
         targets, peak = (
-            targets_of(self.route, self.sample.constants, texts),
+            targets_of(self.route, self.sample.constants, texts, self.point),
             np.array(list(self.point.values())),
         )
         level = request.level if request else math.nan

@@ -9,7 +9,7 @@ import sympy as sp
 from sympy.functions.special.beta_functions import betainc, betainc_regularized
 
 from symmle.kernels.graph import Graph, Node
-from symmle.kernels.identities import ErfGap
+from symmle.kernels.identities import ErfGap, GammaGap
 
 Rule = Callable[..., Node]
 """Takes the graph and a node for each argument."""
@@ -41,7 +41,7 @@ def _polygamma(g: Graph, order: Node, x: Node) -> Node:
 def _regularised_beta(g: Graph, a: Node, b: Node, low: Node, high: Node) -> Node:
     if high is g.one:
         return g.apply("betainc", b, a, g.sum([g.one], [low]))
-    return g.sum([g.apply("betainc", a, b, high)], [] if low is g.zero else [g.apply("betainc", a, b, low)])
+    return g.apply("betainc", a, b, high) if low is g.zero else g.apply("beta_gap", a, b, low, high)
 
 
 def _harmonic(g: Graph, x: Node, power: Node | None = None) -> Node:
@@ -61,6 +61,10 @@ def _erf_gap(g: Graph, u: Node, v: Node) -> tuple[Node, Node]:
     far = g.apply("maximum", g.apply("absolute", u), g.apply("absolute", v))
     share = g.apply("expm1", g.sum([_log_erfc(g, far)], [_log_erfc(g, near)]))
     return g.product([g.apply("sign", g.sum([v], [u])), share]), _log_erfc(g, near)
+
+
+def _gamma_gap(g: Graph, a: Node, u: Node, v: Node) -> tuple[Node, Node]:
+    return g.apply("sign", g.sum([v], [u])), g.apply("log_gamma_gap", a, u, v)
 
 
 def _successor(g: Graph, x: Node) -> Node:
@@ -121,6 +125,7 @@ VALUES: dict[type, Rule] = {
     betainc_regularized: _regularised_beta,
     betainc: lambda g, a, b, *ends: g.product([_regularised_beta(g, a, b, *ends), g.apply("beta", a, b)]),
     ErfGap: lambda g, u, v: g.scale(*_erf_gap(g, u, v)),
+    GammaGap: lambda g, a, u, v: g.scale(*_gamma_gap(g, a, u, v)),
     sp.polygamma: _polygamma,
     sp.harmonic: _harmonic,
     sp.zeta: lambda g, s, start=1: g.apply("zeta", s, start),
@@ -179,6 +184,7 @@ SCALED: dict[type, Callable[..., tuple[Node, Node]]] = {
     sp.besseli: lambda g, v, x: (g.apply("scaled_besseli", v, x), g.apply("absolute", x)),
     sp.besselk: lambda g, v, x: (g.apply("kve", v, x), g.apply("negative", x)),
     ErfGap: _erf_gap,
+    GammaGap: _gamma_gap,
     sp.sinh: lambda g, x: (
         g.product(
             [

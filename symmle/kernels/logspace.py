@@ -14,12 +14,12 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
+from symmle.kernels.definite import LOWEST
 from symmle.kernels.functions import LOG_SIZES, SCALED, SIGNS
 from symmle.kernels.graph import Node
 from symmle.kernels.identities import complement, exponential_gap, is_nonnegative
 from symmle.kernels.lowering import Lowering
 from symmle.kernels.program import Program
-from symmle.kernels.quadrature import LOWEST
 from symmle.notation.sample import Indicator, Mean, Product, Total
 
 _MODEST_POWER = 4

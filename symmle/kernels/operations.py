@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import scipy.special
 
-from symmle.kernels import quadrature, reductions, special
+from symmle.kernels import definite, reductions, special
 
 
 @dataclass(frozen=True)
@@ -61,16 +61,18 @@ _TRANSCENDENTAL = """arccos arccosh arcsin arcsinh arctan arctan2 arctanh cos co
 _SCIPY = """beta betainc betaln digamma erf erfc erfcinv erfi erfinv expi expn gamma gammainc gammaincc
     gammaln gammasgn iv jv kv kve log_ndtr poch xlog1py xlogy yv zeta"""
 _OWN: tuple[Callable[..., Any], ...] = (
+    special.beta_gap,
     special.binom,
     special.lambertw,
     special.log1mexp,
     special.log_binomial,
+    special.log_gamma_gap,
     special.log_lowergamma,
     special.log_uppergamma,
     special.scaled_besseli,
     special.trigamma,
-    quadrature.integral,
-    quadrature.series,
+    definite.integral,
+    definite.series,
     in_range,
     operator.getitem,
     *reductions.REDUCTIONS,

@@ -1,189 +1,301 @@
-"""Integrals and series of a compiled body, for many limits and parameter values at once.
+"""Adaptive integration of many functions at once, in any unit and at any offset.
 
-A body returns (m, e) for the value m·exp(e), and so do these, so that a far tail keeps its logarithm.
-Each integral, or lane, is split at the integrand's peak, and each side gets a double-exponential rule
-scaled to its own width. So neither the unit nor the offset matters. One that diverges gives NaN.
+The line is cut at landmarks, and each stretch into arms that run outwards from a landmark. Along an arm
+the variable of integration is s, the logarithm of the distance, in which a singular edge and a heavy tail
+both decay smoothly. Values are compared in log space with the highest one seen so far, so that refinement
+homes in on a peak however narrow it is. NumPy's warnings are the caller's to silence.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.polynomial import chebyshev
+from numpy.typing import NDArray
 
 from symmle.kernels.data import Array
 
-Body = Callable[..., Sequence[Any]]
-Pair = tuple[Array, Array]
+Index = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+Function = Callable[[Array, Index], tuple[Any, Array]]
+"""Takes points, one line of them for each row named, and gives (m, e) for the values m·exp(e).
 
-LOWEST = -1e308
-"""Stands in for an exponent of −∞, from which nothing can be subtracted."""
+A value is NaN where the function is undefined. A density gives m = 1.
+"""
 
-_LANES = 256  # at a time, to bound the memory
-_DISTANCES = 10.0 ** np.r_[-100, -60, -40, np.arange(-24, 25, 2), 40, 60, 100]
-_REACH, _FIRST_STEP, _HALVINGS = 6, 1 / 8, 5
-_ZOOMS = 30
-_WINDOW = 160  # terms of a series summed on each side of the largest
+NODES = chebyshev.chebpts2(13)  # they include both ends, so that no peak can hide between two panels
+TO_SERIES = np.linalg.inv(chebyshev.chebvander(NODES, len(NODES) - 1)).T
+TO_ANTIDERIVATIVE = chebyshev.chebint(TO_SERIES, lbnd=-1, axis=1)
+WEIGHTS = TO_ANTIDERIVATIVE.sum(axis=1)
+
+REACH = 1e100
+"""A function is evaluated no further from an anchor than this, and no nearer to 0 than its reciprocal."""
+
+LOG_ROUNDING = 1e-14
+"""The relative error of a computed logarithm. A value of exp(−10⁸) has lost eight digits to it."""
+
+_ALONG = (NODES + 1) / 2
+_EXTREME = 1e5
+_CUTS = np.array([-_EXTREME, -40, -12, -4, 0, 4, 12, 40, _EXTREME])
+_PARTS, _ROUNDS = 4, 24
+_MOST_PANELS = 64  # on one arm in one round; more than these chase rounding noise
+_VANISHING = -1e11  # a function whose logarithm is so low can decay within the spacing of floats
+_INSIDE = 1e-20  # an arm from 0 is evaluated down to this share of its length at least
+_STEEPEST = 1e3  # power
+_NEGLIGIBLE = 40.0  # a value so much lower than the highest, in logarithms, does not change the sum
+_SHARP = 3.0  # a node whose logarithm is so far above a neighbour's may lie on the flank of a peak
 
 
 @dataclass(frozen=True)
+class Accuracy:
+    """A panel is split while its error exceeds `relative` times the larger of its share and `floor`."""
+
+    relative: float
+    floor: float
+
+    every_peak: bool = True
+    """False to follow only the highest peak of each arm, which is quicker."""
+
+
+@dataclass(frozen=True)
+class Arms:
+    """The points anchor + direction·d for 0 < d < length."""
+
+    row: Index
+    anchor: Array
+    direction: Array
+    length: Array
+
+
+@dataclass(frozen=True)
+class Panels:
+    """Stretches of s, with the integrand at their nodes: `values @ WEIGHTS` is mass in units of e^scale."""
+
+    arm: Index
+    start: Array
+    width: Array
+    values: Array
+
+    scale: Array
+    """For each row, as are the fields below. It is infinite where the integrand was not seen to decay."""
+
+    error: Array
+    flaw: Array
+    """A point at which the function is undefined, or NaN."""
+
+    infinite: Array
+    """0, or else ±∞ or NaN (both) where an end makes the integral infinite, however small its factor."""
+
+    pole: Array
+    """Such an end, or NaN."""
+
+
+def arms_between(row: Index, low: Array, high: Array) -> Arms:
+    """Return arms that cover the stretches. Each stretch has a finite end."""
+    half, anchor = (high - low) / 2, np.concatenate([low, high])
+    finite = np.isfinite(anchor)
+    row, length = np.concatenate([row, row]), np.concatenate([half, half])
+    return Arms(row[finite], anchor[finite], np.repeat([1.0, -1.0], len(low))[finite], length[finite])
+
+
+def signed_logs(m: Any, e: Array) -> tuple[Any, Array]:
+    """Return the sign of m·exp(e) and the logarithm of its size. An exponent of −∞ outweighs any m."""
+    if np.ndim(m) == 0 and m == 1:
+        return np.broadcast_to(1.0, e.shape), e
+    logs = np.where(e == -np.inf, e, np.log(np.abs(m)) + e)
+    return np.broadcast_to(np.where(m < 0, -1.0, 1.0), e.shape), logs
+
+
 class _Integrand:
-    body: Body
-    values: list[Array]
-    """The body's other arguments, one row for each lane."""
+    """log|f·d| as a function of s. Too near the anchor or too far out to evaluate f, it is a power law."""
 
-    def lanes(self, index: Any) -> _Integrand:
-        return _Integrand(self.body, [v[index] for v in self.values])
+    def __init__(self, function: Function, arms: Arms, reach: float) -> None:
+        self.function, self.arms = function, arms
+        self._unbounded = np.isinf(arms.length)
+        logs, reached = self._probe(reach)
+        slopes = np.diff(logs) / np.diff(reached)
+        inward = np.where(np.isfinite(slopes[:, 0]), slopes[:, 0], 0.0)
+        self._steep = (inward < -0.9) | (logs[:, 0] < _VANISHING), slopes[:, -1] > -1.1
+        self.inward = np.where(logs[:, 0] < _VANISHING, 0.0, inward.clip(-_STEEPEST, _STEEPEST))
+        self.outward = np.fmax(slopes[:, -1], -_STEEPEST).clip(max=_STEEPEST)
+        bend = np.abs(slopes[:, [0, -1]] - slopes[:, [1, -2]])
+        rounded_edge = 2e-3 * (arms.anchor != 0) * np.abs(self.inward * (1 + self.inward) ** 2)
+        bend[:, 0] += rounded_edge
+        self.doubt = np.fmin(10 * bend / np.minimum((1 + slopes[:, [0, -1]]) ** 2, 1), 1)
 
-    def __call__(self, x: Array) -> Pair:
-        m, e, _ = np.broadcast_arrays(*self.body(x, *self.values), x)
-        return m, e
+    def _probe(self, reach: float) -> tuple[Array, Array]:
+        """Set how near and how far f is evaluated, and return what it is there.
 
-    def log_size(self, x: Array) -> Array:
-        m, e = self(x)
-        logs = np.log(np.abs(m)) + e
-        return np.where(logs < np.inf, logs, -np.inf)
+        A mantissa such as y⁴ overflows at 10¹⁰⁰. Where a shorter reach cures that, it is taken.
+        """
+        arms, every = self.arms, np.arange(len(self.arms.row))
+        spacing = 64 * np.spacing(np.abs(arms.anchor))
+        offset = np.minimum(max(1e3, reach**0.1) * np.abs(arms.anchor), np.finfo(float).max / 4)
+        found: list[Array] = []
+        for root in (1, 1 / 2, 1 / 4):
+            near = np.where(arms.anchor == 0, np.minimum(REACH**-root, arms.length * _INSIDE), spacing)
+            near = np.minimum(np.maximum(near, np.finfo(float).tiny), arms.length / 4)
+            far = np.where(self._unbounded, np.maximum(reach**root, offset), arms.length)
+            probes = np.hstack([near[:, None] * [1, 2, 4], far[:, None] * [1 / 4, 1 / 2, 1]])
+            m, e, reached = self._at(probes, every)
+            lost = np.repeat((((m == 0) | np.isinf(m)) & np.isfinite(e))[:, [0, -1]], 3, axis=1)
+            fresh = [lost, probes, signed_logs(m, e)[1], reached]
+            found = [np.where(found[0] & ~lost, *pair) for pair in zip(fresh, found, strict=False)] or fresh
+            if not found[0].any():
+                break
+        _, probes, logs, reached = found
+        self.near, self.far = probes[:, 0], np.where(self._unbounded, probes[:, -1], 2 * arms.length)
+        return logs, reached
+
+    def _at(self, distance: Array, arm: Index) -> tuple[Any, Array, Array]:
+        anchor = self.arms.anchor[arm, None]
+        points = anchor + self.arms.direction[arm, None] * distance
+        return *self.function(points, self.arms.row[arm]), np.log(np.abs(points - anchor))
+
+    def uncertainty(self, s: Array, arm: Index) -> Array:
+        """Return the relative error of the values: how far from a power law f was when last seen."""
+        near, far = s < np.log(self.near[arm, None]), s > np.log(self.far[arm, None])
+        return near * self.doubt[arm, :1] + far * self.doubt[arm, 1:]
+
+    def __call__(self, s: Array, arm: Index) -> tuple[Array, Array]:
+        far = self.far[arm, None]
+        m, e, reached = self._at(np.minimum(np.maximum(np.exp(s), self.near[arm, None]), far), arm)
+        signs, logs = signed_logs(m, e)
+        slope = np.where(s > np.log(far), self.outward[arm, None], self.inward[arm, None])
+        return signs, logs + slope * (s - reached) + s
+
+    def divergence(self, rows: int) -> tuple[Array, Array]:
+        """Return `Panels.infinite` and `Panels.pole`: the ends towards which |f|·d shows no sign of decay."""
+        arms, infinite, pole = self.arms, np.zeros(rows), np.full(rows, np.nan)
+        (inner,), (outer,) = np.nonzero(self._steep[0]), np.nonzero(self._steep[1] & self._unbounded)
+        if not len(inner) + len(outer):
+            return infinite, pole
+        arm, exact = np.concatenate([inner, outer]), arms.anchor[inner, None] == 0
+        near, approach = self.near[inner, None], np.array([1 / 2, 3 / 4, 1])
+        inwards = np.where(exact, near**approach, near * 2.0 ** np.array([20, 15, 10]))
+        distance = np.vstack([inwards, self.far[outer, None] ** approach])
+        m, e, reached = self._at(distance, arm)
+        m = np.broadcast_to(m, e.shape)
+        growth = np.diff(np.log(np.abs(m)) + reached) + np.diff(e)  # apart, since e may be huge
+        rounding = np.concatenate([np.where(exact[:, 0], 1e-9, 1e-4), np.full(len(outer), 1e-9)])
+        steady = (growth[:, 1] > -rounding) & (growth[:, 1] > growth[:, 0] - 1 / 2)  # as a power of log d is
+        steady &= (growth[:, 1] < np.inf) & (distance.max(axis=1) < arms.length[arm])
+        ends = np.concatenate([arms.anchor[inner], arms.direction[outer] * np.inf])
+        np.add.at(infinite, arms.row[arm[steady]], np.sign(m[steady, -1]) * np.inf)
+        pole[arms.row[arm[steady]]] = ends[steady]
+        return infinite, pole
 
 
-def integral(body: Body, low: Any, high: Any, *values: Any) -> Pair:
-    """Return the integral of body(t, *values) from `low` to `high`."""
-    m, e = _by_lanes(_integral, body, np.minimum(low, high), np.maximum(low, high), *values)
-    return np.where(high < low, -m, m)[()], e
+class _Search:
+    """What the nodes so far have shown: the highest value on each arm and in each row, and any flaw."""
+
+    def __init__(self, arms: Arms, rows: int) -> None:
+        self.arms = arms
+        self.unit = np.where(np.isfinite(arms.length), np.log(arms.length), 0.0)
+        self.peak, self.summit = np.full(len(arms.row), -np.inf), np.zeros(len(arms.row))
+        self.scale, self.flaw = np.full(rows, -np.inf), np.full(rows, np.nan)
+
+    def see(self, logs: Array, s: Array, arm: Index) -> Array:
+        """Take note of the values, and return them with each one that is undefined as 0."""
+        arms = self.arms
+        if not (logs < np.inf).all():
+            offset = s - self.unit[arm, None]  # right at an edge a NaN is rounding, and far out overflow
+            panel, node = np.nonzero(np.isnan(logs) & (offset > -9) & (offset < 2.5))
+            at = arm[panel]
+            self.flaw[arms.row[at]] = arms.anchor[at] + arms.direction[at] * np.exp(s[panel, node])
+            logs = np.where(logs < np.inf, logs, -np.inf)
+        each, top = np.arange(len(arm)), logs.argmax(axis=1)
+        self._highest = logs[each, top]
+        np.maximum.at(self.peak, arm, self._highest)
+        np.maximum.at(self.scale, arms.row[arm], self._highest)
+        (best,) = np.nonzero(self._highest == self.peak[arm])
+        self.summit[arm[best]] = s[best, top[best]]
+        level = np.maximum(self.scale[arms.row[arm]] - 5, -700)
+        for end in (0, -1):
+            undecayed = (np.abs(s[:, end] - self.unit[arm]) > _EXTREME - 1) & (logs[:, end] >= level)
+            self.scale[arms.row[arm[undecayed]]] = np.inf
+        return logs
+
+    def may_hide_peak(self, s: Array, arm: Index) -> Mask:
+        """Return which panels just seen hold their arm's highest point, but too coarsely to show it."""
+        summit, peak = self.summit[arm], self.peak[arm]
+        coarse = (s[:, -1] - s[:, 0] > 30) | (self._highest < peak - 1)
+        matters = peak > self.scale[self.arms.row[arm]] - _EXTREME / 4
+        return (s[:, 0] <= summit) & (summit <= s[:, -1]) & coarse & matters
+
+    def may_hide_other_peak(self, logs: Array, s: Array, arm: Index) -> Mask:
+        """Return which panels have a sharp local maximum, beside which a peak that counts could lie."""
+        joined = (arm[1:] == arm[:-1]) & (np.abs(s[1:, 0] - s[:-1, -1]) < (s[1:, 1] - s[1:, 0]))
+        padded = np.full((len(arm), len(NODES) + 2), np.nan)
+        padded[:, 1:-1] = logs
+        padded[1:, 0], padded[:-1, -1] = np.where(joined, [logs[:-1, -2], logs[1:, 1]], np.nan)
+        rises = padded[:, 1:] > padded[:, :-1]
+        panel, node = np.nonzero(rises[:, :-1] & (padded[:, 2:] < logs))
+        top = logs[panel, node]
+        drop = top - np.minimum(padded[panel, node], padded[panel, node + 2])
+        counts = top + drop > self.scale[self.arms.row[arm[panel]]] - _NEGLIGIBLE
+        hiding = np.zeros(len(arm), dtype=bool)
+        hiding[panel[counts & (drop > _SHARP) & (drop < np.inf)]] = True
+        return hiding
 
 
-def series(body: Body, low: Any, high: Any, *values: Any) -> Pair:
-    """Return the sum of body(k, *values) over the integers from `low` to `high`."""
-    return _by_lanes(_series, body, np.ceil(low), np.floor(high), *values)
+def integrate(
+    function: Function,
+    arms: Arms,
+    rows: int,
+    accuracy: Accuracy,
+    reach: float = REACH,
+    beside: Array | None = None,
+) -> Panels:
+    """Return panels that resolve the function on the arms. `reach` is how far out it can be evaluated.
 
-
-@np.errstate(all="ignore")
-def _by_lanes(method: Callable[[_Integrand, Array, Array], Pair], body: Body, *arguments: Any) -> Pair:
-    shape = np.broadcast_shapes(*map(np.shape, arguments))
-    low, high, *values = (np.broadcast_to(a, shape).reshape(-1, 1) for a in arguments)
-    result = np.empty((2, len(low), 1))
-    for start in range(0, len(low), _LANES):
-        some = slice(start, start + _LANES)
-        result[:, some] = method(_Integrand(body, values).lanes(some), low[some], high[some])
-    m, e = result.reshape(2, *shape)
-    return m, e
-
-
-def _added(m: Array, e: Array) -> Pair:
-    """Return the sum along each lane."""
-    e = np.where(m == 0, -np.inf, e)
-    shift = e.max(axis=1, keepdims=True, initial=LOWEST)
-    return (m * np.exp(e - shift)).sum(axis=1, keepdims=True), shift
-
-
-def _joined(*pairs: Pair) -> Pair:
-    mantissas, exponents = zip(*pairs, strict=True)
-    return _added(np.hstack(mantissas), np.hstack(exponents))
-
-
-def _at_highest(logs: Array, x: Array) -> Array:
-    return np.take_along_axis(x, logs.argmax(axis=1, keepdims=True), axis=1)
-
-
-def _peak(f: _Integrand, low: Array, high: Array) -> Array:
-    """Return a point near the highest value: the best at distances of every size, then closer and closer."""
-    inward = np.minimum(_DISTANCES, (high - low) / 2)
-    x = np.hstack(
-        [
-            np.where(low > -np.inf, low + inward, np.where(high < np.inf, high, 0) - _DISTANCES),
-            np.where(high < np.inf, high - inward, np.where(low > -np.inf, low, 0) + _DISTANCES),
-        ]
-    )
-    peak, lanes = np.empty_like(low), np.arange(len(low))
-    for _ in range(_ZOOMS):
-        logs = f.lanes(lanes).log_size(x)
-        best = peak[lanes] = _at_highest(logs, x)
-        before = np.where(x < best, x, -np.inf).max(axis=1, keepdims=True)
-        after = np.where(x > best, x, np.inf).min(axis=1, keepdims=True)
-        beside = np.where((x == before) | (x == after), logs, np.inf).min(axis=1)
-        width = (after - before)[:, 0]
-        sharp = (beside < logs.max(axis=1) - 0.5) & (width < np.inf) & (width > 1e-15 * np.abs(best[:, 0]))
-        if not sharp.any():
+    `beside` is the logarithm of what each row's integral will be added to, if that is known.
+    """
+    integrand, search = _Integrand(function, arms, reach), _Search(arms, rows)
+    cuts = np.minimum(search.unit[:, None] + _CUTS, np.log(arms.length)[:, None])
+    arm, place = np.nonzero(np.diff(cuts) > 0)
+    start, width = cuts[arm, place], np.diff(cuts)[arm, place]
+    done = []
+    for depth in range(_ROUNDS + 1):
+        row = arms.row[arm]
+        s = start[:, None] + width[:, None] * _ALONG
+        signs, logs = integrand(s, arm)
+        logs = search.see(logs, s, arm)
+        scale = search.scale[row]
+        sizes = np.exp(logs - scale[:, None])
+        values = signs * sizes
+        floor = accuracy.floor * (1.0 if beside is None else np.fmax(np.exp(beside[row] - scale), 1))
+        allowed = accuracy.relative * np.maximum(sizes @ WEIGHTS * width / 2, floor)
+        split = panel_errors(values, width) > allowed * np.sqrt(np.minimum(width, 1))
+        if accuracy.every_peak:
+            split |= search.may_hide_other_peak(logs, s, arm)
+        split &= np.bincount(arm)[arm] <= _MOST_PANELS
+        split |= search.may_hide_peak(s, arm)
+        split &= np.isnan(search.flaw[row]) & (depth < _ROUNDS)
+        (kept,) = np.nonzero(~split)
+        done.append((arm[kept], start[kept], width[kept], values[kept], scale[kept]))
+        if len(kept) == len(split):
             break
-        lanes = lanes[sharp]
-        x = np.hstack([best, before + (after - before) * np.linspace(0, 1, 12)])[sharp]
-    close = inward[:, :1] + 2e-15 * np.abs(peak)
-    return np.where(peak - low <= close, low, np.where(high - peak <= close, high, peak))
+        part = width[split] / _PARTS
+        start = (start[split, None] + part[:, None] * np.arange(_PARTS)).ravel()
+        width, arm = np.repeat(part, _PARTS), np.repeat(arm[split], _PARTS)
+    arm, start, width, values, scale = (np.concatenate(part) for part in zip(*done, strict=True))
+    values = values * np.exp(scale - search.scale[arms.row[arm]])[:, None]
+    values[np.isnan(values)] = 0.0
+    guessed = np.abs(values) * integrand.uncertainty(start[:, None] + width[:, None] * _ALONG, arm)
+    error = row_sums(arms.row[arm], panel_errors(values, width) + guessed @ WEIGHTS * width, rows)
+    values *= width[:, None] / 2
+    return Panels(arm, start, width, values, search.scale, error, search.flaw, *integrand.divergence(rows))
 
 
-def _integral(f: _Integrand, low: Array, high: Array) -> Pair:
-    peak = _peak(f, low, high)
-    start, end = np.vstack([peak, peak]), np.vstack([low, high])
-    m, e = np.zeros_like(start), np.zeros_like(start)
-    arms = np.flatnonzero((start != end) & (np.vstack([low, low]) != np.vstack([high, high])))
-    m[arms], e[arms] = _arm(f.lanes(arms % len(low)), start[arms], end[arms])
-    return _added(m.reshape(2, -1).T, e.reshape(2, -1).T)
+def row_sums(row: Index, values: Array, rows: int) -> Array:
+    return np.bincount(row, values, rows).astype(float)
 
 
-def _width(f: _Integrand, start: Array, end: Array) -> Array:
-    """Return the distance from `start` at which, on a logarithmic scale, most of the mass lies."""
-    distances = _DISTANCES
-    for _ in range(2):
-        distances = np.minimum(distances, np.abs(end - start) / 2)
-        width = _at_highest(
-            f.log_size(start + np.sign(end - start) * distances) + np.log(distances), distances
-        )
-        distances = width * np.logspace(-2, 2, 11)
-    return width
-
-
-def _arm(f: _Integrand, start: Array, end: Array) -> Pair:
-    """Return the integral between a peak and an end. The rule's step is halved until the sum settles."""
-    width, step = _width(f, start, end), _FIRST_STEP
-    m, e = _terms(f, start, end, width, np.arange(-_REACH, _REACH + step, step))
-    size, shift = _added(np.abs(m), e)
-    terms = m * np.exp(e - shift)
-    total, coarse = terms.sum(axis=1, keepdims=True), 2 * terms[:, ::2].sum(axis=1, keepdims=True)
-    undecayed = np.abs(terms[:, [0, -1]]).max(axis=1, keepdims=True) > 1e-7 * size
-    total, size = np.where(undecayed, np.nan, total * step), size * step
-    lanes = np.flatnonzero(np.abs(total - coarse * step) > 1e-9 * size)
-    for _ in range(_HALVINGS):
-        if not len(lanes):
-            break
-        between = np.arange(-_REACH + step / 2, _REACH, step)
-        m, e = _terms(f.lanes(lanes), start[lanes], end[lanes], width[lanes], between)
-        step /= 2
-        change = step * (m * np.exp(e - shift[lanes])).sum(axis=1, keepdims=True) - total[lanes] / 2
-        total[lanes] += change
-        lanes = lanes[(np.abs(change) > 1e-9 * size[lanes])[:, 0]]
-    return total, shift
-
-
-def _terms(f: _Integrand, start: Array, end: Array, width: Array, t: Array) -> Pair:
-    """Return the integrand times dx/dt. Close to either end, an undefined value is rounding, and counts 0."""
-    length, direction = np.abs(end - start), np.sign(end - start)
-    free = width * np.exp(np.pi / 2 * np.sinh(t))
-    left = 1 / (1 + free / length)  # the share of the length that is still to go
-    m, e = f(np.where(left > 0.5, start + direction * free * left, end - direction * length * left))
-    e = e + np.log(free * left * left * (np.pi / 2 * np.cosh(t)))
-    lost = ~(np.isfinite(m) & (e < np.inf)) & (np.abs(t) > 1)
-    return np.where(lost, 0.0, m), np.where(lost | (m == 0), -np.inf, e)
-
-
-def _series(f: _Integrand, low: Array, high: Array) -> Pair:
-    """Sum the terms around the largest. What lies beyond them is an integral, by Euler and Maclaurin."""
-    whole = _Integrand(lambda k, *values: f.body(np.round(k), *values), f.values)
-    centre = np.round(_peak(whole, low, np.maximum(low, high)))
-    first, last = np.maximum(low, centre - _WINDOW), np.minimum(high, centre + _WINDOW)
-    k = first + np.arange(np.nan_to_num(last - first).max().clip(0) + 1)
-    m, e = f(k)
-    near = _added(np.where(k <= last, m, 0.0), e)
-    return _joined(near, _tail(f, last, high, 1, near), _tail(f, first, low, -1, near))
-
-
-def _tail(f: _Integrand, edge: Array, end: Array, direction: int, near: Pair) -> Pair:
-    m, e = np.zeros_like(edge), np.zeros_like(edge)
-    matters = f.log_size(edge) > np.log(np.abs(near[0])) + near[1] - 45
-    lanes = np.flatnonzero(matters & (direction * (end - edge) > 0))
-    if len(lanes):
-        f, ends = f.lanes(lanes), np.sort(np.hstack([edge, end])[lanes] + direction / 2)
-        slopes, exponents = f(np.repeat(ends, 2, axis=1) + np.array([-0.5, 0.5, -0.5, 0.5]))
-        slopes = np.where(np.isfinite(slopes + exponents), slopes * np.array([-1, 1, 1, -1]) / 24, 0.0)
-        m[lanes], e[lanes] = _joined(_integral(f, ends[:, :1], ends[:, 1:]), (slopes, exponents))
-    return m, e
+def panel_errors(values: Array, width: Array) -> Array:
+    """Return a generous estimate of the error of each panel's integral: its last two Chebyshev terms."""
+    terms = np.abs(values @ TO_SERIES[:, -2:])
+    return (terms[:, 0] + terms[:, 1]) * width

@@ -74,6 +74,24 @@ def log_lowergamma(a: Any, x: Any) -> Any:
     return np.where(tiny, series, np.log(share) + special.gammaln(a))[()]
 
 
+def log_gamma_gap(a: Any, u: Any, v: Any) -> Any:
+    """Return log |Γ(a, u) − Γ(a, v)|, from the tail in which both are small."""
+    a, low, high = np.broadcast_arrays(a, np.minimum(u, v), np.maximum(u, v))
+    larger, smaller, left = np.empty(a.shape), np.empty(a.shape), high < a
+    with np.errstate(all="ignore"):
+        larger[left], smaller[left] = (log_lowergamma(a[left], x[left]) for x in (high, low))
+        larger[~left], smaller[~left] = (log_uppergamma(a[~left], x[~left]) for x in (low, high))
+        result = np.where(larger == smaller, -np.inf, larger + log1mexp(smaller - larger))
+    return result[()]
+
+
+def beta_gap(a: Any, b: Any, low: Any, high: Any) -> Any:
+    """Return the regularised incomplete beta function between two points, from the nearer tail."""
+    left = high < a / (a + b)
+    a, b, near, far = (np.where(left, *pair) for pair in ((a, b), (b, a), (high, 1 - low), (low, 1 - high)))
+    return special.betainc(a, b, near) - special.betainc(a, b, far)
+
+
 def scaled_besseli(order: Any, x: Any) -> Any:
     """Return e^(−|x|)·I(order, x), also past 10⁹, where SciPy gives up."""
     value = special.ive(order, x)

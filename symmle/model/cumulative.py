@@ -13,16 +13,17 @@ from functools import lru_cache
 import numpy as np
 import sympy as sp
 
-from symmle.budget import if_quick
+from symmle.budget import GaveUp, within
 from symmle.errors import SymmleError
+from symmle.kernels.breakpoints import crossings
 from symmle.kernels.data import Array
 from symmle.model.antiderivatives import antiderivatives
 from symmle.model.masses import select, weigh
 from symmle.model.model import Law, Model, Range
 from symmle.model.probes import Points, evaluate, scatter
-from symmle.model.spans import INEQUALITIES, crossings, enclosing_span
+from symmle.model.spans import INEQUALITIES, enclosing_span
 from symmle.model.substitution import substitute
-from symmle.model.support import bounds, landmarks
+from symmle.model.support import bounds
 from symmle.model.tabulator import FINE, Tabulator
 
 _SECONDS = 3.0
@@ -52,7 +53,7 @@ def _probability(law: Law, at: sp.Expr, above: bool) -> sp.Expr:
     low, high = ends(law)
     if at in (low - 1 if law.discrete else low, high):
         return sp.Integer((at != high) == above)
-    if (closed := _closed_forms(law)) is not None:
+    if (closed := closed_forms(law)) is not None:
         return _beyond_edges(law, substitute(closed[above], {law.var: at}), at, above)
     if law.discrete and (at - low).is_Integer and at - low < _WRITTEN_OUT:
         head = sp.Add(*(substitute(law.density, {law.var: low + k}) for k in range(at - low + 1)))
@@ -68,20 +69,13 @@ def ends(law: Law) -> tuple[sp.Expr, sp.Expr]:
 
 
 def unevaluated_mass(law: Law, low: sp.Expr, high: sp.Expr) -> sp.Expr:
-    """Return the sum or the integral of the density. An integral is cut at a centre, to help quadrature."""
+    """Return the sum or the integral of the density."""
     taken = {symbol.name for symbol in sp.Tuple(law.density, low, high, law.var).free_symbols}
     name = next(name for name in (*"tuvjs", *(f"t{k}" for k in range(len(taken) + 1))) if name not in taken)
     t = sp.Symbol(name, integer=True) if law.discrete else sp.Symbol(name, real=True)
     density = law.density if bounds(law) else sp.Piecewise((law.density, sp.And(*law.support)), (0, True))
     body = substitute(density, {law.var: t})
-    if law.discrete:
-        return sp.Sum(body, (t, low, high))
-    marks = (m for m in landmarks(law.density, law.var) if m.is_real and m != 0 and m not in ends(law))
-    centres = (sp.Min(sp.Max(mark, low), high) for mark in marks)
-    centre = next((centre for centre in centres if centre not in (low, high)), None)
-    if centre is None:
-        return sp.Integral(body, (t, low, high))
-    return sp.Integral(body, (t, low, centre)) + sp.Integral(body, (t, centre, high))
+    return (sp.Sum if law.discrete else sp.Integral)(body, (t, low, high))
 
 
 def _beyond_edges(law: Law, inside: sp.Expr, at: sp.Expr, above: bool) -> sp.Expr:
@@ -139,10 +133,23 @@ def _range_of(name: sp.Symbol) -> Range:
     return Range(low, high, integer=bool(name.is_integer))
 
 
+def gave_up(law: Law) -> bool:
+    """Say whether the search for a closed form used up its budget."""
+    return len(law.variables) == 1 and _candidates(law) is None
+
+
 @lru_cache(maxsize=32)
-def _closed_forms(law: Law) -> tuple[sp.Expr, sp.Expr] | None:
+def _candidates(law: Law) -> list[sp.Expr] | None:
+    try:
+        return within(_SECONDS, lambda: list(_primitives(law)))
+    except GaveUp:
+        return None
+
+
+@lru_cache(maxsize=32)
+def closed_forms(law: Law) -> tuple[sp.Expr, sp.Expr] | None:
     """Return the cdf and the survival function in terms of the variable, if they are found and are right."""
-    primitives = if_quick(_SECONDS, lambda: list(_primitives(law)))
+    primitives = _candidates(law)
     truth = _truth(law) if primitives else None
     if not primitives or truth is None:
         return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
@@ -13,11 +14,14 @@ from numpy.typing import ArrayLike
 
 from symmle.errors import SymmleError
 from symmle.kernels.data import Array
+from symmle.model.averages import Average, average
 from symmle.model.model import Law
 from symmle.model.sampling import draw_variables, require_density
-from symmle.model.substitution import greater
 from symmle.model.table import Table
-from symmle.model.tabulator import FINE, ROUGH, Tabulator
+from symmle.model.tabulator import FINE, ROUGH, tabulator_of
+from symmle.model.tails import FAR, Tail
+
+_CENTRE = sp.Dummy("centre", real=True)
 
 
 class Distribution:
@@ -29,9 +33,10 @@ class Distribution:
 
     def __init__(self, law: Law, values: Mapping[sp.Symbol, float]) -> None:
         self.law, self.values = law, {name: float(value) for name, value in values.items()}
-        self._tabulator = Tabulator(law)
+        self._tabulator = tabulator_of(law)
         self._arguments = self._tabulator.arguments(self.values)
         self._accuracy = FINE if len(law.variables) == 1 else replace(ROUGH, relative=1e-6)
+        self._tails: dict[bool, Tail] = {}
 
     @cached_property
     def _table(self) -> Table:
@@ -60,29 +65,44 @@ class Distribution:
     pmf, logpmf = pdf, logpdf
 
     def cdf(self, x: ArrayLike) -> Any:
-        return self._tails(x)[0]
+        return self._probability(x, upper=False)
 
     def sf(self, x: ArrayLike) -> Any:
-        return self._tails(x)[1]
+        return self._probability(x, upper=True)
 
-    def _tails(self, x: ArrayLike) -> tuple[Array, Array]:
+    @np.errstate(all="ignore")
+    def _probability(self, x: ArrayLike, upper: bool) -> Any:
         points = np.asarray(x, dtype=float).ravel()
         if self.law.discrete:
-            points = np.floor(points) + 0.5
-        with np.errstate(all="ignore"):
-            below, above = self._table.tails(points)
+            points = np.floor(points)
+        shares = self._table.tails(points + self.law.discrete / 2)[upper].clip(0, 1)
         low, high = self.support()
-        outside = [np.isnan(points), points <= low, points >= high]
-        below, above = np.select(outside, [np.nan, 0, 1], below), np.select(outside, [np.nan, 1, 0], above)
-        return below.clip(0, 1).reshape(np.shape(x))[()], above.clip(0, 1).reshape(np.shape(x))[()]
+        outside = [np.isnan(points), points < low if self.law.discrete else points <= low, points >= high]
+        if (far := (shares < FAR) & ~np.any(outside, axis=0)).any():
+            shares[far] = self._tail(upper)(points[far])
+        return np.select(outside, [np.nan, upper, not upper], shares).reshape(np.shape(x))[()]
 
+    def _tail(self, upper: bool) -> Tail:
+        if upper not in self._tails:
+            end = self.support()[upper]
+            self._tails[upper] = Tail(self.law, self.values, self._table, self._accuracy, end, upper)
+        return self._tails[upper]
+
+    @np.errstate(all="ignore")
     def ppf(self, q: ArrayLike) -> Any:
         shares = np.asarray(q, dtype=float).ravel()
-        with np.errstate(all="ignore"):
-            points = self._table.quantiles(np.nan_to_num(shares), np.zeros(len(shares), dtype=np.intp))
+        points = self._tabulated_quantiles(shares)
+        for upper, beyond in ((False, shares), (True, 1 - shares)):
+            if (far := (beyond > 0) & (beyond < FAR)).any():
+                points[far] = self._tail(upper).quantiles(beyond[far])
         low, high = self.support()
         inside = [shares == 0, shares == 1, (shares > 0) & (shares < 1)]
-        return np.select(inside, [low, high, points.clip(low, high)], np.nan).reshape(np.shape(q))[()]
+        return np.select(inside, [low, high, points], np.nan).reshape(np.shape(q))[()]
+
+    @np.errstate(all="ignore")
+    def _tabulated_quantiles(self, shares: Array) -> Array:
+        points = self._table.quantiles(np.nan_to_num(shares), np.zeros(len(shares), dtype=np.intp))
+        return points.clip(*self.support())
 
     def median(self) -> float:
         return float(self.ppf(0.5))
@@ -91,7 +111,7 @@ class Distribution:
         shape = () if size is None else size if isinstance(size, tuple) else (size,)
         rng = np.random.default_rng(random_state)
         if len(self.law.variables) == 1:
-            return self.ppf(rng.random(shape))
+            return self._tabulated_quantiles(rng.random(shape).ravel()).reshape(shape)[()]
         return np.stack(list(draw_variables(self._tabulator, self.values, shape, rng).values()), axis=-1)
 
     def support(self) -> tuple[float, float]:
@@ -112,32 +132,41 @@ class Distribution:
         (cells,) = np.nonzero(inside if inside.any() else ~inside)
         return float(edges[cells[0]]), float(edges[cells[-1] + 1])
 
-    def expect(self, expr: sp.Expr) -> float:
-        """Return the mean of an expression in the law's names: infinite or NaN where it does not exist."""
-        return self._expect(expr, self.values)
+    def average(self, expr: sp.Expr) -> Average:
+        """Return the mean of an expression in the law's names, or why it has none."""
+        return average(expr, self.law, self.values, self._table, self._accuracy)
 
-    def _expect(self, expr: sp.Expr, values: Mapping[sp.Symbol, float]) -> float:
-        sign = sp.Dummy("sign")
-        weighted = replace(
-            self.law,
-            density=self.law.density * sp.Abs(expr, evaluate=False),
-            support=(*self.law.support, greater(sign * expr, sp.S.Zero)),
-        )
-        tabulator = Tabulator(weighted)
-        table = tabulator.table(tabulator.arguments({**values, sign: (1.0, -1.0)}), self._accuracy)
-        with np.errstate(all="ignore"):
-            gains, losses = np.exp(table.log_mass - self._table.log_mass[0])
-            return float(gains - losses)
+    def spread(self, expr: sp.Expr) -> Average:
+        """Return the variance of an expression, or why it has none."""
+        mean = self.average(expr)
+        return replace(mean, value=abs(mean.value)) if mean.failure else self._about(expr, mean.value, 2)
+
+    def _about(self, expr: sp.Expr, centre: float, power: int) -> Average:
+        values = self.values | {_CENTRE: centre}
+        return average((expr - _CENTRE) ** power, self.law, values, self._table, self._accuracy)
+
+    def expect(self, expr: sp.Expr) -> float:
+        """Return the mean of an expression: infinite or NaN where it does not exist or was not found."""
+        return self.average(expr).value
 
     def mean(self) -> float:
-        centre = sp.Dummy("centre")
-        return self.median() + self._expect(self.law.var - centre, self.values | {centre: self.median()})
+        """Return the mean. Where there is none it is infinite or NaN, as in SciPy, and a warning says why."""
+        return self._explained("mean", self._mean)
+
+    @cached_property
+    def _mean(self) -> Average:
+        excess = self._about(self.law.var, self.median(), 1)
+        return replace(excess, value=self.median() + excess.value)
 
     def var(self) -> float:
-        centre, mean = sp.Dummy("centre"), self.mean()
-        if not np.isfinite(mean):
-            return abs(mean)
-        return self._expect((self.law.var - centre) ** 2, self.values | {centre: mean})
+        if self._mean.failure:
+            return abs(self._explained("variance", self._mean))
+        return self._explained("variance", self._about(self.law.var, self._mean.value, 2))
+
+    def _explained(self, name: str, found: Average) -> float:
+        if found.failure:
+            warnings.warn(f"the {name} {found.complaint(self.law.var)}.", stacklevel=3)
+        return found.value
 
     def std(self) -> float:
         return float(np.sqrt(self.var()))

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from symmle.budget import GaveUp, within
 from symmle.kernels.data import Array
+from symmle.kernels.quadrature import Accuracy
 from symmle.model.model import Law, Model
 from symmle.model.probes import Points, scatter
 from symmle.model.probes import select as select
-from symmle.model.quadrature import Accuracy
 from symmle.model.substitution import substitute
 from symmle.model.tabulator import ROUGH, Tabulator
 
@@ -21,7 +21,7 @@ Mask = NDArray[np.bool_]
 
 _TOLERANCE = 2e-5
 _UNCLEAR = 0.03  # a mass with a larger relative error shows nothing
-_JOINT = Accuracy(relative=3e-3, floor=1.0)
+_JOINT = Accuracy(relative=3e-3, floor=1.0, every_peak=False)
 _OVERFLOW = 1e12  # a log-mass so large was still growing when it overflowed
 _BLOCK = 256
 _OFF_CENTRE = 0.47  # of a step, to miss a removable singularity at a round number

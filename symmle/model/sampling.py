@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 
 from symmle.errors import SymmleError
 from symmle.kernels.data import Array, Rows, Sample
+from symmle.kernels.quadrature import Index
 from symmle.model.model import Law, Model
 from symmle.model.probes import covariate_values, hold
-from symmle.model.quadrature import Index
 from symmle.model.table import Table
 from symmle.model.tabulator import ROUGH, Tabulator, Values
 

@@ -2,66 +2,32 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from numpy.polynomial import chebyshev
 
 from symmle.kernels.data import Array
-from symmle.model.quadrature import (
-    NODES,
-    TO_ANTIDERIVATIVE,
-    TO_SERIES,
-    WEIGHTS,
-    Arms,
-    Index,
-    Panels,
-    row_sums,
-)
+from symmle.kernels.partition import Partition
+from symmle.kernels.quadrature import NODES, TO_ANTIDERIVATIVE, TO_SERIES, WEIGHTS, Index
 
 _BLOCK = 8192  # points inverted at a time, so that they stay in the cache
 _TO_RUNNING = TO_ANTIDERIVATIVE @ chebyshev.chebvander(NODES, len(NODES)).T
 
 
-@dataclass(frozen=True)
-class Atoms:
-    """Single points of a discrete support. Panels stand in for the sum over its far tails."""
-
-    row: Index = field(default_factory=lambda: np.zeros(0, dtype=np.intp))
-    point: Array = field(default_factory=lambda: np.zeros(0))
-    log_mass: Array = field(default_factory=lambda: np.zeros(0))
-
-
 class Table:
     """Its pieces are the panels followed by the atoms. NumPy's warnings are the caller's to silence."""
 
-    def __init__(self, arms: Arms, panels: Panels, atoms: Atoms) -> None:
-        self.panels, self.rows = panels, len(panels.scale)
-        self.discrete = len(atoms.row) > 0
-        self.row = np.concatenate([arms.row[panels.arm], atoms.row])
+    def __init__(self, partition: Partition) -> None:
+        arms, panels, atoms = partition.arms, partition.panels, partition.atoms
+        self.panels, self.rows, self.row, self.flaw = panels, partition.rows, partition.row, partition.flaw
+        self.discrete, self.partition = len(atoms.row) > 0, partition
         self.anchor = np.concatenate([arms.anchor[panels.arm], atoms.point])
         self.direction = np.concatenate([arms.direction[panels.arm], np.zeros(len(atoms.row))])
-        self.flaw = panels.flaw.copy()
-        undefined = np.isnan(atoms.log_mass) | (atoms.log_mass == np.inf)
-        self.flaw[atoms.row[undefined][::-1]] = atoms.point[undefined][::-1]
-        logs = np.where(undefined, -np.inf, atoms.log_mass)
-        scale = panels.scale.copy()
-        np.maximum.at(scale, atoms.row, logs)
-        shrink = np.nan_to_num(np.exp(panels.scale - scale), nan=1.0)
-        spread = (panels.values @ WEIGHTS) * shrink[arms.row[panels.arm]]
-        mass = np.concatenate([spread, np.nan_to_num(np.exp(logs - scale[atoms.row]))])
-        total = row_sums(self.row, mass, self.rows)
-        self.log_mass = np.where(scale == np.inf, np.inf, scale + np.log(total))
-        self.error = np.nan_to_num(panels.error * shrink / total)
+        self.log_mass = np.where(partition.scale == np.inf, np.inf, partition.scale + np.log(partition.size))
+        self.error = np.nan_to_num(partition.error / partition.size)
         """An estimate of the relative error of each row's mass."""
-        self.share = np.nan_to_num(mass / total[self.row])
-
-    @property
-    def spread(self) -> Array:
-        """The share of each row's mass that is in panels."""
-        count = len(self.panels.arm)
-        return row_sums(self.row[:count], self.share[:count], self.rows)
+        self.share = np.nan_to_num(partition.mass / partition.size[self.row])
 
     @cached_property
     def _order(self) -> Index:
@@ -69,10 +35,6 @@ class Table:
         start = np.pad(self.panels.start, (0, len(self.row) - len(self.panels.start)))
         order = np.lexsort((self.direction * start, self.direction, self.anchor, self.row))
         return order[self.share[order] > 0]
-
-    def _point(self, panel: Index, t: Array) -> Array:
-        s = self.panels.start[panel] + self.panels.width[panel] * (t + 1) / 2
-        return self.anchor[panel] + self.direction[panel] * np.exp(s)
 
     def _normalised(self, panel: Index) -> Array:
         values = self.panels.values[panel]
@@ -83,7 +45,7 @@ class Table:
         order = self._order[self.row[self._order] == 0]
         share, left = self.share[order], self.anchor[order]
         spread = self.direction[order] != 0
-        left[spread] = self._point(order[spread], -self.direction[order[spread]])
+        left[spread] = self.partition.point(order[spread], -self.direction[order[spread]])
         place = (np.searchsorted(np.maximum.accumulate(left), x, side="right") - 1).clip(0)
         piece = order[place]
         below = (x > self.anchor[piece]).astype(float)
@@ -130,12 +92,4 @@ class Table:
         for _ in range(4):
             excess = chebyshev.chebval(t, antiderivative, tensor=False) - part
             t = (t - np.nan_to_num(excess / chebyshev.chebval(t, series, tensor=False))).clip(low, high)
-        return self._point(panel, t)
-
-    def mode(self) -> Array:
-        """Return a point of each row near which much of its mass in panels lies, or NaN."""
-        height = self.panels.values.max(axis=1) / self.panels.width
-        best = np.lexsort((height, self.row[: len(height)]))
-        points = np.full(self.rows, np.nan)
-        points[self.row[best]] = self._point(best, NODES[self.panels.values[best].argmax(axis=1)])
-        return points
+        return self.partition.point(panel, t)

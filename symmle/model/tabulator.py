@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import lru_cache
 from itertools import combinations
 
 import numpy as np
@@ -10,25 +11,21 @@ import sympy as sp
 from numpy.typing import ArrayLike, NDArray
 
 from symmle.errors import SymmleError
+from symmle.kernels.breakpoints import landmarks
 from symmle.kernels.data import Array
 from symmle.kernels.kernel import Kernel
+from symmle.kernels.partition import DISCRETE_REACH, integrated, summed
+from symmle.kernels.quadrature import Accuracy, Index
 from symmle.model.model import Law
-from symmle.model.quadrature import Accuracy, Index, LogDensity, arms_between, integrate
 from symmle.model.spans import enclosing_span
-from symmle.model.support import landmarks
-from symmle.model.table import Atoms, Table
+from symmle.model.table import Table
 
 FINE = Accuracy(relative=1e-10, floor=1e-9)
-ROUGH = Accuracy(relative=1e-4, floor=1.0)
+ROUGH = Accuracy(relative=1e-4, floor=1.0, every_peak=False)
 
 Values = Mapping[sp.Symbol, ArrayLike]
 """One number, or one for each row."""
 
-_REACH, _DISCRETE_REACH = 1e100, 1e11  # further out, differences of log-gammas are mere rounding
-_WINDOWS = (48, 48, 384, 3072, 24576)  # integers summed on each side of the mode
-_WHOLE = 1000  # a support of up to so many integers is summed at once
-_AT_ENDS = 48
-_MOST_ATOMS = 2**19
 _MOST_LANDMARKS = 24
 _INNER_ROWS = 512
 
@@ -111,56 +108,24 @@ class Tabulator:
     ) -> Table:
         """Tabulate the part of the support between `low` and `high`, for each column of `arguments`."""
 
-        def log_density(x: Array, row: Index) -> Array:
-            return self.log_density(x, arguments[:, row, None], accuracy)
+        def density(x: Array, row: Index) -> tuple[float, Array]:
+            return 1.0, self.log_density(x, arguments[:, row, None], accuracy)
 
         with np.errstate(all="ignore"):
             edges = self.edges(arguments, low, high)
             if self.discrete:
-                return _summed(log_density, *self.integer_ends(edges, arguments), accuracy)
+                first, last = self.integer_ends(edges, arguments)
+                partition, centre = summed(density, first, last, accuracy, as_table=True)
+                table = Table(partition)
+                table.error[np.abs(centre) > DISCRETE_REACH / 1000] = np.inf
+                return table
             left, right = edges[:, :-1], edges[:, 1:]
             wide = right - left > 4 * np.spacing(np.minimum(np.abs(left), np.abs(right)))
-            arms = arms_between(np.nonzero(wide)[0], left[wide], right[wide])
-            return Table(arms, integrate(log_density, arms, len(edges), accuracy, _REACH), Atoms())
+            row = np.nonzero(wide)[0]
+            return Table(integrated(density, row, left[wide], right[wide], len(edges), accuracy))
 
 
-def _summed(log_density: LogDensity, low: Array, high: Array, accuracy: Accuracy) -> Table:
-    """Sum over a window that moves to the mode and widens until little is left to the tails' integrals."""
-    centre = np.clip(0.0, low, high)
-    short = np.max(high - low) <= _WHOLE
-    for width in (_WHOLE,) if short else _WINDOWS:
-        table = _window(log_density, low, high, centre, width, accuracy)
-        left_out = np.where(np.isnan(table.flaw) & np.isfinite(table.log_mass), table.spread, 0.0)
-        if left_out.max() < accuracy.relative or 16 * width * len(low) > _MOST_ATOMS:
-            break
-        centre = np.where(left_out > 0.5, np.round(table.mode()), centre).clip(low, high)
-    table.error[np.abs(centre) > _DISCRETE_REACH / 1000] = np.inf
-    return table
-
-
-def _window(
-    log_density: LogDensity, low: Array, high: Array, centre: Array, width: int, accuracy: Accuracy
-) -> Table:
-    """Sum around the centre and next to each finite end, and integrate over the gaps between."""
-    first, last = np.maximum(low, centre - width), np.minimum(high, centre + width)
-    head, foot = np.minimum(low + _AT_ENDS, first) - 1, np.maximum(high - _AT_ENDS, last) + 1
-    runs = [_run(log_density, *ends) for ends in ((low, head), (first, last), (foot, high))]
-    atoms = Atoms(*(np.concatenate(part) for part in zip(*runs, strict=True)))
-    left, right = np.concatenate([head, last]) + 0.5, np.concatenate([first, foot]) - 0.5
-    gap = right > left
-    arms = arms_between(np.tile(np.arange(len(low)), 2)[gap], left[gap], right[gap])
-
-    def between_integers(x: Array, row: Index) -> Array:
-        return np.fmax(log_density(x, row), -np.inf)
-
-    rough = Accuracy(max(accuracy.relative, 1e-8), floor=1.0)
-    return Table(arms, integrate(between_integers, arms, len(low), rough, _DISCRETE_REACH), atoms)
-
-
-def _run(log_density: LogDensity, first: Array, last: Array) -> tuple[Index, Array, Array]:
-    """Return the rows, the integers from `first` to `last` in each, and the log-density there."""
-    lengths = np.where(np.isfinite(first), last - first + 1, 0)
-    points = first[:, None] + np.arange(np.nan_to_num(lengths).max().clip(0, 2 * _WINDOWS[-1] + 1))
-    kept = (points <= last[:, None]) & np.isfinite(points)
-    logs = log_density(points, np.arange(len(first))) if points.size else points
-    return np.nonzero(kept)[0], points[kept], logs[kept]
+@lru_cache(maxsize=32)
+def tabulator_of(law: Law) -> Tabulator:
+    """Return a tabulator that the distributions of one law share."""
+    return Tabulator(law)

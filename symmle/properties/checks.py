@@ -11,6 +11,7 @@ import sympy as sp
 
 from symmle.errors import SymmleError
 from symmle.kernels.data import Sample
+from symmle.model.averages import Average
 from symmle.model.distribution import Distribution
 from symmle.model.model import Law, Model
 from symmle.model.probes import evaluate, scatter
@@ -83,25 +84,32 @@ class Quadrature:
             self._distributions[needs] = [d for point in places if (d := distribution_at(self._law, point))]
         return self._distributions[needs]
 
-    def numbers(self, expr: sp.Expr, needs: tuple[sp.Expr, ...] = ()) -> Iterator[tuple[Distribution, float]]:
+    def averages(self, expr: sp.Expr, needs: tuple[sp.Expr, ...] = ()) -> Iterator[tuple[Point, Average]]:
+        """Yield each test point at which the mean is found, or is found not to exist."""
         for distribution in self.distributions(needs):
             try:
-                yield distribution, distribution.expect(expr)
+                found = distribution.average(expr)
             except SymmleError:  # it holds a function that cannot be evaluated
                 continue
+            if found.failure != "unresolved":
+                yield distribution.values, found
 
     def confirms(self, expr: sp.Expr, formula: sp.Expr, needs: tuple[sp.Expr, ...] = ()) -> bool:
         """Is `formula` the mean of `expr` at every test point, and at two at least?"""
-        tolerance, agreed = _JOINT_TOLERANCE if self._joint else _TOLERANCE, 0
-        for distribution, number in self.numbers(expr, needs):
-            error = abs(value_at(formula, distribution.values) - number)
-            if not math.isfinite(error):
-                return False
-            if error > tolerance * abs(number) and error > tolerance * distribution.expect(abs(expr)):
+        agreed = 0
+        for point, found in self.averages(expr, needs):
+            if not agrees(value_at(formula, point), found, self._joint):
                 return False
             agreed += 1
         return agreed > 1
 
     def diverges(self, expr: sp.Expr) -> bool:
-        numbers = [number for _, number in self.numbers(expr)]
-        return bool(numbers) and not any(map(math.isfinite, numbers))
+        """Is the mean found not to exist at every test point?"""
+        absent = [found.absent for _, found in self.averages(expr)]
+        return 0 < sum(absent) == len(self.distributions())
+
+
+def agrees(number: float, found: Average, joint: bool) -> bool:
+    """Is this the mean that quadrature found?"""
+    tolerance = _JOINT_TOLERANCE if joint else _TOLERANCE
+    return not found.failure and abs(number - found.value) <= max(tolerance * found.size, found.error)

@@ -7,7 +7,7 @@ from functools import partial
 
 import sympy as sp
 
-from symmle.budget import if_quick
+from symmle.budget import GaveUp, within
 from symmle.likelihood.algebra import factored
 from symmle.likelihood.facts import Facts
 from symmle.likelihood.gaps import Gap, gaps_of
@@ -35,6 +35,7 @@ class Expectations:
         self.quadrature = Quadrature(model, law)
         self._identities = ScoreIdentities(model, law, self.facts)
         self._found: dict[sp.Expr, Expected | None] = {}
+        self._abandoned: set[sp.Expr] = set()
 
     def __call__(self, expr: sp.Expr) -> Expected | None:
         """Return E(expr), or None if no formula is found."""
@@ -43,6 +44,10 @@ class Expectations:
         if len(parts) > 1 and (found is None or not found.exists):
             found = self._single(expr)  # the terms may only be tractable, or finite, together
         return found and Expected(self.neat(found.value), self.binding(found.needs))
+
+    def gave_up(self, *exprs: sp.Expr) -> bool:
+        """Did a rule use up its budget on one of these? Then a formula that was not found may still exist."""
+        return any(part in self._abandoned for expr in exprs for part in (expr, *self.terms(expr)))
 
     def terms(self, expr: sp.Expr) -> dict[sp.Expr, sp.Expr]:
         """Return the functions of the variables that `expr` adds up, each with its coefficient."""
@@ -82,7 +87,11 @@ class Expectations:
             partial(by_sympy, self.law),
         )
         for rule in rules:
-            found = if_quick(_SECONDS, partial(self._tidied, rule, expr))
+            try:
+                found = within(_SECONDS, partial(self._tidied, rule, expr))
+            except GaveUp:
+                self._abandoned.add(expr)
+                continue
             if found and found.exists and self.quadrature.confirms(expr, found.value, found.needs):
                 yield found
             if found and not found.exists and self.quadrature.diverges(expr):

@@ -81,7 +81,7 @@ def _at_ends(expr: sp.Expr, var: sp.Symbol, ends: tuple[sp.Expr, sp.Expr]) -> li
 def _limit(expr: sp.Expr, var: sp.Symbol, end: sp.Expr) -> sp.Expr:
     """Return the value at an end. Where it is unbounded, its sign is only kept if that is plain."""
     value = expr.xreplace({var: end})
-    if value.has(sp.oo, -sp.oo, sp.zoo, sp.nan):
+    if value.has(sp.oo, -sp.oo, sp.zoo, sp.nan, sp.AccumBounds):
         return value if value in (sp.oo, -sp.oo) else sp.zoo
     return factored(value) if value.args else value
 

@@ -14,10 +14,11 @@ from symmle.properties.finding import Finding
 from symmle.properties.question import Question
 from symmle.properties.sheet import Sheet, provided
 from symmle.properties.shorten import shorten
-from symmle.properties.targets import Target, by_quadrature
+from symmle.properties.targets import Numbers, Target
 from symmle.symbolic.tidy import length, tidy
 
 _LARGEST_FRACTION = 16  # denominator
+_GAVE_UP = "The search for a closed form gave up, so there may be one."
 
 
 def invariance(question: Question, targets: Sequence[Target], further: bool) -> Finding:
@@ -49,13 +50,24 @@ def _label(question: Question, target: Target) -> sp.Expr:
 def _as_a_number(sheet: Sheet, target: Target) -> None:
     question = sheet.question
     sheet.show(target.label, question.shown(target.asked))
-    value = by_quadrature(question, target)
+    numbers = Numbers(question, target)
+    if numbers.absent:
+        sheet.say("{}, {}.", question.place(), numbers.complaint())
+        return
     sheet.say(
-        "No closed form was found. By invariance, its MLE is its value at {}.{}",
+        "{} By invariance, its MLE is its value at {}.{}",
+        _GAVE_UP if target.gave_up else "No closed form was found.",
         listed([Hat(p) for p in question.params]),
-        (" ", *question.offer()) if value is None else "",
+        (" ", *question.offer()) if numbers.value() is None and not numbers.complaint() else "",
     )
-    sheet.number("tau", target.name, _label(question, target), value)
+    _by_quadrature(sheet, target, numbers)
+
+
+def _by_quadrature(sheet: Sheet, target: Target, numbers: Numbers) -> None:
+    if complaint := numbers.complaint():
+        sheet.say("{}, {}.", sheet.question.place(), complaint)
+    else:
+        sheet.number("tau", target.name, _label(sheet.question, target), numbers.value())
 
 
 def _as_a_formula(sheet: Sheet, target: Target, function: sp.Expr) -> None:
@@ -81,10 +93,16 @@ def _as_a_formula(sheet: Sheet, target: Target, function: sp.Expr) -> None:
         estimate = min(tidy(estimate), tidy(shorten(estimate)), key=length)
         sheet.show(Hat(target.label), hatted, _familiar(estimate))
         sheet.record("tau", target.name, estimate)
-    if question.fails(target.needs):
+    numbers = Numbers(question, target)
+    if numbers.absent:
+        _by_quadrature(sheet, target, numbers)
+    elif question.fails(target.needs):
         sheet.say(
             "{}, the formula does not apply, since it needs {}.", question.place(), provided(target.needs, "")
         )
+    elif numbers.refutes_formula:
+        sheet.say("The formula does not hold here, or loses its digits, so the number is from quadrature.")
+        _by_quadrature(sheet, target, numbers)
     elif question.point and (value := sheet.evaluated(function)) is not None:
         sheet.number("tau", target.name, _label(question, target), value)
     elif question.point and not (target.assumed or question.model.known):

@@ -8,9 +8,9 @@ import numpy as np
 import sympy as sp
 
 from symmle.kernels.data import Array
+from symmle.kernels.quadrature import Index
 from symmle.model.model import Model
 from symmle.model.probes import Points, evaluate, hold, scatter, stated_conditions
-from symmle.model.quadrature import Index
 from symmle.numeric.box import Box
 from symmle.properties.moment_equations import Moment, Population
 

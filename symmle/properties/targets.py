@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from symmle.budget import if_quick
+from symmle.budget import GaveUp, within
 from symmle.errors import SymmleError
 from symmle.kernels.breakpoints import CORNERS, landmarks
-from symmle.model.cumulative import survival
+from symmle.model.averages import Average
+from symmle.model.cumulative import gave_up, survival
 from symmle.model.distribution import Distribution
 from symmle.model.model import Model, Range
 from symmle.notation.labels import Named, named
 from symmle.notation.names import same_name
 from symmle.notation.print_source import to_source
+from symmle.notation.prose import Line, say
 from symmle.notation.read import read_expression
 from symmle.notation.sample import Column, Indicator, Statistic, columns_of
-from symmle.properties.checks import value_at
+from symmle.properties.checks import agrees, value_at
 from symmle.properties.expectation import Expectations
 from symmle.properties.expected import Expected
 from symmle.properties.probability import limit_range, probability
@@ -49,6 +50,12 @@ class Target:
     needs: tuple[sp.Expr, ...] = ()
     assumed: tuple[sp.Basic, ...] = ()
     """The ranges of names that it brought in, as the c of P(Y > c)."""
+
+    formulas: tuple[tuple[Named, sp.Expr], ...] = ()
+    """Those found for its E(...) and the like."""
+
+    gave_up: bool = False
+    """The search for a formula used up its budget, so one may exist."""
 
     def key(self, result: str) -> str:
         return result if self.asked is sp.nan else f"tau_{result}"
@@ -85,17 +92,25 @@ def _target(question: Question, text: str, label: sp.Symbol) -> Target:
     features = asked.atoms(Named)
     if features:
         require_whole(model, f'--tau "{text}"')
-    found = {f: _formula(f, expectations[law_index(model, f)]) for f in features}
-    known = {feature: formula for feature, formula in found.items() if formula}
+    known: dict[Named, Expected] = {}
+    abandoned = False
+    for feature in features:
+        try:
+            if formula := _formula(feature, expectations[law_index(model, feature)]):
+                known[feature] = formula
+        except GaveUp:
+            abandoned = True
     needs = tuple(dict.fromkeys(need for formula in known.values() for need in formula.needs))
     function = asked.xreplace({feature: formula.value for feature, formula in known.items()})
-    if len(known) < len(found) or (function.has(sp.Integral, sp.Sum) and features and not new):
+    if any(not formula.exists for formula in known.values()):
+        function = sp.nan
+    elif len(known) < len(features) or (function.has(sp.Integral, sp.Sum) and features and not new):
         function = None
     elif features and not new and function not in [formula.value for formula in known.values()]:
         function = shorten(function)
-    return Target(
-        text, label, function, asked, needs, tuple(c for name in new for c in model.conditions(name))
-    )
+    assumed = tuple(c for name in new for c in model.conditions(name))
+    formulas = tuple((feature, formula.value) for feature, formula in known.items())
+    return Target(text, label, function, asked, needs, assumed, formulas, abandoned)
 
 
 def _read(model: Model, text: str) -> tuple[Model, sp.Expr]:
@@ -184,12 +199,20 @@ def law_index(model: Model, feature: Named) -> int:
 
 
 def _formula(feature: Named, expectations: Expectations) -> Expected | None:
+    """Return None if the search ended without a formula, and raise `GaveUp` if it did not end."""
     inner = feature.args[1]
-    if feature.word == "P":
-        return probability(inner, expectations)
     if feature.word == "median":
-        return if_quick(_SECONDS, lambda: _median(expectations))
-    return expectations(inner) if feature.word == "E" else expectations.covariance(inner, inner)
+        found, abandoned = within(_SECONDS, lambda: _median(expectations)), gave_up(expectations.law)
+    elif feature.word == "P":
+        found = probability(inner, expectations)
+        abandoned = expectations.gave_up(Indicator(inner)) or gave_up(expectations.law)
+    elif feature.word == "E":
+        found, abandoned = expectations(inner), expectations.gave_up(inner)
+    else:
+        found, abandoned = expectations.covariance(inner, inner), expectations.gave_up(inner, inner * inner)
+    if abandoned and (found is None or found.value.has(sp.Integral, sp.Sum)):
+        raise GaveUp
+    return found
 
 
 def _median(expectations: Expectations) -> Expected | None:
@@ -210,23 +233,56 @@ def _median(expectations: Expectations) -> Expected | None:
     return None
 
 
-def by_quadrature(question: Question, target: Target) -> sp.Expr | None:
-    """Return the target's value at the point."""
-    numbers = {}
-    for feature in target.asked.atoms(Named):
-        distribution = question.distribution(question.model.laws[law_index(question.model, feature)])
-        if distribution is None or feature.free_symbols - {*distribution.values, *distribution.law.variables}:
+class Numbers:
+    """The means, variances, probabilities and medians in a target, by quadrature at the question's point."""
+
+    def __init__(self, question: Question, target: Target) -> None:
+        self._question, self._target = question, target
+        self._found: dict[Named, Average] = {}
+        self._formulas_hold = True
+        formulas = dict(target.formulas)
+        for feature in sorted(target.asked.atoms(Named), key=sp.default_sort_key):
+            law = question.model.laws[law_index(question.model, feature)]
+            there = question.distribution(law)
+            if there is None or feature.free_symbols - {*there.values, *law.variables}:
+                continue
+            found = self._found[feature] = _average(feature, there)
+            if feature in formulas and found.precise and feature.word != "median":
+                claimed = value_at(formulas[feature], there.values)
+                self._formulas_hold &= agrees(claimed, found, joint=len(law.variables) > 1)
+
+    @property
+    def absent(self) -> bool:
+        """Is it known that the target does not exist here?"""
+        return any(found.absent for found in self._found.values())
+
+    @property
+    def refutes_formula(self) -> bool:
+        """A formula has matched at the test points, but it may not hold here, or may lose its digits."""
+        return not self._formulas_hold
+
+    def complaint(self) -> Line:
+        """Return why there is no number to show, or nothing."""
+        lacking = [(feature, found) for feature, found in self._found.items() if not found.precise]
+        if not lacking:
+            return ()
+        feature, found = max(lacking, key=lambda pair: pair[1].absent)
+        law = self._question.model.laws[law_index(self._question.model, feature)]
+        return say("{} {}", self._question.shown(feature), found.complaint(self._question.shown(law.var)))
+
+    def value(self) -> sp.Expr | None:
+        """Return the target's value, if each of its parts has one."""
+        asked = self._target.asked
+        if len(self._found) < len(asked.atoms(Named)) or any(f.failure for f in self._found.values()):
             return None
-        numbers[feature] = _number(feature, distribution)
-    if not all(map(math.isfinite, numbers.values())):
-        return None
-    value = target.asked.xreplace({feature: sp.Float(number) for feature, number in numbers.items()})
-    return value if value.is_Float else question.value(value)
+        value = asked.xreplace({feature: sp.Float(found.value) for feature, found in self._found.items()})
+        return value if value.is_Float else self._question.value(value)
 
 
-def _number(feature: Named, distribution: Distribution) -> float:
+def _average(feature: Named, distribution: Distribution) -> Average:
+    inner = feature.args[1]
     if feature.word == "median":
-        return distribution.median()
-    inner = Indicator(feature.args[1]) if feature.word == "P" else feature.args[1]
-    mean = distribution.expect(inner)
-    return distribution.expect((inner - mean) ** 2) if feature.word == "Var" and math.isfinite(mean) else mean
+        return Average(distribution.median(), error=0.0)
+    if feature.word == "Var":
+        return distribution.spread(inner)
+    return distribution.average(Indicator(inner) if feature.word == "P" else inner)

@@ -56,8 +56,10 @@ def test_outside_the_support_and_between_integers():
 
 
 def test_moments_that_do_not_exist_are_not_numbers():
-    assert np.isnan(distribution("cauchy", mu=0, s=1).mean())
-    assert distribution("pareto", alpha=1.5, theta=1).var() == np.inf
+    with pytest.warns(UserWarning, match="the mean does not exist: the tail is too heavy"):
+        assert np.isnan(distribution("cauchy", mu=0, s=1).mean())
+    with pytest.warns(UserWarning, match="the variance does not exist"):
+        assert distribution("pareto", alpha=1.5, theta=1).var() == np.inf
 
 
 def test_values_outside_the_space_are_refused():

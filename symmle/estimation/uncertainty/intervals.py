@@ -57,7 +57,7 @@ class Intervals:
         estimate = float(target.function(self.profiles.peak))
         blank = Interval(math.nan, math.nan, estimate, self._se(target, params), request.level, "none")
         if not math.isfinite(estimate):
-            return _remarked(blank, "there is no finite value at the estimates")
+            return _remarked(blank, "at the estimates, {}", target.absence or "there is no finite value")
         if not params:
             return replace(blank, low=estimate, high=estimate, method="exact")
         if request.method == "wald" and blank.se is not None and self.theory.is_regular(params):

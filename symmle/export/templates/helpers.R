@@ -40,6 +40,19 @@ log_lowergamma <- function(a, x) pgamma(x, a, log.p = TRUE) + lgamma(a)
 
 log_uppergamma <- function(a, x) pgamma(x, a, lower.tail = FALSE, log.p = TRUE) + lgamma(a)
 
+# log |Gamma(a, u) - Gamma(a, v)|, from the tail in which both are small.
+log_gamma_gap <- function(a, u, v) {
+  left <- pmax(u, v) < a
+  larger <- where(left, log_lowergamma(a, pmax(u, v)), log_uppergamma(a, pmin(u, v)))
+  smaller <- where(left, log_lowergamma(a, pmin(u, v)), log_uppergamma(a, pmax(u, v)))
+  where(larger == smaller, -Inf, larger + log1mexp(smaller - larger))
+}
+
+# The regularised incomplete beta function between two points, from the nearer tail.
+beta_gap <- function(a, b, low, high) {
+  where(high < a / (a + b), pbeta(high, a, b) - pbeta(low, a, b), pbeta(1 - low, b, a) - pbeta(1 - high, b, a))
+}
+
 # The Hurwitz zeta function for s > 1: twenty terms, and the Euler-Maclaurin formula for the rest.
 zeta <- function(s, a) {
   far <- a + 20
