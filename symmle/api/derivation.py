@@ -67,6 +67,16 @@ class Derivation(Shown):
         return {p.name: intervals.get(p, formula) for p, formula in self.core.formulas.items()}
 
     @property
+    def conditions(self) -> list[sp.Basic]:
+        """What a sample must satisfy for the formulas to give its maximum."""
+        return self.core.stated_conditions
+
+    @property
+    def gave_up(self) -> tuple[derivation.Search, ...]:
+        """The searches that stopped before they had an answer."""
+        return self.core.gave_up
+
+    @property
     def loglik(self) -> sp.Expr:
         return self.core.loglik.textbook
 
@@ -161,11 +171,11 @@ def _on_data(
 ) -> Derivation:
     maximiser = Maximiser(core.loglik)
     at = tuple((point, maximiser.loglik(sample, point)) for point in points)
-    result = Derivation(with_numbers(core, sample), at=at)
     try:
-        return replace(result, fit=result.estimator(data, **rows))
+        fit = Derivation(core).estimator(data, **rows)
     except NoMaximum as error:
-        return replace(result, no_maximum=str(error))
+        return Derivation(with_numbers(core, sample, None), at=at, no_maximum=str(error))
+    return Derivation(with_numbers(core, sample, fit.maximum.point), fit, at)
 
 
 def _posterior_mode(
@@ -174,14 +184,22 @@ def _posterior_mode(
     model, density = with_prior(core.loglik.model, prior)
     roles = list(dict.fromkeys(part.role for part in core.loglik.parts))
     mode = symbolic.derive(log_likelihood(model, roles, density))
-    results: dict[str, Any] = {"map": {p.name: formula for p, formula in mode.formulas.items()}}
+    results: dict[str, Any] = {
+        "map": {p.name: formula for p, formula in mode.formulas.items()},
+        "map_conditions": mode.stated_conditions,
+        "map_gave_up": mode.gave_up,
+    }
     if sample is not None and not model.known:
         from symmle.api.fits import Estimator
 
-        mode, point = with_numbers(mode, sample), Estimator(model, density)(data, **rows).maximum.point
-        values = listed([chain(Hat(p), "=", value) for p, value in point.items()])
-        mode = replace(mode, steps=mode.steps[1:], answer=(*mode.answer, say("For these data, {}.", values)))
-        results["map_estimates"] = {p.name: value for p, value in point.items()}
+        try:
+            point = Estimator(model, density)(data, **rows).maximum.point
+            outcome = say("{}.", listed([chain(Hat(p), "=", value) for p, value in point.items()]))
+        except NoMaximum:
+            point, outcome = None, say("the posterior has no mode.")
+        mode = with_numbers(mode, sample, point)
+        mode = replace(mode, steps=mode.steps[1:], answer=(*mode.answer, say("For these data, {}", outcome)))
+        results["map_estimates"] = point and {p.name: value for p, value in point.items()}
     readings = model.notes[len(core.loglik.model.notes) :]
     opening = Step("Prior", ((chain(named(PRIOR, *model.params), "∝", density),), *readings))
     return Finding((opening, *mode.steps, Step("MAP", mode.answer)), results)

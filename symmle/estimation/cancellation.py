@@ -46,6 +46,8 @@ def recentred(expr: sp.Basic) -> sp.Basic:
         factor, mean = means[0].as_coeff_Mul()
         return Mean(sp.Add(factor * mean.row, *(term for term in rows if term not in means)))
 
+    if expr.is_Relational:  # rebuilt as usual, it could collapse to True
+        return expr.func(*map(recentred, expr.args), evaluate=False)
     return expr.replace(lambda e: e.is_Add, merged)
 
 

@@ -32,7 +32,7 @@ class Outcome(NamedTuple):
     """Each entry is a scalar, or an array with a value for each sample of a batch."""
 
     sound: Any
-    """The estimates are finite and feasible, and rounding has not eaten their digits."""
+    """The conditions hold, the estimates are finite and feasible, and rounding has not eaten their digits."""
 
     estimates: Sequence[Any]
     touched: Sequence[Any]
@@ -44,13 +44,19 @@ class ClosedForm:
     """Some or all parameters as formulas in the data alone. `extras` are evaluated in the same passes."""
 
     def __init__(
-        self, derivation: Derivation, formulas: Mapping[sp.Symbol, sp.Expr], extras: Sequence[sp.Basic] = ()
+        self,
+        derivation: Derivation,
+        formulas: Mapping[sp.Symbol, sp.Expr],
+        conditions: Sequence[sp.Basic],
+        extras: Sequence[sp.Basic] = (),
     ) -> None:
         loglik, model = derivation.loglik, derivation.loglik.model
         self.params = params = tuple(formulas)
         self.proved = derivation.certainty == "proved"
         self._edges: list[_Edge] = []
-        sound = [is_finite(f) for f in formulas.values()]
+        sound = [*conditions, *(is_finite(f) for f in formulas.values())]
+        for strict in (c for c in conditions if isinstance(c, sp.Gt | sp.Lt | sp.Ne)):
+            sound += keeps_digits(strict.lhs - strict.rhs, matters=True)
         for p, formula in formulas.items():
             sound += keeps_digits(formula, matters=0 in (model.ranges[p].low, model.ranges[p].high))
         stepwise = {p for p in params if model.ranges[p].integer or model.ranges[p].choices}

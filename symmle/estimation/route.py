@@ -82,21 +82,32 @@ class Route:
         """The formulas for all parameters, if there are such."""
         formulas = self._formulas(self.loglik.params)
         complete = len(formulas) == len(self.loglik.params)
-        return ClosedForm(self.derivation, formulas, self.checks.exprs) if complete else None
+        return (
+            ClosedForm(self.derivation, formulas, self._conditions, self.checks.exprs) if complete else None
+        )
 
     @cached_property
     def _recentred(self) -> ClosedForm | None:
         """The same formulas in a slower form that cancels less, if there is one."""
         plain = self._formulas(self.loglik.params)
         formulas = {p: recentred(formula) for p, formula in plain.items()}
-        return ClosedForm(self.derivation, formulas) if formulas != plain else None
+        conditions = [recentred(test) for test in self._conditions]
+        changed = (formulas, conditions) != (plain, self._conditions)
+        return ClosedForm(self.derivation, formulas, conditions) if changed else None
 
     @cached_property
     def _edges(self) -> ClosedForm | None:
         """The formulas for the parameters that are proved to sit on an edge, whatever the others are."""
         formulas = self._formulas(self.derivation.on_edge)
         useful = self.derivation.certainty == "proved" and 0 < len(formulas) < len(self.loglik.params)
-        return ClosedForm(self.derivation, formulas) if useful else None
+        return (
+            ClosedForm(self.derivation, formulas, list(map(recentred, self._conditions))) if useful else None
+        )
+
+    @cached_property
+    def _conditions(self) -> list[sp.Basic]:
+        """Those conditions of the formulas that hold the data alone."""
+        return [c.test for c in self.derivation.conditions if not c.test.has(*self.loglik.params)]
 
     def _formulas(self, wanted: Collection[sp.Symbol]) -> dict[sp.Symbol, sp.Expr]:
         """Return those of the wanted formulas that hold the data alone."""

@@ -40,6 +40,9 @@ class Plan:
     hessian: tuple[sp.Expr, ...]
     data_checks: tuple[Check, ...]
     feasible: tuple[sp.Basic, ...]
+    conditions: tuple[sp.Basic, ...]
+    """What the data must meet for the formulas to give their maximum."""
+
     smooth: bool
     """The log-likelihood has no kink or jump in any parameter."""
 
@@ -57,9 +60,9 @@ def plan_of(derivation: Derivation) -> Plan:
     hessian = tuple(slopes(score[max(i, j)], moving[min(i, j)]) for i in rows for j in rows)
     feasible = (*_ranges(loglik), *(_relaxed(c, loglik.model, bool(formulas)) for c in restrictions(loglik)))
     smooth = not any(_has_kink(loglik.textbook, p) for p in loglik.params)
-    return Plan(
-        formulas, searched, moving, score, hessian, tuple(_data_checks(loglik.model)), feasible, smooth
-    )
+    conditions = tuple(c.test for c in derivation.conditions if not c.test.has(*loglik.params))
+    checks = tuple(_data_checks(loglik.model))
+    return Plan(formulas, searched, moving, score, hessian, checks, feasible, conditions, smooth)
 
 
 def _in_searched_alone(formulas: Mapping[sp.Symbol, sp.Expr]) -> dict[sp.Symbol, sp.Expr]:

@@ -48,6 +48,7 @@ def export(derivation: Derivation, language: str = "python") -> str:
         "unbounded": derivation.kind == "none",
         "ranks": _RANKS[:1] if derivation.concave else _RANKS,
         "stated": [harmless(to_source(check.stated)) for check in plan.data_checks],
+        "needs": [harmless(to_source(test)) for test in plan.conditions],
         **_programs(derivation, plan, names, target),
     }
     template = environment.get_template(target.template)
@@ -64,6 +65,7 @@ def _programs(
     ranges = [derivation.loglik.model.ranges[p] for p in derivation.loglik.params]
     return {
         "checks": code([check.tested for check in plan.data_checks]),
+        "conditions": code(plan.conditions),
         "feasible": code(plan.feasible),
         "loglik": code([derivation.loglik.textbook]),
         "magnitude": code([magnitude(derivation.loglik.textbook)] if plan.searched else []),
@@ -93,6 +95,7 @@ def _description(derivation: Derivation, plan: Plan) -> Iterator[str]:
     facts += [("prior", to_source(prior)) for prior in priors]
     facts.append(("assumed", ", ".join(map(to_source, model.assume))))
     facts += [("estimate", f"{p} = {to_source(formula)}") for p, formula in derivation.formulas.items()]
+    facts += [("needs", to_source(test)) for test in derivation.stated_conditions]
     yield "The posterior mode for one model." if priors else "The maximum-likelihood estimator for one model."
     yield ""
     for label, text in facts:
@@ -106,6 +109,8 @@ def _description(derivation: Derivation, plan: Plan) -> Iterator[str]:
 def _remarks(derivation: Derivation, plan: Plan) -> Iterator[str]:
     for param, (low, high) in derivation.intervals.items():
         yield f"Any {param} from {to_source(low)} to {to_source(high)} is as likely; fit gives the midpoint."
+    if derivation.certainty == "checked":
+        yield "The formulas were checked numerically on test samples, but not proved."
     if derivation.kind == "none":
         yield "The likelihood has no maximum. At best it has a local peak, which fit returns with a warning."
     if plan.searched:

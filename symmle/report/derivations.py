@@ -25,7 +25,7 @@ Evaluation = tuple[Mapping[Any, float], float]
 """Values for the parameters, by name or by symbol, and the log-likelihood there."""
 
 _CERTAINTY = {
-    "proved": "Proved to be the global maximum.",
+    "proved": "Proved to be the global maximum{}.",
     "checked": "Checked numerically on test samples, but not proved.",
 }
 
@@ -52,7 +52,8 @@ def document(
 def _certainty(derivation: Derivation) -> tuple[Remark, ...]:
     """Say how far a complete answer can be trusted. The steps say it of a partial one."""
     if derivation.certainty and derivation.kind in ("closed", "order", "interval"):
-        return (Remark((_CERTAINTY[derivation.certainty],)),)
+        where = ", where the conditions hold" if derivation.stated_conditions else ""
+        return (Remark((_CERTAINTY[derivation.certainty].format(where),)),)
     return ()
 
 
@@ -82,7 +83,9 @@ def to_dict(
         "model": models.to_dict(derivation.loglik.model),
         "kind": derivation.kind,
         "mle": {**derivation.formulas, **(derivation.intervals if derivation.kind == "interval" else {})},
+        "conditions": derivation.stated_conditions,
         "certainty": derivation.certainty,
+        "gave_up": derivation.gave_up,
         "loglik": derivation.loglik.textbook,
         "score": derivation.score,
         "steps": [_step(step) for step in steps],

@@ -39,7 +39,7 @@ def exponential_family(loglik: LogLikelihood) -> Line | None:
         return None
     return say(
         "The model is an exponential family with natural parameter{} {}. Its log-likelihood is concave in "
-        "{}, so a solution of the score equation{} is the global maximum.",
+        "{}, so any solution of the score equation{} is the global maximum.",
         *(
             "s" * (len(params) > 1),
             listed(natural),
@@ -59,14 +59,14 @@ def concavity(problem: Problem) -> Line | None:
         if facts.sign(bend, effort=1) <= NONPOSITIVE:
             shown = chain(problem.slope(*unknowns * 2), "=", bend, "<=", 0)
             return say(
-                "{}, so the log-likelihood is concave, and a root of the score is the global maximum.", shown
+                "{}, so the log-likelihood is concave: any stationary point is the global maximum.", shown
             )
     if all(
         _concave(term, unknowns, facts)
         for term in sp.Add.make_args(by_function(problem.loglik, unknowns, facts))
     ):
         return say(
-            "Each term of the log-likelihood is concave in {}, so a root of the score is the global maximum.",
+            "Each term of the log-likelihood is concave in {}, so a stationary point is the global maximum.",
             listed(unknowns),
         )
     return None
@@ -93,7 +93,7 @@ def log_concave_family(loglik: LogLikelihood) -> Line | None:
         ):
             scale = width if in_logs else 1 / width
             return say(
-                "Each term of the log-likelihood is concave in {}, so a solution of the score equations is "
+                "Each term of the log-likelihood is concave in {}, so any solution of the score equations is "
                 "the global maximum.",
                 listed([scale, *(scale * (sp.log(p) if p.is_positive else p) for p in others)]),
             )

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
+from itertools import takewhile
 
 import sympy as sp
 
@@ -24,7 +26,13 @@ def survives(loglik: LogLikelihood, formulas: Values, trials: Trials, proved: bo
     evaluate, maximiser = Formulas(list(formulas.values()), held), Maximiser(loglik)
     simple = proved and not any(f.has(*_BRANCHING) for f in formulas.values())
     compared = 0
-    for trial in trials.plain() if simple else trials.varied():
+
+    def samples() -> Iterator[Trial]:
+        yield from trials.plain() if simple else trials.varied()
+        if not compared:  # all were degenerate, as small samples of a rare event are
+            yield from takewhile(lambda _: not compared, trials.many)
+
+    for trial in samples():
         fixed = {p: trial.truth[p] for p in held}
         values = map(float, evaluate(trial.sample, *fixed.values()))
         point = fixed | dict(zip(formulas, values, strict=True))

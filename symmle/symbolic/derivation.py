@@ -10,9 +10,11 @@ import sympy as sp
 
 from symmle.likelihood.loglik import LogLikelihood
 from symmle.notation.prose import Line, Step
+from symmle.symbolic.conditions import Condition
 
 Kind = Literal["closed", "order", "interval", "partial", "numeric", "none"]
 Certainty = Literal["proved", "checked"]
+Search = Literal["unbounded", "formula", "identifiability", "proof"]
 
 
 @dataclass(frozen=True)
@@ -38,3 +40,14 @@ class Derivation:
 
     concave: bool = False
     """Proved: any peak that a numerical search finds is the global maximum."""
+
+    conditions: tuple[Condition, ...] = ()
+    """The formulas say nothing of a sample that breaks one of these."""
+
+    gave_up: tuple[Search, ...] = ()
+    """The searches that stopped before they had an answer."""
+
+    @property
+    def stated_conditions(self) -> list[sp.Basic]:
+        """The conditions that the model does not imply."""
+        return [condition.test for condition in self.conditions if not condition.implied]

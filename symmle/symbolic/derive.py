@@ -8,18 +8,20 @@ from typing import TypeVar
 
 import sympy as sp
 
-from symmle.budget import if_quick
+from symmle.budget import GaveUp, within
 from symmle.likelihood.algebra import factored
 from symmle.likelihood.loglik import LogLikelihood
+from symmle.model.substitution import substitute
 from symmle.notation.limits import TooLarge
-from symmle.notation.prose import Line, mapped
+from symmle.notation.prose import Line, Step, mapped
 from symmle.refusals import Refused, refusals
 from symmle.symbolic.arguments import concavity, exponential_family, log_concave_family, ridge
+from symmle.symbolic.conditions import Condition, settled
 from symmle.symbolic.crosscheck import survives
-from symmle.symbolic.derivation import Derivation, Kind
-from symmle.symbolic.narrative import NO_MLE, answer_lines, route_steps
+from symmle.symbolic.derivation import Derivation, Kind, Search
+from symmle.symbolic.narrative import NO_MLE, answer_lines, of_posterior, route_steps
 from symmle.symbolic.opening import opening_steps
-from symmle.symbolic.problem import Problem, resolved
+from symmle.symbolic.problem import Problem, Values, resolved
 from symmle.symbolic.search import Route, search
 from symmle.symbolic.setup import first_problem, score_of, squared_names
 from symmle.symbolic.tidy import tidy
@@ -31,64 +33,91 @@ _SEARCH_S, _ASIDE_S = 8.0, 3.0
 
 
 def derive(loglik: LogLikelihood) -> Derivation:
-    """Maximise as far as formulas go. What is left, or loses the cross-check, is left to a root finder."""
+    """Maximise as far as formulas go. What is left, or loses the cross-check, is left to a search."""
     squares = squared_names(loglik)
-    problem = first_problem(loglik, squares)
-    if path := _attempt(_ASIDE_S, lambda: unbounded(loglik, first_problem(loglik, {}).limits)):
-        steps = (*opening_steps(loglik, problem, ()), path)
-        result = Derivation(loglik, "none", steps, NO_MLE)
+    problem, gave_up = first_problem(loglik, squares), list[Search]()
+    rootless: set[sp.Symbol] = set()
+    if path := _attempt("unbounded", gave_up, lambda: unbounded(loglik, first_problem(loglik, {}).limits)):
+        result = Derivation(loglik, "none", (path,), NO_MLE)
     else:
-        route = _attempt(_SEARCH_S, lambda: search(problem)) or Route((), problem)
-        result = _told(loglik, problem, route, squares)
-        if result.formulas and not survives(
-            loglik, result.formulas, problem.trials, result.certainty == "proved"
-        ):
-            result = _told(loglik, problem, Route((), problem), squares)
+        route = _attempt("formula", [], lambda: search(problem)) or Route((), problem, gave_up=True)
+        result = _told(loglik, problem, route, squares, gave_up)
+        proved = result.certainty == "proved"
+        if result.formulas and not survives(loglik, result.formulas, problem.trials, proved):
+            route = Route((), problem, route.gave_up)
+            result = _told(loglik, problem, route, squares, gave_up)
+        rootless = {p for _, move in route.moves if move.rootless for p in move.values}
+    if any(part.role == "prior" for part in loglik.parts):
+        steps = tuple(Step(step.title, of_posterior(step.lines)) for step in result.steps)
+        result = replace(result, steps=steps, answer=of_posterior(result.answer))
     back = {square: param**2 for param, square in squares.items()}
+    steps = (*opening_steps(loglik, problem, rootless), *result.steps)
     return replace(
         result,
-        steps=tuple(replace(step, lines=mapped(step.lines, back)) for step in result.steps),
+        steps=tuple(Step(step.title, mapped(step.lines, back)) for step in steps),
         answer=mapped(result.answer, back),
         score={p: score_of(loglik, p) for p in loglik.params},
     )
 
 
-def _attempt(seconds: float, call: Callable[[], T]) -> T | None:
-    """Return None where SymPy runs out of time or meets a value it cannot handle, such as max(0, 1/0)."""
+def _attempt(name: Search, gave_up: list[Search], call: Callable[[], T]) -> T | None:
+    """Note it and return None if a search uses up its budget, or meets a value such as max(0, 1/0)."""
     try:
         with refusals():
-            return if_quick(seconds, call)
-    except (Refused, TooLarge):
+            return within(_SEARCH_S if name == "formula" else _ASIDE_S, call)
+    except (GaveUp, Refused, TooLarge):
+        gave_up.append(name)
         return None
 
 
 def _told(
-    loglik: LogLikelihood, problem: Problem, route: Route, squares: dict[sp.Symbol, sp.Symbol]
+    loglik: LogLikelihood,
+    problem: Problem,
+    route: Route,
+    squares: dict[sp.Symbol, sp.Symbol],
+    earlier: list[Search],
 ) -> Derivation:
-    moves = [move for _, move in route.moves]
-    rootless = {p for move in moves if move.rootless for p in move.values}
-    opening = tuple(opening_steps(loglik, problem, rootless))
+    """Return what the route shows, without the opening steps."""
     if route.endless:
-        return Derivation(loglik, "none", (*opening, *route_steps(route, None, None)), NO_MLE[:1])
-    caveat = _attempt(_ASIDE_S, lambda: ridge(loglik, problem.trials)) if route.rest.unknowns else None
-    argument = None if caveat else _attempt(_ASIDE_S, lambda: _global_argument(loglik, route))
+        return Derivation(loglik, "none", tuple(route_steps(route)), NO_MLE[:1])
+    moves, gave_up, caveat = [move for _, move in route.moves], list(earlier), None
+    if route.gave_up:
+        gave_up.append("formula")
+    if route.rest.unknowns:
+        caveat = _attempt("identifiability", gave_up, lambda: ridge(loglik, problem.trials))
+    argument = None if caveat else _attempt("proof", gave_up, lambda: _global_argument(loglik, route))
     back = {square: param**2 for param, square in squares.items()}
     roots = {square: param for param, square in squares.items()}
     values = {p: tidy(v) for p, v in route.values.items()}
     formulas = {roots.get(p, p): (sp.sqrt(v) if p in roots else v).xreplace(back) for p, v in values.items()}
-    intervals = _intervals(route)
+    intervals, conditions = _intervals(route), _conditions(loglik, problem, route, values)
     proved = all(move.proved or (move.interior and argument) for move in moves)
     return Derivation(
         loglik,
         _kind(loglik, route, formulas, intervals),
-        (*opening, *route_steps(route, argument, caveat)),
-        answer_lines(problem, route, values, intervals, roots),
+        tuple(route_steps(route, argument, caveat, gave_up)),
+        answer_lines(problem, route, values, intervals, roots, conditions),
         {p: formulas[p] for p in loglik.params if p in formulas},
         intervals,
         certainty=None if not formulas else "proved" if proved else "checked",
         on_edge=frozenset(p for move in moves if move.on_edge for p in move.values),
         concave=all(move.unimodal for move in moves) and bool(argument or not route.rest.unknowns),
+        conditions=tuple(
+            replace(c, test=substitute(c.test, back), short=substitute(c.short, back)) for c in conditions
+        ),
+        gave_up=tuple(gave_up),
     )
+
+
+def _conditions(
+    loglik: LogLikelihood, problem: Problem, route: Route, values: Values
+) -> tuple[Condition, ...]:
+    """Gather the conditions of the moves. No rule heeds θ ≠ 0, which for a whole θ is more than an edge."""
+    ranges = loglik.model.ranges
+    separate = [p for p in values if p in ranges and (ranges[p].integer or ranges[p].choices)]
+    holes = [c for c in loglik.model.assume if isinstance(c, sp.Ne) and separate and c.has(*separate)]
+    tests = (test for _, move in route.moves for test in move.conditions)
+    return settled((*tests, *holes), values, problem.facts)
 
 
 def _global_argument(loglik: LogLikelihood, route: Route) -> Line | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import permutations
 
@@ -13,6 +14,11 @@ from symmle.likelihood.signs import direction
 from symmle.likelihood.sums import Terms, separate
 from symmle.notation import limits
 from symmle.notation.sample import Statistic
+
+Solver = Callable[[sp.Expr, sp.Symbol, Facts], list[sp.Expr] | None]
+
+_INVERSES = {sp.exp: sp.log, sp.log: sp.exp, sp.sinh: sp.asinh, sp.asinh: sp.sinh, sp.atanh: sp.tanh}
+_BOUNDED_INVERSES = {sp.tanh: sp.atanh, sp.atan: sp.tan}
 
 
 @dataclass(frozen=True)
@@ -84,10 +90,10 @@ def inverses(expr: sp.Expr, x: sp.Symbol, level: sp.Expr, facts: Facts) -> list[
         levels = [level - (expr - part)]
     elif expr.is_Mul:
         levels = [level / (expr / part)]
-    elif isinstance(expr, sp.exp):
-        levels = [sp.log(level)]
-    elif isinstance(expr, sp.log):
-        levels = [sp.exp(level)]
+    elif inverse := (_INVERSES | _BOUNDED_INVERSES).get(expr.func):
+        levels = [inverse(level)]
+    elif isinstance(expr, sp.cosh) and (side := facts.direction(part)):
+        levels = [side * sp.acosh(level)]
     elif isinstance(expr, sp.sin) and facts.nonnegative(sp.cos(part)):
         levels = [sp.asin(level)]
     elif isinstance(expr, sp.cos) and facts.nonnegative(sp.sin(part)):
@@ -115,8 +121,8 @@ def _bases(base: sp.Expr, power: sp.Expr | None, level: sp.Expr, facts: Facts) -
 def root_at(form: Polynomial, x: sp.Symbol, level: sp.Expr, facts: Facts) -> sp.Expr | None:
     """Return the `x` at which a rising inner function reaches `level`, or comes nearest to it."""
     if form.inner != x:
-        bounded = any(f.has(x) for f in form.inner.atoms(sp.sin, sp.cos))  # it may never reach the level
-        if bounded or direction(facts.slope(form.inner, x)) != 1:
+        bounded = form.inner.atoms(sp.sin, sp.cos, sp.cosh, *_BOUNDED_INVERSES)  # may never reach the level
+        if any(f.has(x) for f in bounded) or direction(facts.slope(form.inner, x)) != 1:
             return None
         side = facts.direction(form.inner)
         if side and not isinstance(form.inner.as_coeff_Mul()[1], sp.log) and facts.direction(level) != side:
@@ -125,8 +131,13 @@ def root_at(form: Polynomial, x: sp.Symbol, level: sp.Expr, facts: Facts) -> sp.
     return found[0] if found and len(found) == 1 else None
 
 
-def roots(expr: sp.Expr, unknown: sp.Symbol, facts: Facts | None = None) -> list[sp.Expr] | None:
-    """Return every root that may be real, or None if some have no formula worth printing."""
+def roots(
+    expr: sp.Expr, unknown: sp.Symbol, facts: Facts | None = None, fallback: Solver | None = None
+) -> list[sp.Expr] | None:
+    """Return every root that may be real, or None if some have no formula worth printing.
+
+    `fallback` is tried on each factor that is of no form known here.
+    """
     facts = facts or Facts()
     result: list[sp.Expr] = []
     for factor in sp.Mul.make_args(factored(expr)):
@@ -134,6 +145,8 @@ def roots(expr: sp.Expr, unknown: sp.Symbol, facts: Facts | None = None) -> list
         if not base.has(unknown) or power.is_negative or 0 not in facts.sign(base):
             continue
         found = _roots_of_factor(base, unknown, facts)
+        if found is None and fallback:
+            found = fallback(base, unknown, facts)
         if found is None:
             return None
         result += [root for root in found if not root.has(sp.I, sp.zoo, sp.nan)]

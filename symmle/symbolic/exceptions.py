@@ -1,17 +1,24 @@
-"""The samples on which a formula fails, in words."""
+"""The samples on which a formula fails, and what the likelihood does on them."""
 
 from __future__ import annotations
+
+from typing import Literal
 
 import sympy as sp
 
 from symmle.likelihood.algebra import factored, linear, outer_statistics, put, row_form
 from symmle.likelihood.facts import Facts
+from symmle.likelihood.signs import NONNEGATIVE
+from symmle.likelihood.sums import separate
 from symmle.notation.prose import Chain, Line, chain, listed, say
 from symmle.notation.sample import Statistic, columns_of
+from symmle.symbolic.conditions import positive
 from symmle.symbolic.equations import roots
 from symmle.symbolic.feasible import End
 from symmle.symbolic.problem import Problem
 from symmle.symbolic.tidy import tidy
+
+Limit = Literal["finite", "infinite", "unknown"]
 
 
 def may_vanish(expr: sp.Expr, facts: Facts) -> sp.Expr | None:
@@ -61,31 +68,63 @@ def runs_off(when: Line, param: sp.Symbol, end: End) -> Line:
     )
 
 
-def at_end(problem: Problem, param: sp.Symbol, end: End, room: sp.Expr) -> tuple[Line, ...]:
-    """Say what happens on the samples where `room` is zero, which push `param` to an open end."""
-    weak = may_vanish(room, problem.facts) if end.strict else None
-    if weak is None or weak.has(*problem.unknowns):
+def limit_at(problem: Problem, param: sp.Symbol, end: End, room: sp.Expr) -> Limit | None:
+    """Classify ℓ at an end, on the samples where `room` is zero. None says that ℓ has no pole there."""
+    facts, place = problem.facts, {param: end.value}
+    if not problem.reduced(param).xreplace(place).has(sp.zoo, sp.nan):
+        return None
+    terms = separate(problem.reduced(param), [param], facts)
+    if terms is None or problem.tangled(param):
+        return "unknown"
+    last = {counts[-1]: counts[0].size - sp.Add(*counts[:-1]) for counts in problem.partitions}
+    zero = may_vanish(room, facts) or room
+    poles = [
+        (height, weight)
+        for function, factor in terms.items()
+        if (height := function.xreplace(place)).has(sp.zoo, sp.nan)
+        and (weight := factored(given_zero(factor, zero, facts))) != 0
+        and factored(given_zero(put(factor, last), put(zero, last), facts)) != 0
+    ]
+    if not poles:
+        return "finite"
+    height, weight = poles[0]  # two poles may cancel
+    return "unknown" if poles[1:] or height.has(sp.nan) or 0 in facts.sign(weight) else "infinite"
+
+
+def off_pole(limit: Limit | None, room: sp.Expr) -> tuple[sp.Basic, ...]:
+    """Return the condition that keeps an estimate from an end at which ℓ may be infinite."""
+    return (positive(room, strict=limit != "finite"),) if limit else ()
+
+
+def at_end(
+    problem: Problem, param: sp.Symbol, end: End, room: sp.Expr, limit: Limit | None
+) -> tuple[Line, ...]:
+    """Say what happens on the samples where `room` is zero, on which ℓ rises all the way to an end."""
+    facts = problem.facts
+    weak = may_vanish(room, facts) if facts.nonnegative(room) else None
+    if weak is None or weak.has(*problem.unknowns) or limit == "unknown" or _may_be_zero(problem):
         return ()
-    when, towards = when_zero(weak, problem.facts), chain(param, "→", end.value)
-    height = given_zero(problem.reduced(param), weak).xreplace({param: given_zero(end.value, weak)})
-    if height.has(sp.zoo) and not height.has(sp.nan) and not _vanishes_too(height):
+    when, towards = when_zero(weak, facts), chain(param, "→", end.value)
+    if limit == "infinite":
         return (say("If {}, the likelihood grows without bound as {}, and there is no MLE.", when, towards),)
-    return (say("If {}, the likelihood is highest at the edge {}.", when, chain(param, "=", end.value)),)
+    highest = say("If {}, the likelihood is highest at the edge {}.", when, chain(param, "=", end.value))
+    return (highest,) if end.strict else ()
 
 
-def given_zero(expr: sp.Expr, zero: sp.Expr) -> sp.Expr:
-    """Simplify `expr` on the samples where `zero`, which is never negative, is zero."""
+def _may_be_zero(problem: Problem) -> bool:
+    """Can an observation make the likelihood 0 whatever the parameters are, as y = 0 does in y·e^(−y/θ)?"""
+    logged = (f.args[0] for f in problem.loglik.atoms(sp.log) if columns_of(f))
+    of_data = (e for e in logged if not e.has(*problem.unknowns, sp.factorial, sp.binomial, sp.gamma))
+    return any(problem.facts.sign(e) == NONNEGATIVE for e in of_data)
+
+
+def given_zero(expr: sp.Expr, zero: sp.Expr, facts: Facts) -> sp.Expr:
+    """Simplify `expr` on the samples where `zero` is zero."""
     statistics = sorted(outer_statistics(zero), key=sp.default_sort_key)
-    if all(
-        term.as_coeff_Mul()[0] > 0 and term.as_coeff_Mul()[1] in statistics for term in sp.Add.make_args(zero)
-    ):
+    terms = [term.as_coeff_Mul() for term in sp.Add.make_args(zero)]
+    if all(weight > 0 and part in statistics and facts.nonnegative(part) for weight, part in terms):
         return put(expr, dict.fromkeys(statistics, sp.S.Zero))
     for statistic in statistics:
-        if line := linear(zero, statistic):
+        if (line := linear(zero, statistic)) and 0 not in facts.sign(line[0]):
             return put(expr, {statistic: -line[1] / line[0]})
     return expr
-
-
-def _vanishes_too(height: sp.Expr) -> bool:
-    """Is the infinite term multiplied by a statistic, which may itself be zero on these samples?"""
-    return any(term.has(sp.zoo) and term.has(Statistic) for term in sp.Add.make_args(height))

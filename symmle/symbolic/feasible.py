@@ -114,7 +114,9 @@ def _implied(end: End, rivals: list[End], facts: Facts) -> bool:
 
 
 def _whole(end: End) -> End:
-    return End(end.side, (sp.floor if end.side == ABOVE else sp.ceiling)(end.value), False)
+    """Return the last whole number within a bound. There is no supremum to approach: x < 3 is x <= 2."""
+    inward, outward = (sp.floor, sp.ceiling)[:: end.side]
+    return End(end.side, outward(end.value) - end.side if end.strict else inward(end.value), False)
 
 
 def extreme(row: sp.Expr, side: int, facts: Facts) -> sp.Expr:

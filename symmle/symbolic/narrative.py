@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import sympy as sp
 
+from symmle.likelihood.algebra import derivative
+from symmle.model.substitution import substitute
 from symmle.notation.labels import Hat
 from symmle.notation.prose import Line, Step, chain, listed, mapped, say
+from symmle.symbolic.conditions import Condition
+from symmle.symbolic.derivation import Search
 from symmle.symbolic.opening import score_line
 from symmle.symbolic.problem import Move, Problem, Values
 from symmle.symbolic.search import Route
@@ -18,11 +23,24 @@ NO_MLE = (
     say("No maximum-likelihood estimator exists: the likelihood has no highest point."),
     say("It may still have a local maximum, which a fit to data looks for and labels as local."),
 )
+_GAVE_UP: dict[Search, Line] = {
+    "unbounded": say("The test of whether the likelihood is unbounded gave up before it had an answer."),
+    "identifiability": say("The test of identifiability gave up before it had an answer."),
+    "proof": say("The search for a proof of a global maximum gave up before it had an answer."),
+}
+_WITH_A_PRIOR = {
+    "maximum-likelihood estimator": "posterior mode",
+    "maximum-likelihood estimate": "posterior mode",
+    "likelihood": "posterior",
+    "MLE": "posterior mode",
+}
 _SHORT = 10  # nodes in a formula that is better written out than referred to by other estimates
 
 
-def route_steps(route: Route, argument: Line | None, caveat: Line | None) -> Iterator[Step]:
-    """Yield the steps of each move, then the case for the maximum, then what is left to a root finder."""
+def route_steps(
+    route: Route, argument: Line | None = None, caveat: Line | None = None, gave_up: Collection[Search] = ()
+) -> Iterator[Step]:
+    """Yield the steps of each move, then the case for the maximum, then what is left to a search."""
     hats: dict[sp.Symbol, sp.Expr] = {}
     reasons: list[Line] = []
     remarks: list[Line] = []
@@ -47,10 +65,10 @@ def route_steps(route: Route, argument: Line | None, caveat: Line | None) -> Ite
     if route.endless:
         return
     if route.rest.unknowns:
-        yield from _what_is_left(route, hats, reasons, argument or caveat, bool(argument))
-    elif closing := [*reasons, *_verdict(route, argument)]:
+        yield from _what_is_left(route, hats, reasons, argument, caveat)
+    elif closing := [*reasons, *_verdict(route, argument, gave_up)]:
         yield Step("Maximum", tuple(closing))
-    if remarks:
+    if remarks := remarks + [line for search, line in _GAVE_UP.items() if search in gave_up]:
         yield Step("Note", tuple(dict.fromkeys(remarks)))
 
 
@@ -64,18 +82,19 @@ def _profile(move: Move, problem: Problem) -> list[Line]:
     ]
 
 
-def _verdict(route: Route, argument: Line | None) -> list[Line]:
+def _verdict(route: Route, argument: Line | None, gave_up: Collection[Search]) -> list[Line]:
     if argument:
         return [argument]
     if not all(move.proved for _, move in route.moves):
-        return [say("No proof of a global maximum was found. The answer was checked numerically instead.")]
+        unproved = "" if "proof" in gave_up else "No proof of a global maximum was found. "
+        return [say("{}The answer was checked numerically.", unproved)]
     if len(route.moves) > 1:
         return [say("Each value is best whatever the later parameters are, so this is the global maximum.")]
     return []
 
 
 def _what_is_left(
-    route: Route, hats: Values, reasons: list[Line], comment: Line | None, argued: bool
+    route: Route, hats: Values, reasons: list[Line], argument: Line | None, caveat: Line | None
 ) -> Iterator[Step]:
     rest, names = route.rest, listed(route.rest.unknowns)
     if reasons:
@@ -84,23 +103,24 @@ def _what_is_left(
     smooth = [p for p in rest.unknowns if not (p.is_integer or p in rest.choices or rest.cornered(p))]
     if route.moves and smooth and rest.loglik is not sp.nan and not any(map(rest.jumps, smooth)):
         lines += [*_profile(route.moves[-1][1], rest), *(score_line(rest, p) for p in smooth)]
-    if len(smooth) == len(rest.unknowns):
-        lines.append(
-            say(
-                "No closed form was found for {}. With data, a root finder solves the score equation{}.",
-                names,
-                "s" * (len(smooth) > 1),
-            )
-        )
+    if route.gave_up:
+        lines.append(say("The search for a formula for {} gave up before it had an answer.", names))
     else:
-        lines.append(
-            say("No closed form was found for {}. With data, a numerical search finds the maximum.", names)
-        )
-    if not argued and any(gap.expr.has(*rest.unknowns) and not gap.expr.is_Symbol for gap in rest.limits):
-        lines.append(
-            say("The maximum may also lie on an edge of the allowed values, so the edges are compared too.")
-        )
-    yield Step("No closed form", (*mapped(lines, hats), *([comment] if comment else [])))
+        lines.append(say("No closed form was found for {}.", names))
+    lines[-1] += say(" With data, the maximum is searched for numerically.")
+    steady = [p for p in smooth if rest.loglik is not sp.nan and _is_linear(rest, p)]
+    if steady:
+        moving = say("The score does not change with {}", listed(steady))
+        lines.append(say("{}. Unless it is 0, a maximum can only lie on an edge.", moving))
+    elif any(gap.expr.has(*rest.unknowns) and not gap.expr.is_Symbol for gap in rest.limits):
+        lines.append(say("The maximum may lie on an edge of the allowed values, so those are compared too."))
+    comment = caveat or (None if steady else argument)
+    title = "Gave up" if route.gave_up else "Numerical search"
+    yield Step(title, (*mapped(lines, hats), *([comment] if comment else [])))
+
+
+def _is_linear(problem: Problem, param: sp.Symbol) -> bool:
+    return not (derivative(problem.loglik, param).has(param) or problem.jumps(param))
 
 
 def answer_lines(
@@ -109,6 +129,7 @@ def answer_lines(
     values: Values,
     intervals: Mapping[sp.Symbol, tuple[sp.Expr, sp.Expr]],
     roots: Mapping[sp.Symbol, sp.Symbol],
+    conditions: Sequence[Condition],
 ) -> tuple[Line, ...]:
     """Return the estimators in the model's order. `roots` maps each stand-in for σ² to σ."""
     hats = {p: Hat(p) for p in problem.unknowns}
@@ -137,12 +158,18 @@ def answer_lines(
             lines.append((chain(Hat(param), "=", shown),))
             if param in roots:
                 lines.append((chain(Hat(roots[param]), "=", sp.sqrt(shown, evaluate=False)),))
+    if stated := [substitute(c.short, hats) for c in conditions if not c.implied]:
+        lines.append(say("This needs {}. Otherwise there may be no maximum.", listed(stated)))
     if left := route.rest.unknowns:
-        lines.append(
-            say(
-                "{} {} no closed form here: fit the model to data.",
-                listed([Hat(p) for p in left]),
-                "have" if len(left) > 1 else "has",
-            )
-        )
+        outcome = "The search for a formula gave up on" if route.gave_up else "No closed form was found for"
+        lines.append(say("{} {}: fit the model to data.", outcome, listed([Hat(p) for p in left])))
     return tuple(lines)
+
+
+def of_posterior(lines: Sequence[Line]) -> tuple[Line, ...]:
+    """Reword what the rules say of the likelihood, for when it is the posterior that they maximised."""
+
+    def reworded(text: str) -> str:
+        return re.sub("|".join(_WITH_A_PRIOR), lambda word: _WITH_A_PRIOR[word[0]], text)
+
+    return tuple(tuple(reworded(p) if isinstance(p, str) else p for p in line) for line in lines)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 import sympy as sp
@@ -10,17 +11,28 @@ import sympy as sp
 from symmle.kernels.data import Sample
 from symmle.kernels.statistics import Formulas
 from symmle.likelihood.algebra import outer_statistics
+from symmle.model.substitution import substitute
 from symmle.notation.labels import Hat, Label
-from symmle.notation.prose import Chain, Line, Step, chain, listed
+from symmle.notation.prose import Chain, Line, Step, chain, listed, say
 from symmle.notation.sample import Product, Statistic, Total, columns_of
+from symmle.numeric.maximiser import Maximiser
+from symmle.refusals import Refused, refusals
 from symmle.symbolic.derivation import Derivation
 
 _WRITTEN_OUT = 4  # rows up to which a product, or a sum that holds a parameter, is shown term by term
 _EXACT = 1e12  # below this, a product of whole numbers computed through logs still rounds to itself
+_AGREE = 1e-9  # the relative difference within which two estimates, or their log-likelihoods, are the same
+
+Point = Mapping[sp.Symbol, float]
 
 
-def with_numbers(derivation: Derivation, sample: Sample) -> Derivation:
-    """Return the derivation with each displayed formula followed by its value on the sample."""
+def with_numbers(derivation: Derivation, sample: Sample, maximum: Point | None) -> Derivation:
+    """Follow each displayed formula with its value on the sample, whose maximum is given if it has one.
+
+    Where the formulas do not give that maximum, only the likelihood and its derivatives get values.
+    """
+    broken = _broken(derivation, sample, maximum)
+    estimates = {} if broken or maximum is None else _estimates(derivation, sample, maximum)
     lines = [*(line for step in derivation.steps for line in step.lines), *derivation.answer]
     terms = [term for line in lines if (shown := _displayed(line)) for term in shown.terms]
     statistics = dict.fromkeys(
@@ -35,23 +47,54 @@ def with_numbers(derivation: Derivation, sample: Sample) -> Derivation:
         if (whole := _written_out(statistic, sample, statistic in numbers)) is not None:
             numbers[statistic] = whole
 
-    def filled(lines: tuple[Line, ...]) -> tuple[Line, ...]:
-        return tuple((_continued(c, numbers),) if (c := _displayed(line)) else line for line in lines)
+    def filled(line: Line) -> Line:
+        shown = _displayed(line)
+        if shown is None or not (estimates or _is_of_likelihood(shown)):
+            return line
+        return (_continued(shown, numbers),)
 
     steps = (
         Step("Data", (listed(summary, ", "),)),
-        *(Step(s.title, filled(s.lines)) for s in derivation.steps),
+        *(Step(s.title, tuple(map(filled, s.lines))) for s in derivation.steps),
     )
-    estimates = _estimates(derivation, sample)
-    answer = tuple(_concluded(line, estimates) for line in filled(derivation.answer))
+    answer = tuple(_concluded(filled(line), estimates) for line in derivation.answer)
+    if broken:
+        answer += (say("These data do not meet {}, so the formula does not apply.", listed(broken, " or ")),)
+    elif derivation.formulas and not estimates:
+        answer += (say("The formula gives no maximum for these data."),)
     return replace(derivation, steps=steps, answer=answer)
 
 
-def _estimates(derivation: Derivation, sample: Sample) -> dict[sp.Symbol, sp.Expr]:
-    if derivation.kind not in ("closed", "order"):
+def _is_of_likelihood(shown: Chain) -> bool:
+    return isinstance(shown.terms[0], Label) and not isinstance(shown.terms[0], Hat)
+
+
+def _broken(derivation: Derivation, sample: Sample, maximum: Point | None) -> list[sp.Basic]:
+    """Return the first condition that the sample breaks, if any. The later ones may then be undefined."""
+    params = derivation.loglik.params
+    known = [c for c in derivation.conditions if maximum or not c.test.has(*params)]
+    if not known:
+        return []
+    point = maximum or {}
+    met = Formulas([c.test for c in known], list(point))(sample, *point.values())
+    hats = {p: Hat(p) for p in params}
+    return [substitute(c.short, hats) for c, holds in zip(known, met, strict=True) if not holds][:1]
+
+
+def _estimates(derivation: Derivation, sample: Sample, maximum: Point) -> dict[sp.Symbol, sp.Expr]:
+    """Return the values of the formulas, if they are the maximum or as high as it."""
+    if not derivation.formulas:
         return {}
-    values = map(_number, Formulas(list(derivation.formulas.values()))(sample))
-    return {p: value for p, value in zip(derivation.formulas, values, strict=True) if value is not None}
+    values = Formulas(list(derivation.formulas.values()), list(maximum))(sample, *maximum.values())
+    point = {**maximum, **dict(zip(derivation.formulas, map(float, values), strict=True))}
+    if not all(map(math.isfinite, point.values())):
+        return {}
+    if not all(math.isclose(point[p], maximum[p], rel_tol=_AGREE) for p in point):
+        maximiser = Maximiser(derivation.loglik)
+        ours, best = (maximiser.loglik(sample, at) for at in (point, maximum))
+        if not ours >= best - _AGREE * (1 + abs(best)):
+            return {}
+    return {p: _number(point[p]) for p in derivation.formulas}
 
 
 def _concluded(line: Line, estimates: dict[sp.Symbol, sp.Expr]) -> Line:
@@ -91,16 +134,24 @@ def _written_out(statistic: Statistic, sample: Sample, has_value: bool) -> sp.Ex
     return (sp.Add if isinstance(statistic, Total) else sp.Mul)(*(row.xreplace(e) for e in each))
 
 
+def _value(term: sp.Expr, numbers: dict[sp.Expr, sp.Expr]) -> sp.Expr:
+    powers = {p: p.xreplace(numbers) for p in term.atoms(sp.Pow) if p.base.is_number and p.exp.has(*numbers)}
+    decimals = {p: v.evalf(15) for p, v in powers.items() if v.is_number and not v.is_Rational}
+    return term.xreplace({s: s for s in outer_statistics(term)} | numbers | decimals)
+
+
 def _continued(shown: Chain, numbers: dict[sp.Expr, sp.Expr]) -> Chain:
     """Follow the last formula of a chain with its value."""
     last = max((i for i, term in enumerate(shown.terms) if term.has(*numbers)), default=0)
     if not last or shown.relations[last - 1] != "=":
         return shown
     term = shown.terms[last]
-    powers = {p: p.xreplace(numbers) for p in term.atoms(sp.Pow) if p.base.is_number and p.exp.has(*numbers)}
-    decimals = {p: v.evalf(15) for p, v in powers.items() if v.is_number and not v.is_Rational}
-    value = term.xreplace({s: s for s in outer_statistics(term)} | numbers | decimals)
-    if value.has(sp.nan, sp.zoo) or value == term:
+    try:
+        with refusals():
+            value = _value(term, numbers)
+    except Refused:
+        return shown
+    if value.has(sp.nan, sp.zoo, sp.I) or value == term or (value.is_number and not value.evalf().is_real):
         return shown
     parts: list = [shown.terms[0]]
     for index, (relation, part) in enumerate(zip(shown.relations, shown.terms[1:], strict=True), 1):

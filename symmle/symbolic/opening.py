@@ -30,9 +30,8 @@ def opening_steps(loglik: LogLikelihood, problem: Problem, rootless: Collection[
     label = named(POSTERIOR if posterior else LIKELIHOOD, *problem.unknowns)
     product = exponential(problem.loglik)
     moving = [c for c in loglik.moving_support if columns_of(c)]
-    inside = (
-        Product(Indicator(sp.And(*moving, evaluate=False) if len(moving) > 1 else moving[0])) if moving else 1
-    )
+    by_sample = ([c for c in part.support if c in moving] for part in loglik.parts)
+    inside = sp.Mul(*(Product(Indicator(_all(conditions))) for conditions in by_sample if conditions))
     factors = sp.Mul(*(_factor(loglik, part, problem.unknowns) for part in loglik.parts))
     roles = [say(_ROLES[p.role], p.size, p.columns[0]) for p in loglik.parts if p.role in _ROLES]
     yield Step(
@@ -53,10 +52,15 @@ def opening_steps(loglik: LogLikelihood, problem: Problem, rootless: Collection[
         yield Step("Score", (*relaxed, *lines))
 
 
+def _all(conditions: list[sp.Basic]) -> sp.Basic:
+    return sp.And(*conditions, evaluate=False) if len(conditions) > 1 else conditions[0]
+
+
 def score_line(problem: Problem, param: sp.Symbol, solved: bool = True) -> Line:
     score = problem.shown_score(param)
     score = termwise(score) if problem.word == PROFILE and score.is_Add else score
-    return (chain(problem.slope(param), "=", score, *(("=", 0) if solved else ())),)
+    equation = ("=", 0) if solved and score.has(*problem.unknowns) else ()
+    return (chain(problem.slope(param), "=", score, *equation),)
 
 
 def _factor(loglik: LogLikelihood, part: Part, params: tuple[sp.Symbol, ...]) -> sp.Expr:
@@ -87,8 +91,7 @@ def _support(loglik: LogLikelihood, moving: list[sp.Basic], label: sp.Expr, prod
             factors.append(Product(Indicator(condition)))
             continue
         limits = [end.condition(statistic) for statistic, end in found]
-        both = sp.And(*limits, evaluate=False) if len(limits) > 1 else limits[0]
-        lines.append(say("{} holds for every observation exactly when {}.", condition, both))
+        lines.append(say("{} holds for every observation exactly when {}.", condition, _all(limits)))
         factors += map(Indicator, limits)
     return Step(
         "Support", (*lines, (chain(label, "=", product * sp.Mul(*factors)),), *_vanishing_ends(loglik))

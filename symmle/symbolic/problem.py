@@ -52,6 +52,9 @@ class Move:
     limits: tuple[Gap, ...] = ()
     """What the other parameters must satisfy for these to have any value at all."""
 
+    conditions: tuple[sp.Basic, ...] = ()
+    """What the sample must satisfy for the values to be the best. They may hold other parameters."""
+
     answer: tuple[Line, ...] = ()
     """The conclusion, where it is not just the values."""
 

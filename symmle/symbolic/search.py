@@ -7,10 +7,11 @@ proved moves proves the whole.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
+from symmle.budget import GaveUp
 from symmle.notation.labels import PROFILE
 from symmle.symbolic.feasible import feasible
 from symmle.symbolic.problem import Move, Problem, Values, resolved
@@ -36,6 +37,9 @@ class Route:
     rest: Problem
     """What is left to a numerical search."""
 
+    gave_up: bool = False
+    """The search for the rest stopped before it had an answer."""
+
     @property
     def endless(self) -> bool:
         return any(move.endless for _, move in self.moves)
@@ -58,19 +62,24 @@ def search(problem: Problem) -> Route:
     for move in _moves(problem):
         rest = _after(problem, move)
         onward = Route((), rest) if move.endless or _dead_end(move, rest) else search(rest)
-        route = Route(((problem, move), *onward.moves), onward.rest)
+        route = replace(onward, moves=((problem, move), *onward.moves))
         if route.finished:
             return route
         if len(route.rest.unknowns) < len(best.rest.unknowns):
             best = route
         if not _depends(problem, move):
             return best
-    last = candidates(problem, _solved)
+    try:
+        last = candidates(problem, _solved)
+    except GaveUp:
+        return replace(best, gave_up=True)
     return Route(((problem, last),), problem.without(last, {}, PROFILE)) if last else best
 
 
 def _solved(problem: Problem) -> Values | None:
     route = search(problem)
+    if route.gave_up:
+        raise GaveUp
     return route.values if not route.endless and set(route.values) == set(problem.unknowns) else None
 
 

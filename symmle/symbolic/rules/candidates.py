@@ -12,10 +12,13 @@ from symmle.kernels.statistics import Formulas
 from symmle.likelihood.algebra import derivative, factored, outer_statistics
 from symmle.likelihood.gaps import Gap
 from symmle.likelihood.sums import reduced
+from symmle.model.substitution import substitute
 from symmle.notation.labels import Hat
 from symmle.notation.prose import Line, Step, chain, say
 from symmle.notation.sample import Statistic
-from symmle.symbolic.equations import solutions
+from symmle.symbolic.conditions import domain, positive
+from symmle.symbolic.equations import roots, solutions
+from symmle.symbolic.fallback import sympy_roots
 from symmle.symbolic.feasible import feasible
 from symmle.symbolic.problem import Move, Problem, Values, resolved
 from symmle.symbolic.rules.compare import best_of, inequality
@@ -24,6 +27,7 @@ from symmle.symbolic.tidy import fewest_counts, tidy
 _MAX_UNKNOWNS = 3
 _MAX_CANDIDATES = 4
 _HOPELESS = (sp.polygamma, sp.gamma, sp.besseli, sp.besselk, sp.erf, sp.erfc, sp.zeta, sp.Integral, sp.Sum)
+_PARTLY_INVERTIBLE = (sp.Abs, sp.atan, sp.asin, sp.acos, sp.acosh, sp.LambertW)
 _NUDGE = 1e-4
 
 
@@ -40,6 +44,11 @@ class Candidate:
         return resolved(self.values)
 
     @property
+    def defined(self) -> tuple[sp.Basic, ...]:
+        """The conditions for the point to be real and finite."""
+        return tuple(domain(sp.Tuple(*map(tidy, self.point.values()))))
+
+    @property
     def allowed(self) -> sp.Basic:
         return sp.And(*(inequality(gap.xreplace(self.point)) for gap in self.conditions))
 
@@ -52,33 +61,73 @@ class Candidate:
 
 def candidates(problem: Problem, solve: Callable[[Problem], Values | None]) -> Move | None:
     """Maximise over all unknowns at once. `solve` gives the maximum on an edge, where fewer are left."""
-    if not _in_reach(problem) or (roots := _stationary_points(problem)) is None:
+    if not _in_reach(problem) or (points := _stationary_points(problem)) is None:
         return None
     if (edges := _edges(problem, solve)) is None:
         return None
     lines: list[Line] = []
     peaks = []
-    for index, root in enumerate(roots):
+    for index, root in enumerate(points):
         peak, verdict = _judged(problem, root, edges)
         if not verdict:  # it was never real here, and there is no telling what it is where it is real
             return None
         peaks += [peak] if peak else []
-        which = "The solution" if len(roots) == 1 else "Another solution" if index else "One solution"
+        which = "The solution" if len(points) == 1 else "Another solution" if index else "One solution"
         lines += [
             say(f"{which} of the score equation{'s' * (len(root) > 1)}, {verdict}, is"),
             *Candidate(root).shown(),
         ]
     if len(peaks) == 1 and not peaks[0].conditions:
         edges = {gap: edge for gap, edge in edges.items() if _beats(problem, edge, peaks[0])}
-    elif len(peaks) == 1 and not edges:
-        return None
     if not 0 < len(peaks) + len(edges) <= _MAX_CANDIDATES:
         return None
     for index, edge in enumerate(edges.values()):
         which = "another" if index else "one"
         lines += [say(f"On {which} edge of the allowed values, the best point is"), *edge.shown()]
     move = _choice(problem, peaks, list(edges.values()), Step("Solve", tuple(lines)))
-    return replace(move, on_edge=any(gap.expr.has(Statistic) for gap in edges))
+    on_edge = any(gap.expr.has(Statistic) for gap in edges)
+    if len(peaks) == 1 and (needs := _stationary_or_outward(problem, peaks[0], edges)) is not None:
+        return replace(move, on_edge=on_edge, conditions=needs, interior=_solves(problem, peaks[0]))
+    always = (c for c in (*peaks, *edges.values()) if not c.conditions)
+    return replace(move, on_edge=on_edge, conditions=tuple(t for c in always for t in c.defined))
+
+
+def _stationary_or_outward(
+    problem: Problem, peak: Candidate, edges: dict[Gap, Candidate]
+) -> tuple[sp.Basic, ...] | None:
+    """Return conditions under which concavity proves the choice between one peak and the edges.
+
+    Either the peak is real and allowed, or the score on an edge points out of the allowed values.
+    """
+    poles = {gap for gap in problem.limits if gap.strict and gap not in edges}
+    inside = (*peak.defined, *(positive(gap.expr, gap in poles) for gap in problem.limits))
+    if not edges:
+        return inside
+    if len(problem.unknowns) > 1:
+        return None
+    (param,) = problem.unknowns
+    outward = [
+        (-derivative(gap.expr, param) * problem.score(param)).xreplace(edge.point)
+        for gap, edge in edges.items()
+    ]
+    if any(slope.has(sp.zoo, sp.nan) for slope in outward):
+        return None
+    return (
+        sp.Or(
+            sp.And(*(substitute(test, peak.point) for test in inside)),
+            *(positive(slope, strict=False) for slope in outward),
+        ),
+    )
+
+
+def _solves(problem: Problem, peak: Candidate) -> bool:
+    """Is the point a root wherever it is real? Undoing a square root, say, can make one that is not."""
+    unknowns = problem.unknowns
+    scores = sp.Tuple(*map(problem.score, unknowns))
+    radicals = (p.base for p in scores.atoms(sp.Pow) if not p.exp.is_integer)
+    if not any(e.has(*unknowns) for e in (*radicals, *scores.atoms(*_PARTLY_INVERTIBLE))):
+        return True
+    return all(factored(score.xreplace(peak.point)) == 0 for score in scores)
 
 
 def _in_reach(problem: Problem) -> bool:
@@ -102,7 +151,11 @@ def _stationary_points(problem: Problem) -> list[dict[sp.Symbol, sp.Expr]] | Non
         if not slopes.has(*statistics) and (determinant := factored(slopes.det("laplace"))) != 0:
             means = (factored(e / determinant) for e in -slopes.adjugate("laplace") * rest)
             scores = [s - mean for s, mean in zip(statistics, means, strict=True)]
-    found = solutions(scores, unknowns, problem.facts)
+    if len(unknowns) == 1:
+        values = roots(scores[0], unknowns[0], problem.facts, fallback=sympy_roots)
+        found = values and [{unknowns[0]: value} for value in values]
+    else:
+        found = solutions(scores, unknowns, problem.facts)
     return found and [{p: fewest_counts(v, problem.partitions) for p, v in root.items()} for root in found]
 
 
@@ -130,13 +183,13 @@ def _judged(problem: Problem, root: Values, edges: Collection[Gap]) -> tuple[Can
         return None, ""
     inside = np.all(gaps[:, [not gap.has(Statistic) for gap in problem.gaps]] >= 0, axis=1)
     if not np.any(peaks & inside):
-        return None, "which is no maximum" if inside.any() else "which lies outside the space"
+        return None, f"which was {'no maximum' if inside.any() else 'not allowed'} on any test sample"
     conditions = [
         gap.expr
         for gap, broken in zip(problem.limits, np.any(gaps < -1e-9, axis=0), strict=True)
         if broken or (gap in edges and not _proved(problem, gap.expr.xreplace(point)))
     ]
-    return Candidate(root, tuple(conditions)), "which is a peak"
+    return Candidate(root, tuple(conditions)), "which was a peak on test samples"
 
 
 def _proved(problem: Problem, gap: sp.Expr) -> bool:
@@ -173,9 +226,8 @@ def _edges(problem: Problem, solve: Callable[[Problem], Values | None]) -> dict[
 
 def _choice(problem: Problem, peaks: list[Candidate], edges: list[Candidate], step: Step) -> Move:
     everyone = peaks + edges
-    interior = len(peaks) == 1 and (not edges or len(problem.unknowns) == 1)
     if len(everyone) == 1:
-        return Move(everyone[0].values, (step,), proved=False, unimodal=False, interior=interior)
+        return Move(everyone[0].values, (step,), proved=False, unimodal=False)
     heights = [problem.loglik.xreplace(c.point) for c in everyone]
     answer: list[Line] = []
     compared = everyone
@@ -195,4 +247,4 @@ def _choice(problem: Problem, peaks: list[Candidate], edges: list[Candidate], st
         p: best_of([tidy(c.point[p]) for c in everyone], heights, allowed, problem.facts)
         for p in problem.unknowns
     }
-    return Move(values, (step,), proved=False, unimodal=False, interior=interior, answer=tuple(answer))
+    return Move(values, (step,), proved=False, unimodal=False, answer=tuple(answer))

@@ -64,8 +64,8 @@ def finite(problem: Problem, param: sp.Symbol) -> Move | None:
 
 def _at(problem: Problem, param: sp.Symbol, value: sp.Expr) -> tuple[sp.Expr, sp.Basic]:
     """Return the log-likelihood at one value, and the condition for the likelihood to be positive there."""
-    gaps = [gap.expr.xreplace({param: value}) for gap in problem.limits if gap.expr.has(param)]
-    conditions = [inequality(gap) for gap in gaps]
+    gaps = [gap.at({param: value}) for gap in problem.limits if gap.expr.has(param)]
+    conditions = [inequality(gap.expr, gap.strict) for gap in gaps]
     loglik = problem.reduced(param)
     for function, weight in (separate(loglik, [param], problem.facts) or {}).items():
         vanishes = isinstance(function, sp.log) and function.args[0].xreplace({param: value}) == 0
@@ -77,7 +77,8 @@ def _at(problem: Problem, param: sp.Symbol, value: sp.Expr) -> tuple[sp.Expr, sp
     return problem.normal(height.xreplace(decided)), sp.And(*conditions)
 
 
-def inequality(gap: sp.Expr) -> sp.Basic:
-    """Return the condition gap >= 0, with its constant on the right."""
+def inequality(gap: sp.Expr, strict: bool = False) -> sp.Basic:
+    """Return the condition gap >= 0, or gap > 0, with its constant on the right."""
     constant, rest = gap.as_coeff_Add()
-    return sp.Le(-rest, constant) if rest.could_extract_minus_sign() else sp.Ge(rest, -constant)
+    below, above = (sp.Lt, sp.Gt) if strict else (sp.Le, sp.Ge)
+    return below(-rest, constant) if rest.could_extract_minus_sign() else above(rest, -constant)

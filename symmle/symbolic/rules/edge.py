@@ -10,7 +10,8 @@ from symmle.likelihood.signs import ZERO, direction
 from symmle.notation.labels import LIKELIHOOD, LOGLIK, Hat, named
 from symmle.notation.prose import Line, Step, chain, listed, say
 from symmle.notation.sample import Observation, Total
-from symmle.symbolic.exceptions import at_end
+from symmle.symbolic.conditions import domain
+from symmle.symbolic.exceptions import at_end, limit_at, off_pole
 from symmle.symbolic.feasible import ABOVE, BELOW, Feasible
 from symmle.symbolic.problem import Move, Problem
 from symmle.symbolic.products import exponential
@@ -34,7 +35,8 @@ def monotone(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | None
     ]
     trend = say("So the likelihood {} as {} grows", "rises" if side == ABOVE else "falls", param)
     if edge.is_infinite or problem.loglik.xreplace({param: edge}).has(sp.zoo):
-        lines.append(say("{}, and no value of {} is the best.", trend, param))
+        level = ", unless the score is 0 throughout" if 0 in signs else ""
+        lines.append(say("{}, and no value of {} is the best{}.", trend, param, level))
         return Move({param: edge}, (Step("No maximum", tuple(lines)),), endless=True, rootless=True)
     ends, which = space.on(side), "largest" if side == ABOVE else "smallest"
     conditions = listed([end.condition(param) for end in ends])
@@ -45,12 +47,12 @@ def monotone(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | None
     if problem.word == LOGLIK and problem.unknowns == (param,) and not problem.tangled(param):
         height = exponential(problem.loglik).xreplace({param: tidy(edge)})
         lines.append(say("There {}.", chain(named(LIKELIHOOD, Hat(param)), "=", height)))
-    remarks = [
-        line
-        for end in space.slack
-        if end.side == side
-        for line in at_end(problem, param, end, end.room(edge))
-    ]
+    remarks, needs = list[Line](), list(domain(edge))
+    for end in (*ends, *space.slack):
+        if end.side == side and (room := end.room(edge)) != 0:
+            limit = limit_at(problem, param, end, room)
+            needs += off_pole(limit, room)
+            remarks += at_end(problem, param, end, room, limit) if limit or end in space.slack else ()
     if any(end.strict for end in ends):
         strict = listed([end.condition(param) for end in ends if end.strict], " or ")
         where = say("The bound {} is strict, so", strict)
@@ -63,6 +65,7 @@ def monotone(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | None
         remarks=tuple(remarks),
         rootless=True,
         on_edge=any(end.from_data for end in ends),
+        conditions=tuple(needs),
         limits=(
             *space.limits(),
             *(Gap(end.room(edge), end.strict) for end in space.slack if end.side == side),

@@ -54,7 +54,7 @@ def quantile(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | None
         "When {} is a whole number, every {}{} from {} to {} does equally well.",
         *(
             size * share,
-            "allowed " * bool(binding),
+            "allowed " * bool(binding or param.is_integer),
             param,
             Order(ridge, size * share),
             Order(ridge, size * share + 1),

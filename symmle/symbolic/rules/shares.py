@@ -7,6 +7,7 @@ import sympy as sp
 from symmle.likelihood.algebra import derivative
 from symmle.likelihood.sums import separate
 from symmle.notation.prose import Step, chain, say
+from symmle.symbolic.conditions import positive
 from symmle.symbolic.problem import Move, Problem
 from symmle.symbolic.tidy import fewest_counts
 
@@ -42,4 +43,4 @@ def shares(problem: Problem) -> Move | None:
         *((chain(p, "=", value),) for p, value in values.items()),
     )
     argument = say("Each term is the log of a linear function, so the log-likelihood is concave.")
-    return Move(values, (Step("Solve", lines),), (argument,))
+    return Move(values, (Step("Solve", lines),), (argument,), conditions=(positive(size),))

@@ -9,6 +9,7 @@ from symmle.likelihood.sums import reduced, separate, total
 from symmle.notation.labels import Hat
 from symmle.notation.prose import Line, Step, chain, listed, say
 from symmle.notation.sample import Total, columns_of
+from symmle.symbolic.conditions import domain
 from symmle.symbolic.problem import Move, Problem, Values
 from symmle.symbolic.tidy import tidy
 
@@ -49,7 +50,8 @@ def _solved(problem: Problem, whole: Total, residual: sp.Expr) -> Move | None:
         lines = _in_matrices(params, target, design, weight)
         return Move({p: p for p in params}, (Step(_TITLE, lines),), (argument,), (remark,), answer=lines[-1:])
     values, lines = _in_sums(dict(zip(params, design, strict=True)), level, target, weight, whole.size)
-    return Move(values, (Step(_TITLE, lines),), (argument,), (remark,))
+    conditions = tuple(domain(sp.Tuple(*values.values())))
+    return Move(values, (Step(_TITLE, lines),), (argument,), (remark,), conditions=conditions)
 
 
 def _in_sums(

@@ -2,14 +2,27 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import sympy as sp
 
 from symmle.likelihood.algebra import derivative, factored
 from symmle.likelihood.facts import Facts
 from symmle.likelihood.signs import NEGATIVE, NONPOSITIVE, POSITIVE
 from symmle.notation.prose import Line, Step, chain, say
+from symmle.notation.sample import Statistic
+from symmle.symbolic.conditions import domain, positive
 from symmle.symbolic.equations import Polynomial, polynomial, root_at
-from symmle.symbolic.exceptions import at_end, given_zero, may_vanish, runs_off, when_zero
+from symmle.symbolic.exceptions import (
+    Limit,
+    at_end,
+    given_zero,
+    limit_at,
+    may_vanish,
+    off_pole,
+    runs_off,
+    when_zero,
+)
 from symmle.symbolic.feasible import BELOW, End, Feasible
 from symmle.symbolic.problem import Move, Problem
 from symmle.symbolic.rules.peak import confined
@@ -20,22 +33,39 @@ def stationary(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | No
     """Solve the score equation, and prove that its root is the only peak."""
     if problem.tangled(param) or (written := _core(problem, param)) is None:
         return None
-    facts, (scale, form) = problem.facts, written
+    scale, form = written
+    if _needs_enough_rows(problem, form):
+        problem = replace(problem, facts=problem.facts.assuming(positive(-form.lead)))
+    facts = problem.facts
     if not _falls_once(problem, param, form, space):
         return None
-    levels = form.levels()
-    if (root := root_at(form, param, levels[0], facts)) is None:
+    if (root := root_at(form, param, form.levels()[0], facts)) is None:
         return None
     rooms = {end: -end.side * _height(form, param, end) for end in space.ends}
-    binding = [end for end, room in rooms.items() if not (end.value.is_infinite or facts.nonnegative(room))]
-    remarks = _exceptions(problem, param, form, rooms, bool(binding))
+    limits = {end: limit_at(problem, param, end, rooms[end]) for end in rooms if not end.value.is_infinite}
+    # Where the root lies past a pole, the pole is no estimate either.
+    binding = [e for e in limits if limits[e] in (None, "unknown") and not facts.nonnegative(rooms[e])]
+    conditions = (
+        positive(facts.direction(form.lead) * form.lead),
+        *(positive(room) for end, room in rooms.items() if end not in limits),
+        *(test for end, limit in limits.items() for test in off_pole(limit, rooms[end])),
+        *domain(root),
+    )
+    level_somewhere = may_vanish(scale, facts) is not None
     move = Move(
         {param: root},
         (Step("Solve", _solving(problem, param, form, root, space)),),
         _argument(problem, param, scale, form),
-        tuple(remarks),
+        () if level_somewhere else tuple(_exceptions(problem, param, form, rooms, limits)),
+        conditions=conditions,
     )
     return confined(problem, param, move, space, binding)
+
+
+def _needs_enough_rows(problem: Problem, form: Polynomial) -> bool:
+    """Is this a line whose direction depends on the sample size and constants alone, as a prior's may?"""
+    free = not form.lead.has(Statistic, *problem.unknowns, *problem.constants)
+    return len(form.coefficients) == 2 and free and not problem.facts.direction(form.lead)
 
 
 def _core(problem: Problem, param: sp.Symbol) -> tuple[sp.Expr, Polynomial] | None:
@@ -121,22 +151,27 @@ def _argument(problem: Problem, param: sp.Symbol, scale: sp.Expr, form: Polynomi
 
 def _tilted(form: Polynomial, zero: sp.Expr, facts: Facts) -> bool:
     """Is the slope of the line proved not to vanish on the samples where `zero` does?"""
-    return 0 not in facts.sign(given_zero(form.lead, zero))
+    return 0 not in facts.sign(given_zero(form.lead, zero, facts))
 
 
 def _exceptions(
-    problem: Problem, param: sp.Symbol, form: Polynomial, rooms: dict[End, sp.Expr], restricted: bool
+    problem: Problem,
+    param: sp.Symbol,
+    form: Polynomial,
+    rooms: dict[End, sp.Expr],
+    limits: dict[End, Limit | None],
 ) -> list[Line]:
     """Name the samples on which the root lies on an open edge, at infinity, or nowhere."""
     facts, lines = problem.facts, list[Line]()
     straight = len(form.coefficients) == 2  # a quadratic that is 0 at an end may have its other root there
     for end, room in rooms.items() if straight else ():
-        if not end.value.is_infinite:
-            lines += at_end(problem, param, end, room) if facts.nonnegative(room) else ()
+        if end in limits:
+            lines += at_end(problem, param, end, room, limits[end])
         elif room.has(*problem.unknowns):
             continue
         elif not facts.nonnegative(room):
-            lines.append(runs_off((chain(tidy(room), "<=", 0),), param, end))
+            relation = "<" if 0 in facts.sign(form.lead) else "<="
+            lines.append(runs_off((chain(tidy(room), relation, 0),), param, end))
         elif (weak := may_vanish(room, facts)) is not None and _tilted(form, weak, facts):
             lines.append(runs_off(when_zero(weak, facts), param, end))
     weak = may_vanish(form.lead, facts)
@@ -146,5 +181,4 @@ def _exceptions(
     if straight and push in (POSITIVE, NEGATIVE):
         ahead = [end for end in rooms if {end.side} == push and end.value.is_infinite]
         return lines + [runs_off(when, param, end) for end in ahead]
-    outcome = "" if restricted or not straight else ", and no single value is the best"
-    return [*lines, say("If {}, the formula for {} divides by zero{}.", when, param, outcome)]
+    return [*lines, say("If {}, the formula for {} divides by zero.", when, param)]

@@ -13,8 +13,8 @@ from symmle.likelihood.signs import direction
 from symmle.notation.labels import Hat
 from symmle.notation.prose import Line, Step, chain, say
 from symmle.notation.sample import Column
+from symmle.symbolic.conditions import positive
 from symmle.symbolic.equations import inverses
-from symmle.symbolic.exceptions import runs_off
 from symmle.symbolic.feasible import End, feasible
 from symmle.symbolic.opening import score_line
 from symmle.symbolic.problem import Move, Problem
@@ -52,15 +52,22 @@ def substituted(
         easier = replace(problem, unknowns=unknowns, limits=limits, facts=problem.facts.given(limits))
         easier = replace(easier, loglik=easier.normal(changed[0]))
         if (move := solve(easier, new)) and not (move.endless or move.answer):
-            clamps = move.values[new].atoms(sp.Max, sp.Min)
-            far = [
-                runs_off((chain(Hat(new), "=", image.value),), param, end)
-                for end, image in ends.items()
-                if end.value.is_infinite and any(image.value in clamp.args for clamp in clamps)
-            ]
             opening = _opening(easier, move, param, inner, way)
-            return _carried_back(replace(move, remarks=(*move.remarks, *far)), opening, param, back[0], way)
+            far = {end: image for end, image in ends.items() if end.value.is_infinite}
+            return _carried_back(_short_of(far, move, param), opening, param, back[0], way)
     return None
+
+
+def _short_of(far: dict[End, End], move: Move, param: sp.Symbol) -> Move:
+    """Keep the best u from the images of the infinite ends, which no value of the parameter reaches."""
+    ((new, best),) = move.values.items()
+    conditions, remarks = list(move.conditions), list(move.remarks)
+    for end, image in far.items():
+        conditions.append(positive(image.room(best)))
+        if any(image.value in clamp.args for clamp in best.atoms(sp.Max, sp.Min)):
+            reached = chain(Hat(new), "=", image.value), chain(param, "→", end.value)
+            remarks.append(say("If {}, which is reached only as {}, the formula gives no MLE.", *reached))
+    return replace(move, conditions=tuple(conditions), remarks=tuple(remarks))
 
 
 def _inner_functions(whole: sp.Basic, param: sp.Symbol, others: list[sp.Symbol]) -> Iterator[sp.Expr]:
