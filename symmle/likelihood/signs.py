@@ -31,13 +31,13 @@ def plus(a: Signs, b: Signs) -> Signs:
     return ANY if any(i * j < 0 for i in a for j in b) else frozenset(i or j for i in a for j in b)
 
 
-def _against_exponential(expr: sp.Add, of: Callable[[sp.Expr], Signs]) -> Signs:
-    """Return the signs of a·e^x − b for numbers a and b, which are those of a·(x − ln(b/a))."""
+def _against_number(expr: sp.Add, of: Callable[[sp.Expr], Signs]) -> Signs:
+    """Return the signs of a·f(x) + b for numbers a and b, where f is exp or tanh."""
     constant, rest = expr.as_coeff_Add()
-    weight, power = rest.as_coeff_Mul()
-    if not isinstance(power, sp.exp) or constant * weight >= 0:
-        return ANY
-    return times(of(weight), of(power.exp - sp.log(-constant / weight)))
+    weight, function = rest.as_coeff_Mul()
+    if isinstance(function, sp.exp) and constant * weight < 0:
+        return times(of(weight), of(function.exp - sp.log(-constant / weight)))
+    return of(constant) if isinstance(function, sp.tanh) and abs(constant) >= abs(weight) else ANY
 
 
 def sign_of_form(expr: sp.Expr, of: Callable[[sp.Expr], Signs]) -> Signs:
@@ -46,7 +46,7 @@ def sign_of_form(expr: sp.Expr, of: Callable[[sp.Expr], Signs]) -> Signs:
         return reduce(times, map(of, expr.args))
     if expr.is_Add:
         signs = reduce(plus, map(of, expr.args))
-        return _against_exponential(expr, of) if signs == ANY else signs
+        return _against_number(expr, of) if signs == ANY else signs
     if expr.is_Pow:
         base = of(expr.base) - (ZERO if expr.exp.is_negative else frozenset())
         if base <= NONNEGATIVE or expr.exp.is_odd:

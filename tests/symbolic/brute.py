@@ -1,4 +1,4 @@
-"""An independent judge of formulas: the density as typed, in plain NumPy, maximised over a grid by SciPy."""
+"""A random search over symmle's own model, as a check on the rules alone. `by_hand` shares no code at all."""
 
 import numpy as np
 import sympy as sp
