@@ -102,7 +102,7 @@ class Inference:
     def _rows(self, texts: Sequence[str], request: Request) -> Rows:
         fit = cast("Fit", self)
         targets = targets_of(fit.route, fit.sample.constants, texts, fit.maximum.point)
-        return tuple((target, self._intervals.of(target, request)) for target in targets)
+        return tuple((summary.Heading.of(target), self._intervals.of(target, request)) for target in targets)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_intervals"}

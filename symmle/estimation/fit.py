@@ -18,6 +18,7 @@ from symmle.estimation.route import Route
 from symmle.kernels.data import Array, Sample
 from symmle.likelihood.loglik import LogLikelihood
 from symmle.model.model import Model
+from symmle.numeric.covariance import taken_as_known
 from symmle.numeric.maximum import Maximum, Status
 
 if TYPE_CHECKING:
@@ -93,6 +94,13 @@ class Fit:
         """Standard errors: None for a fixed parameter, and where the usual theory does not hold."""
         variances = zip(self.estimates, np.diag(self.covariance), strict=True)
         return {name: math.sqrt(v) if 0 < v < math.inf else None for name, v in variances}
+
+    @property
+    def taken_as_known(self) -> list[sp.Symbol]:
+        """The estimated integer or listed parameters whose own uncertainty is left out of `se`."""
+        point = self.maximum.point
+        known = taken_as_known(self.route.maximiser.atlas, self.sample, np.array(list(point.values())))
+        return [p for p, is_known in zip(point, known, strict=True) if is_known and p not in self.fixed]
 
     @property
     def aic(self) -> float:

@@ -14,7 +14,7 @@ from symmle.errors import SymmleError
 from symmle.estimation.route import Route
 from symmle.estimation.uncertainty.bootstrap import percentile_interval, replicates
 from symmle.estimation.uncertainty.interval import Interval, Request
-from symmle.estimation.uncertainty.summary import Row
+from symmle.estimation.uncertainty.summary import Heading, Row
 from symmle.estimation.uncertainty.target import Target, targets_of
 from symmle.kernels.data import Array, Sample
 from symmle.model.model import Model
@@ -57,13 +57,13 @@ class MomentFit:
             (t, Interval(math.nan, math.nan, float(t.function(peak)), None, level, "none")) for t in targets
         ]
         if request is None:
-            return tuple(rows)
+            return tuple((Heading.of(target), blank) for target, blank in rows)
         if request.method != "bootstrap":
             raise SymmleError("moment estimates have no likelihood theory. Ask for the bootstrap interval.")
         points = replicates(
             self.estimator.batch, self.sample, [[name] for name in self.sample.groups], request
         )
-        return tuple((target, _resampled(target, points, blank)) for target, blank in rows)
+        return tuple((Heading.of(target), _resampled(target, points, blank)) for target, blank in rows)
 
 
 def _resampled(target: Target, points: Array, blank: Interval) -> Interval:

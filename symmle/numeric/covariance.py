@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from symmle.kernels.data import Array
+from symmle.kernels.data import Array, Sample
+from symmle.numeric.atlas import Atlas
 from symmle.numeric.quadratic import Quadratic
-from symmle.numeric.surface import Mask
+from symmle.numeric.removable import is_indeterminate
+from symmle.numeric.surface import Mask, stacked
 from symmle.numeric.terrain import Terrain
 
 _WELL_CONDITIONED = 1e-6
@@ -18,8 +20,13 @@ def covariance(terrain: Terrain, point: Array, irregular: Mask) -> Array:
     """Return NaN for the parameters that are irregular or not free, and for all if there is no true peak.
 
     A parameter on an edge counts as fixed. One at a kink, on a ridge or confined to integers still adds to
-    the others' errors.
+    the others' errors. Where the formula is 0/0, the information is that of the limiting family.
     """
+    if is_indeterminate(terrain.surface, point):
+        on_end = np.flatnonzero(terrain.free & ((point == terrain.box.low) | (point == terrain.box.high)))
+        terrain = Terrain(
+            terrain.atlas, terrain.sample, {**terrain.held, **{int(i): point[i] for i in on_end}}
+        )
     regular, varying = terrain.free & ~irregular, terrain.free
     information = terrain.surface.slopes(point)[1]
     extreme = (np.abs(np.log10(terrain.box.unit)) > _SAFE_DECADES).any()
@@ -38,14 +45,19 @@ def covariance(terrain: Terrain, point: Array, irregular: Mask) -> Array:
     return np.where(np.outer(usable, usable), model.inverse()[0] + _from_integers(terrain, point), np.nan)
 
 
+def taken_as_known(atlas: Atlas, sample: Sample, point: Array) -> Mask:
+    """Return the integer or listed parameters that add nothing to the errors, for want of two neighbours."""
+    low, high = map(stacked, atlas.bounds(sample))
+    return atlas.whole & ((point <= low) | (point >= high) | np.isin(range(len(point)), [*atlas.choices]))
+
+
 def _quadratic(information: Array, free: Mask, basis: Array | None = None) -> Quadratic:
     return Quadratic(np.zeros((1, len(free))), information[None], free[None], np.array([-np.inf]), basis)
 
 
 def _from_integers(terrain: Terrain, point: Array) -> Array | float:
     """Return the covariance that comes of not knowing an integer, from the profile at its two neighbours."""
-    inside = terrain.whole & (terrain.box.low < point) & (point < terrain.box.high)
-    inside[list(terrain.atlas.choices)] = False
+    inside = terrain.whole & ~taken_as_known(terrain.atlas, terrain.sample, point)
     if not (inside.any() and terrain.free.any()):
         return 0.0
     ends = terrain.climb(point + np.array([[-1.0], [0.0], [1.0]]) * inside)

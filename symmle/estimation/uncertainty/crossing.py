@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 
 Excess = Callable[[float], float]
@@ -14,19 +14,23 @@ _DISTANCES = (1.0, 1.5, 2.5, 5.0, 10.0, 25.0, 1e2, 4e2, 2e3, 2e4, 3e5, 1e7, 1e9)
 _CLOSEST = 30.0  # a finite end is approached to within e⁻³⁰ of its distance
 _CAP = 30.0
 _HALVINGS = 6
+_NEAR_ENOUGH = 2e-8  # an excess this small leaves an end right to the seven digits that are shown
 
 
-def crossing(excess: Excess, start: float, end: float, step: float, whole: bool = False) -> float:
+def crossing(
+    excess: Excess, start: float, end: float, step: float, whole: bool = False, via: Iterable[float] = ()
+) -> float | None:
     """Return the last value that is not rejected on the way from `start` to `end`, which may be infinite.
 
-    `start` is not rejected, and `step` is a guess at the distance.
+    `start` is not rejected, `step` is a guess at the distance, and `via` are places not to be stepped over.
+    The result is None if the test breaks down before it rejects anything.
     """
     excess, inside = cache(excess), start
-    for value in _outward(start, end, step):
+    stops = (value for value in via if min(start, end) < value < max(start, end))
+    for value in sorted([*outward(start, end, step), *stops], reverse=end < start):
         value = float(round(value)) if whole else value
         if value != inside and not excess(value) <= 0:
-            last = _last_integer(excess, inside, value) if whole else _root(excess, inside, value, end)
-            return end if last is None else last
+            return _last_integer(excess, inside, value) if whole else _root(excess, inside, value, end)
         inside = value
     return end
 
@@ -45,13 +49,16 @@ def _root(excess: Excess, inside: float, outside: float, end: float) -> float | 
         return inside
 
     def capped(value: float) -> float:
+        if abs(excess(value)) < _NEAR_ENOUGH:
+            return 0.0
         return -_CAP if math.isnan(excess(value)) else min(excess(value), _CAP)
 
     fine = max(1e-8 * min(abs(outside - inside), abs(end - outside)), 1e-300)
     return float(brentq(capped, inside, outside, xtol=fine, disp=False))
 
 
-def _outward(start: float, end: float, step: float) -> Iterator[float]:
+def outward(start: float, end: float, step: float) -> Iterator[float]:
+    """Yield values ever further from `start`, and ever nearer to `end` if that is finite."""
     room = abs(end - start)
     if math.isinf(room):
         yield from (start + math.copysign(step * distance, end) for distance in _DISTANCES)

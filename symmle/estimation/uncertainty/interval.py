@@ -11,6 +11,7 @@ from typing import Any, Literal
 from symmle.errors import SymmleError
 from symmle.notation.print_text import to_text
 from symmle.notation.prose import Line
+from symmle.pickling import Portable
 
 Method = Literal["profile", "wald", "bootstrap", "exact", "none"]
 
@@ -45,7 +46,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Interval:
+class Interval(Portable):
     """It unpacks as (low, high). An end may be infinite; both are NaN where no valid interval is known."""
 
     low: float

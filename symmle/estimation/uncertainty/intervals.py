@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -14,23 +15,28 @@ from symmle.estimation.fit import Fit
 from symmle.estimation.uncertainty.bootstrap import percentile_interval, replicates
 from symmle.estimation.uncertainty.extremes import Pivot, pivot_of
 from symmle.estimation.uncertainty.interval import Interval, Request
-from symmle.estimation.uncertainty.peaks import likely_stretches
 from symmle.estimation.uncertainty.profile import Profiles
 from symmle.estimation.uncertainty.rows import parts_of
 from symmle.estimation.uncertainty.spread import over_interval, over_region
+from symmle.estimation.uncertainty.stretches import Accepted, Stretch, accepted
 from symmle.estimation.uncertainty.target import Target
 from symmle.estimation.uncertainty.theory import Reference, Theory
 from symmle.kernels.data import Array
 from symmle.kernels.subsets import row_count
-from symmle.notation.prose import Line, chain, listed, say
+from symmle.notation.prose import Chain, Line, chain, listed, say
 
 _MOST_WORK = 10**7  # rows times the square of the number of parameters
 _BEND = 0.05  # the share by which the slopes on the two sides of the estimates may differ
 _CUT_OFFS = {
     "extremes": "the cut-off is from the distribution of the extreme observations, not χ²",
     "certain": "the interval is from the chance of these data, which are the most extreme possible",
-    "bound": "χ² does not apply, and the interval errs on the wide side",
+    "bound": "χ² does not apply, and the interval errs, if at all, on the wide side",
 }
+_PIVOT = "the interval is from the distribution of the extreme observations"
+_MANY = "the interval spans many separate likely stretches, of which the estimate's is {}"
+_LOST = "the search broke down before it rejected any value on one side, so the interval may be too wide"
+_MISSED = "the interval is not measured from the maximum: the likelihood is higher at {}. Fit from that start"
+_NO_VALUE = "there is no value in the interval of its parameter"
 
 
 class Intervals:
@@ -40,6 +46,7 @@ class Intervals:
         self.fit, self.profiles = fit, Profiles(fit)
         self.theory = Theory(self.profiles)
         self._replicates: dict[tuple[int, int], Array] = {}
+        self._accepted: dict[tuple[sp.Symbol, float], Accepted] = {}
 
     @cached_property
     def pivot(self) -> Pivot | None:
@@ -50,7 +57,9 @@ class Intervals:
         sample = self.profiles.terrain.sample
         is_remote = any(rows.partitions for rows in sample.groups.values())
         is_slow = is_remote or row_count(sample) * len(self.theory.free) ** 2 > _MOST_WORK
-        return "wald" if is_slow and self.theory.is_regular(self.theory.free) else "profile"
+        if not (is_slow and self.theory.is_regular(self.theory.free)):
+            return "profile"
+        return "profile" if self.profiles.peaks.at_rest.any() else "wald"
 
     def of(self, target: Target, request: Request) -> Interval:
         params = self.theory.ordered(target.params & self.theory.free)
@@ -70,6 +79,9 @@ class Intervals:
             if request.method != "profile" and found.method != "none":
                 name = "Wald's method" if request.method == "wald" else "the bootstrap"
                 found = _remarked(found, f"{name} is not valid, and was not used")
+        if found.method == "profile" and (higher := self.profiles.higher_peak()) is not None:
+            there = [chain(p, "=", value) for p, value in zip(self.profiles.params, higher, strict=True)]
+            found = _remarked(found, _MISSED, listed(there, last=", "))
         if self.fit.estimator.prior is not None and found.method in ("profile", "wald"):
             return _remarked(found, "the prior is included, so the interval approximates a credible one")
         return found
@@ -107,55 +119,102 @@ class Intervals:
             self._replicates[key] = replicates(batch, fit.sample, pools, request)
         return self._replicates[key]
 
+    def accepted(self, param: sp.Symbol, drop: float) -> Accepted:
+        """Return the parameter's values whose profile lies within `drop` of the top."""
+        if (param, drop) not in self._accepted:
+            self._accepted[param, drop] = accepted(self.profiles, param, drop)
+        return self._accepted[param, drop]
+
     def _by_likelihood(self, target: Target, params: list[sp.Symbol], blank: Interval) -> Interval:
         if self.pivot is None and (obstacle := self.theory.obstacle(params)):
             return _remarked(blank, "no valid interval is known: {}", obstacle)
         if len(params) > 1:
             return self._of_several(target, params, blank)
         (param,) = params
-        found = self._of_parameter(param, blank)
-        if target.label == param:
-            return self._with_reach(param, found)
-        low, high = over_interval(self.profiles, target, param, (found.low, found.high))
-        return replace(found, low=low, high=high)
-
-    def _of_parameter(self, param: sp.Symbol, blank: Interval) -> Interval:
         if self.pivot is not None:
-            low, high = self.pivot.ends(blank.level)
-            found = replace(blank, low=low, high=high, method="exact")
-            return _remarked(found, "the interval is from the distribution of the extreme observations")
-        reference = self.theory.reference([param])
-        stretches = likely_stretches(self.profiles, param, reference.drop(blank.level))
-        found = _calibrated(blank, (stretches[0][0], max(high for _, high in stretches)), reference)
-        parts = listed([chain(low, "<=", param, "<=", high) for low, high in stretches])
-        return (
-            _remarked(found, "the interval spans separate likely stretches: {}", parts)
-            if stretches[1:]
-            else found
-        )
+            values = self.pivot.accepted(blank.level)
+            found = _remarked(replace(blank, method="exact"), _PIVOT)
+        else:
+            reference = self.theory.reference(params)
+            values, found = self.accepted(param, reference.drop(blank.level)), _calibrated(blank, reference)
+        if target.label == param:
+            return self._with_reach(param, _spanning(found, target, values), values)
+
+        def ranges(stretches: Mapping[sp.Symbol, Sequence[Stretch]]) -> list[Stretch]:
+            return [over_interval(self.profiles, target, param, each) for each in stretches[param]]
+
+        image = _image(ranges, {param: values})
+        return _spanning(found, target, image) if image else _remarked(blank, _NO_VALUE)
 
     def _of_several(self, target: Target, params: list[sp.Symbol], blank: Interval) -> Interval:
         if self.profiles.terrain.whole.any():
             return _remarked(blank, "no interval is found, since the model has an integer parameter")
-        reference, free = self.theory.reference(params), self.theory.ordered(self.theory.free)
-        if ends := over_region(self.profiles, target, free, reference.drop(blank.level)):
-            return _calibrated(blank, ends, reference)
+        reference = self.theory.reference(params)
+        drop = reference.drop(blank.level)
+        values = {p: self.accepted(p, drop) for p in self.theory.ordered(self.theory.free)}
+        ranges = partial(over_region, self.profiles, target, drop=drop)
+        if image := _image(ranges, values, params):
+            return _spanning(_calibrated(blank, reference), target, image)
         return _remarked(blank, "the profile could not be followed: make it a parameter of the density")
 
-    def _with_reach(self, param: sp.Symbol, found: Interval) -> Interval:
+    def _with_reach(self, param: sp.Symbol, found: Interval, values: Accepted) -> Interval:
         """Say if an interval stops only because the parameter's range does."""
         reached = any(end == limit for end, limit in zip(found, self.profiles.space(param), strict=True))
-        if reached and not self.fit.model.ranges[param].choices:
+        is_explained = not values.complete or any(each.lost for each in values.stretches)
+        if reached and not is_explained and not self.fit.model.ranges[param].choices:
             return _remarked(found, "the interval runs to an end of the range")
         return found
 
 
-def _calibrated(blank: Interval, ends: tuple[float, float], reference: Reference) -> Interval:
-    found = replace(
-        blank, low=ends[0], high=ends[1], method="exact" if reference.kind == "certain" else "profile"
-    )
+def _image(
+    ranges: Callable[[Mapping[sp.Symbol, Sequence[Stretch]]], list[Stretch] | None],
+    values: Mapping[sp.Symbol, Accepted],
+    used: Collection[sp.Symbol] | None = None,
+) -> Accepted | None:
+    """Return the values of a function of the `used` parameters, given its ranges over their stretches.
+
+    Stretches that were not followed matter unless the function repeats itself on those that were.
+    """
+    parts = [
+        each for each in ranges({p: v.stretches for p, v in values.items()}) or () if each.low <= each.high
+    ]
+    if not parts:
+        return None
+    image = Accepted.of(parts)
+    unlisted = [v for p, v in values.items() if not v.complete and (used is None or p in used)]
+    if not unlisted or (len(image.stretches) == 1 and all(v.stretches[1:] for v in unlisted)):
+        return image
+    if len(values) > 1:
+        return None
+    whole = ranges({p: [Stretch(v.low, v.high, v.stretches[0].centre)] for p, v in values.items()}) or ()
+    spanned = Accepted.of([*parts, *(each for each in whole if each.low <= each.high)])
+    return replace(image, low=spanned.low, high=spanned.high, complete=False)
+
+
+def _spanning(interval: Interval, target: Target, values: Accepted) -> Interval:
+    """Return the interval from the least to the greatest accepted value, with a note on any gaps."""
+    found = replace(interval, low=values.low, high=values.high)
+    shown = [_shown(target.label, each) for each in values.stretches]
+    if not values.complete:
+        own = min(
+            values.stretches, key=lambda each: max(each.low - found.estimate, found.estimate - each.high)
+        )
+        found = _remarked(found, _MANY, _shown(target.label, own))
+    elif len(shown) > 1:
+        found = _remarked(found, "the interval spans separate likely stretches: {}", listed(shown))
+    return _remarked(found, _LOST) if any(each.lost for each in values.stretches) else found
+
+
+def _shown(label: sp.Basic, stretch: Stretch) -> Chain:
+    if stretch.low == stretch.high:
+        return chain(label, "=", stretch.low)
+    return chain(stretch.low, "<=", label, "<=", stretch.high)
+
+
+def _calibrated(blank: Interval, reference: Reference) -> Interval:
+    found = replace(blank, method="exact" if reference.kind == "certain" else "profile")
     return _remarked(found, _CUT_OFFS[reference.kind]) if reference.kind in _CUT_OFFS else found
 
 
-def _remarked(interval: Interval, template: str, *pieces: str | Line) -> Interval:
+def _remarked(interval: Interval, template: str, *pieces: str | Chain | Line) -> Interval:
     return replace(interval, remarks=(*interval.remarks, say(template, *pieces)))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symmle.budget import if_quick
+from symmle.budget import GaveUp, within
 from symmle.errors import SymmleError
 from symmle.model.model import Model
 from symmle.notation.read import read_conditions
@@ -35,7 +35,17 @@ def _solved(equation: sp.Eq, model: Model) -> tuple[sp.Symbol, sp.Expr] | None:
         return None
     (param,) = gap.free_symbols
     ends = model.ranges[param].low, model.ranges[param].high
-    real = {root for root in if_quick(_SECONDS, lambda: roots(gap, param)) or () if root.is_real}
+    try:
+        solved = within(_SECONDS, lambda: roots(gap, param))
+    except GaveUp:
+        raise SymmleError(
+            f"symmle gave up solving the null for {param}. Give its value as a number."
+        ) from None
+    if solved is None:
+        raise SymmleError(
+            f"no formula was found that solves the null for {param}. Give its value as a number."
+        )
+    real = {root for root in solved if root.is_real}
     found = [
         root
         for root in real

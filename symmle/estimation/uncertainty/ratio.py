@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 import sympy as sp
 
-from symmle.errors import NoMaximum, SymmleError
+from symmle.errors import SymmleError
 from symmle.estimation.fit import Fit
+from symmle.estimation.uncertainty.interval import Request
 from symmle.estimation.uncertainty.intervals import Intervals
 from symmle.estimation.uncertainty.nesting import nesting_of, require_same_data
+from symmle.estimation.uncertainty.profile import HIGHER, Profiles, Restricted
 from symmle.estimation.uncertainty.theory import Reference, Theory
 from symmle.notation.print_text import to_text
 from symmle.notation.prose import Line, listed, say
 
 _ROUNDING = 1e-7
+_LEVEL = 1e-9  # a change of the log-likelihood that is smaller is none
 _SOURCES = {
     "extremes": "from the distribution of the extreme observations",
     "certain": "twice the chance of these data, which are the most extreme possible",
@@ -54,21 +56,21 @@ def of_values(intervals: Intervals, null: Mapping[sp.Symbol, float]) -> RatioTes
     test = RatioTest({p.name: value for p, value in null.items()}, math.inf, len(null))
     if any(not profiles.limits(p)[0] <= value <= profiles.limits(p)[1] for p, value in null.items()):
         return _impossible(test)
-    loglik, lost = _restricted(intervals, null)
-    if loglik == -math.inf:
+    found = _restricted(intervals, null)
+    if not found.settled:
+        return _not_found(test, "the search found no maximum of the likelihood")
+    if found.drop < -HIGHER:
+        return _not_found(test, "the likelihood is higher than at the estimates")
+    if found.drop == math.inf:
         return _impossible(test)
-    if math.isnan(loglik):
-        return _unknown(
-            replace(test, statistic=math.nan), ("with these values the likelihood has no maximum",)
-        )
-    test = replace(test, statistic=_statistic(fit, loglik))
+    test = replace(test, statistic=max(2 * found.drop, 0.0))
     if intervals.pivot is not None:
         pvalue = math.exp(intervals.pivot.log_pvalue(*null.values()))
         remark = (
             "χ² does not apply. The p-value is exact, from the distribution of the extreme observations.",
         )
         return replace(test, pvalue=pvalue, reference="extremes", remarks=(remark,))
-    if lost:
+    if lost := _undetermined(profiles, null, found.irregular):
         return _unknown(
             test, say("with these values the data do not determine {}", listed(theory.ordered(lost)))
         )
@@ -92,7 +94,7 @@ def of_smaller(intervals: Intervals, smaller: Fit) -> RatioTest:
     require_same_data(fit, smaller)
     if smaller.model == fit.model and fit.fixed.items() <= smaller.fixed.items():
         return of_values(intervals, {p: value for p, value in smaller.fixed.items() if p not in fit.fixed})
-    test = RatioTest({}, _statistic(fit, smaller.loglik), df)
+    test = RatioTest({}, max(2 * (fit.loglik - smaller.loglik), 0.0), df)
     if theory.places or intervals.profiles.terrain.whole.any():
         return _unknown(test, ("the larger model has a parameter of the support, or an integer one",))
     nesting = nesting_of(intervals.profiles, smaller)
@@ -121,36 +123,27 @@ def _refuse_prior(fit: Fit) -> None:
         raise SymmleError("a likelihood-ratio test compares maximum-likelihood fits. Fit without the prior.")
 
 
-def _statistic(fit: Fit, null_loglik: float) -> float:
-    return max(2 * (fit.loglik - null_loglik), 0.0)
+def _restricted(intervals: Intervals, null: Mapping[sp.Symbol, float]) -> Restricted:
+    """Return the highest point under the null. The search starts from the ridges that an interval follows."""
+    theory, (param, *others) = intervals.theory, null
+    if not (others or intervals.profiles.is_unimodal or theory.free == {param} or theory.obstacle([param])):
+        intervals.accepted(param, theory.reference([param]).drop(Request().level))
+    return intervals.profiles.restricted(null)
 
 
-def _restricted(intervals: Intervals, null: Mapping[sp.Symbol, float]) -> tuple[float, set[sp.Symbol]]:
-    """Return the greatest log-likelihood under the null, NaN if it has none, and the parameters it idles.
-
-    Inside the parameter space a density may be 0/0, as the GEV's is at shape 0. Its limit is then taken.
-    """
-    fit, profiles, loglik = intervals.fit, intervals.profiles, math.nan
-    inside = [p for p, v in null.items() if v not in profiles.limits(p) and not fit.model.ranges[p].choices]
-    nudged = {p: null[p] + _ROUNDING * profiles.step(p) for p in inside if not fit.model.ranges[p].integer}
-    for values in (null, {**null, **nudged}):
-        if intervals.theory.free == set(null):
-            loglik = fit.loglik_at(values)
-            if loglik > -math.inf:
-                break
-        else:
-            with suppress(NoMaximum):
-                smaller = fit.estimator.refit(fit, values)
-                return smaller.loglik, _undetermined(smaller)
-    return loglik, set()
-
-
-def _undetermined(smaller: Fit) -> set[sp.Symbol]:
+def _undetermined(
+    profiles: Profiles, null: Mapping[sp.Symbol, float], suspects: Collection[sp.Symbol]
+) -> set[sp.Symbol]:
     """Return the parameters that the null values make meaningless, as a weight of 0 does a component's."""
-    suspects = smaller.maximum.irregular - set(smaller.fixed)
-    moved = {p: smaller.maximum.point[p] * np.array([0.7, 1.3]) + np.array([-1e-3, 1e-3]) for p in suspects}
-    heights = {p: smaller.loglik_at({p: values}) for p, values in moved.items()}
-    return {p for p in suspects if (np.abs(heights[p] - smaller.loglik) < 1e-9).any()}
+    point = np.array([null.get(p, value) for p, value in zip(profiles.params, profiles.origin, strict=True)])
+    moved = point * np.array([[1.0], [0.7], [1.3]]) + np.array([[0.0], [-1e-3], [1e-3]])
+
+    def is_idle(param: sp.Symbol) -> bool:
+        drops = profiles.drop_at(np.where([p == param for p in profiles.params], moved, point))
+        feasible = drops[np.isfinite(drops)]
+        return len(feasible) > 1 and bool(np.ptp(feasible) < _LEVEL)
+
+    return set(filter(is_idle, suspects))
 
 
 def _calibrated(
@@ -191,6 +184,10 @@ def _impossible(test: RatioTest) -> RatioTest:
     return replace(
         test, pvalue=0.0, reference="extremes", remarks=(("These values make the data impossible.",),)
     )
+
+
+def _not_found(test: RatioTest, cause: str) -> RatioTest:
+    return replace(test, statistic=math.nan, remarks=((f"There is no p-value: with these values {cause}.",),))
 
 
 def _unknown(test: RatioTest, obstacle: Line) -> RatioTest:

@@ -10,6 +10,7 @@ from symmle.kernels.subsets import thinned
 from symmle.likelihood.loglik import Part
 
 _GLIMPSE = 200  # rows
+_ROUNDING = 1e-12
 
 
 def parts_of(fit: Fit, law: int) -> list[Part]:
@@ -30,3 +31,10 @@ def observed_sizes(fit: Fit) -> dict[int, float]:
     """Return the number of uncensored observations in each sample that has any."""
     groups, parts = fit.sample.groups, fit.route.parts.items()
     return {index: float(groups[part.size.name].size) for (index, role), part in parts if role == "observed"}
+
+
+def has_whole_weights(fit: Fit) -> bool:
+    """Say whether the weights count rows, as an exact distribution needs. Streamed rows leave only totals."""
+    groups = fit.sample.groups.values()
+    counts = (rows.weights if fit.has_rows and rows.weights is not None else rows.size for rows in groups)
+    return all(np.allclose(each, np.round(each), rtol=_ROUNDING, atol=0) for each in counts)

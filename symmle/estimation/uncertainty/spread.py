@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 import sympy as sp
 
 from symmle.estimation.uncertainty.profile import Profiles
+from symmle.estimation.uncertainty.stretches import Stretch
 from symmle.estimation.uncertainty.target import Function, Target
 from symmle.kernels.data import Array
 
@@ -20,14 +22,15 @@ _LEEWAY = 1e-6  # in the drop
 _NUDGE = 1e-6
 _REST = 1e-4
 _ROUNDS, _ZOOMS = 12, 18
+_MOST_PEAKS = 4  # in one part of a region, from which the function is climbed
 
 
 class Frame:
-    """Coordinates in which the estimates are at 0 and a parameter's interval is about 1 wide on each side."""
+    """Coordinates in which a peak is at 0 and a parameter's stretch is about 1 wide on each side."""
 
-    def __init__(self, profiles: Profiles, ends: dict[sp.Symbol, tuple[float, float]]) -> None:
-        self.peak, self.indices = profiles.peak, [profiles.params.index(p) for p in ends]
-        self.low, self.high = np.array(list(ends.values())).T
+    def __init__(self, profiles: Profiles, ends: Mapping[sp.Symbol, Stretch], peak: Array) -> None:
+        self.peak, self.indices = peak, [profiles.params.index(p) for p in ends]
+        self.low, self.high = np.array([(each.low, each.high) for each in ends.values()]).T
         reach = np.array([self.low, self.high]) - self.peak[self.indices]
         steps = [profiles.step(p) for p in ends]
         finite = np.where(np.isfinite(reach), np.abs(reach), 0.0).max(axis=0)
@@ -40,6 +43,11 @@ class Frame:
         moved = self.peak[self.indices] + self.width * np.sinh(places)
         points[..., self.indices] = moved.clip(self.low, self.high)
         return points
+
+    def holds(self, points: Array) -> Any:
+        return ((self.low <= points[..., self.indices]) & (points[..., self.indices] <= self.high)).all(
+            axis=-1
+        )
 
     def places(self, points: Array) -> Array:
         return np.arcsinh((points - self.peak)[..., self.indices] / self.width).clip(*self.bounds.T)
@@ -105,45 +113,63 @@ class Survey:
 
 
 @np.errstate(all="ignore")
-def over_interval(
-    profiles: Profiles, target: Target, param: sp.Symbol, ends: tuple[float, float]
-) -> tuple[float, float]:
-    """Return the range of a function of one parameter, which need not be monotone."""
-    frame, terrain = Frame(profiles, {param: ends}), profiles.terrain
+def over_interval(profiles: Profiles, target: Target, param: sp.Symbol, stretch: Stretch) -> Stretch:
+    """Return the range of a function of one parameter, which need not be monotone. NaN if it has no value."""
+    frame, terrain = Frame(profiles, {param: stretch}, stretch.centre), profiles.terrain
 
     def function(points: Array) -> Any:
         return target.function(terrain.allowed(points) if terrain.whole[frame.indices].any() else points)
 
-    survey = Survey(frame, function, lambda points: 0.0)
+    survey, ends = Survey(frame, function, lambda points: 0.0), [stretch.low, stretch.high]
     survey.scan(*frame.bounds.T.clip(-2, 2))
     if np.isinf(ends).any():
         survey.scan(*frame.bounds.T)
-    survey.visit(np.where(np.arange(len(frame.peak)) == frame.indices[0], np.c_[list(ends)], frame.peak))
-    return survey.ends
+    survey.visit(np.where(np.arange(len(frame.peak)) == frame.indices[0], np.c_[ends], frame.peak))
+    return Stretch(*survey.ends, stretch.centre, stretch.lost)
 
 
 @np.errstate(all="ignore")
 def over_region(
-    profiles: Profiles, target: Target, free: list[sp.Symbol], drop: float
-) -> tuple[float, float] | None:
-    """Return the function's range where the log-likelihood is within `drop` of its top, or None if not found.
+    profiles: Profiles, target: Target, stretches: Mapping[sp.Symbol, Sequence[Stretch]], drop: float
+) -> list[Stretch] | None:
+    """Return the function's ranges on the parts of the region within `drop` of the top. None if not found.
 
-    This is the function's profile interval. The searches start on the ridges of the parameters.
+    This is the function's profile interval. A part lies in one stretch of each parameter, and its searches
+    start on the parameters' ridges and at its peaks.
     """
 
     def room(points: Array) -> Any:
-        return -np.arcsinh(np.minimum(profiles.drop_at(points) - drop, 1e6))
+        return -np.arcsinh(np.minimum(profiles.most_drop_at(points) - drop, 1e6))
 
-    frame = Frame(profiles, {p: profiles.ends(p, drop) for p in free})
-    survey, ridges = Survey(frame, target.function, room), np.vstack([profiles.ridge(p) for p in free])
-    ridges = ridges[room(ridges) >= -_LEEWAY]
-    starts, values = frame.places(ridges), survey.visit(ridges)
+    centres = [each.centre for own in stretches.values() for each in own]
+    peaks = np.vstack([profiles.origin, *centres, profiles.peaks.points[profiles.peaks.at_rest]])
+    points = np.vstack([peaks, profiles.peaks.points, *map(profiles.ridge_points, stretches)])
+    points, found = points[room(points) >= -_LEEWAY], []
+    while len(points):
+        own = {p: _holding(each, points[0, profiles.params.index(p)]) for p, each in stretches.items()}
+        frame = Frame(profiles, own, points[0])
+        here = frame.holds(points)
+        tops = np.unique(peaks[frame.holds(peaks) & (room(peaks) >= 0)], axis=0)[:_MOST_PEAKS]
+        if here[0]:
+            if (ends := _over_part(Survey(frame, target.function, room), points[here], tops)) is None:
+                return None
+            found.append(Stretch(*ends, points[0], any(own[p].lost for p in target.params & set(own))))
+        points = points[1:][~here[1:] | ~here[0]]
+    return found
+
+
+def _holding(stretches: Sequence[Stretch], value: float) -> Stretch:
+    return next((each for each in stretches if value in each), stretches[0])
+
+
+def _over_part(survey: Survey, points: Array, peaks: Array) -> tuple[float, float] | None:
+    starts, values = survey.frame.places(points), survey.visit(points)
     for start in starts[~np.isfinite(values)][:1]:
         survey.scan(survey.centre, start)
     rested = []
     for sign in (-1, 1):
         best = starts[np.nan_to_num(sign * values, nan=-np.inf).argmax()]
-        rested.append([_climb(survey, sign, place) for place in (best, survey.centre)])
+        rested.append([_climb(survey, sign, place) for place in (best, *survey.frame.places(peaks))])
     found = all(math.isinf(end) or any(each) for end, each in zip(survey.ends, rested, strict=True))
     return survey.ends if found else None
 

@@ -4,12 +4,29 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import sympy as sp
+
 from symmle.estimation.fit import Fit
 from symmle.estimation.uncertainty.interval import Interval, Request
 from symmle.estimation.uncertainty.ratio import RatioTest
 from symmle.estimation.uncertainty.target import Target
+from symmle.pickling import Portable
 
-Row = tuple[Target, Interval]
+
+@dataclass(frozen=True)
+class Heading(Portable):
+    """What a row is about: a target without its function, which could not be pickled."""
+
+    name: str
+    label: sp.Basic
+    params: frozenset[sp.Symbol]
+
+    @classmethod
+    def of(cls, target: Target) -> Heading:
+        return cls(target.name, target.label, target.params)
+
+
+Row = tuple[Heading, Interval]
 
 
 @dataclass(frozen=True)

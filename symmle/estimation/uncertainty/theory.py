@@ -13,11 +13,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+import numpy as np
 import sympy as sp
 from scipy import special
 
+from symmle.estimation.uncertainty.edges import widening
 from symmle.estimation.uncertainty.profile import Profiles
-from symmle.estimation.uncertainty.rows import glimpse, observed_sizes
+from symmle.estimation.uncertainty.rows import glimpse, has_whole_weights, observed_sizes
 from symmle.model.regularity import REASONS, Rough, rough_places
 from symmle.notation.prose import Line, listed, say
 
@@ -42,6 +44,7 @@ class Reference:
 
 
 class Theory:
+    @np.errstate(all="ignore")
     def __init__(self, profiles: Profiles) -> None:
         self.profiles, self.fit = profiles, profiles.fit
         self.free = frozenset(profiles.params) - set(self.fit.fixed)
@@ -68,7 +71,7 @@ class Theory:
     def is_regular(self, params: Collection[sp.Symbol]) -> bool:
         """Say whether the estimates of these parameters are about normal."""
         rough = self.moving("cliff", "steep", "jump")
-        if self.profiles.terrain.whole.any():  # standard errors take an integer parameter as known
+        if self.profiles.terrain.whole.any():  # the other estimates jump as the integer's does
             return False
         return all(p not in rough and self.fit.se[p.name] is not None for p in params)
 
@@ -98,7 +101,8 @@ class Theory:
         shape = len(linked) + (regular if jointly else min(regular, 1)) / 2
         if not linked:
             return Reference("chi-squared", shape)
-        is_bound = not linked <= set(params) or (len(params) > 1 and not jointly)
+        is_shared = not linked <= set(params) or (len(params) > 1 and not jointly)
+        is_bound = is_shared or self.fit.status != "boundary" or not all(map(self._moves_one_way, linked))
         size = sum(observed_sizes(self.fit).values())
         return Reference("bound" if is_bound else "extremes", shape, size / self._spare())
 
@@ -107,7 +111,12 @@ class Theory:
         """Whether the estimate makes the data certain, as with no successes. L is then a p-value."""
         fit, (param, *others) = self.fit, self.free
         counts = all(law.discrete and law.proper for law in fit.model.laws) and fit.estimator.prior is None
-        return counts and not others and self.is_at_limit(param) and abs(fit.loglik) < _CERTAIN
+        is_certain = counts and not others and self.is_at_limit(param) and abs(fit.loglik) < _CERTAIN
+        return is_certain and has_whole_weights(fit)
+
+    def _moves_one_way(self, param: sp.Symbol) -> bool:
+        """Say whether its edges all move outward together. Otherwise some mass returns, and ℓ falls less."""
+        return widening(self.fit.likelihood, param) in ({1}, {-1})
 
     def ordered(self, params: Collection[sp.Symbol]) -> list[sp.Symbol]:
         return [p for p in self.profiles.params if p in params]

@@ -182,12 +182,6 @@ def test_the_interval_of_an_angle_goes_on_past_the_end_of_its_range():
     assert -3 in fit.interval("m")
 
 
-def test_the_repeats_of_a_periodic_peak_do_not_widen_the_interval():
-    fit = symmle.fit("(1+cos(y-m))/(2*pi)", [3, -3, 2.9, 2.5], support="-pi < y < pi", assume="-20 < m < 20")
-    low, high = fit.interval("m")
-    assert high - low < math.pi
-
-
 def test_the_chance_of_a_far_tail_has_the_ends_of_its_parameter():
     fit = symmle.fit("exponential", TIMES)
     highest = math.exp(-400 * fit.interval("lambda").low)

@@ -83,3 +83,37 @@ def test_threshold_is_regular_only_if_the_density_leaves_it_gently(shape, method
     sample = stats.weibull_min.ppf((np.arange(80) + 0.5) / 80, shape, loc=5)
     fit = symmle.fit(f"{shape}/s*((y-t)/s)**({shape}-1)*exp(-((y-t)/s)**{shape})", sample, support="y > t")
     assert fit.interval("t").method == method
+
+
+@pytest.mark.parametrize(
+    ("density", "options"),
+    [
+        ("U(t, sqrt(t))", {"assume": "0 < t < 1"}),
+        ("U(0, 1 + (t - 1)^2)", {}),
+        ("U(0, t)", {"weights": [0.5, 1.5, 0.25]}),
+        ("U(0, t)", {"censored": [1, 0, 0]}),
+        ("U(0, t)", {"prior": "exp(-t)"}),
+    ],
+)
+def test_interval_is_not_called_exact_where_the_pivot_has_another_distribution(density, options):
+    scale = 4 if "1 +" in density else 1
+    assert (
+        symmle.fit(density, scale * np.array([0.3, 0.36, 0.45]), **options).interval("t").method == "profile"
+    )
+
+
+def test_interval_covers_when_either_edge_may_hold_the_estimate():
+    estimator, truth = symmle.estimator("U(t, sqrt(t))", assume="0 < t < 1"), 0.3
+    samples = np.random.default_rng(5).uniform(truth, truth**0.5, (30, 4))
+    assert sum(truth in estimator(sample).interval("t", 0.8) for sample in samples) >= 22
+
+
+def test_edge_that_is_not_monotone_has_both_its_stretches():
+    interval = symmle.fit("U(0, (t - 1)^2)", Y, assume="-4 < t < 4").interval("t")
+    assert tuple(interval) == pytest.approx((1 - math.sqrt(HIGH / ROOT), 1 + math.sqrt(HIGH / ROOT)))
+
+
+def test_interval_at_an_edge_is_that_of_the_posterior():
+    """The posterior is exponential below the minimum, with rate n + 9."""
+    interval = symmle.fit("exp(t - y)", Y, support="y > t", prior="exp(9*t)").interval("t")
+    assert tuple(interval) == pytest.approx((LOW - stats.expon.ppf(0.95) / (N + 9), LOW))
