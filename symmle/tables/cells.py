@@ -27,7 +27,8 @@ _GROUPED = {
     for mark, other in _OTHER_MARK.items()
 }
 _AMOUNT = re.compile(
-    r"[-+−(]?([A-Z]{0,2}[$€£¥₹] ?|[<>≤≥~]=? ?|(USD|EUR|GBP|CHF) ?)?[-+−]?\d+([.,'\s]\d{3})*([.,]\d+)?"
+    r"[-+−(]?([A-Z]{0,2}[$€£¥₹] ?|[<>≤≥~]=? ?|(USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD) ?)?"
+    r"[-+−]?\d+([.,'\s]\d{3})*([.,]\d+)?"
     r"(?!(st|nd|rd|th)$)(\s?[^\d\s.,;|][^\d\s,;|]*)?"
 )
 
@@ -40,7 +41,7 @@ class Style:
     ) -> None:
         """Start from some cells of the column, and of the `table` around it."""
         # In another column, 01.2024 or 12.30 may be a date or a time, and proves nothing.
-        others = (cell for cell in table if re.match(r"-?0\.|.*,", str(cell)))
+        others = (cell for cell in table if "," in str(cell))
         proofs = [] if decimal else _proofs(column) or _proofs(others)
         self.logical = is_logical(column)
         self.decimal = decimal or max(
@@ -87,6 +88,8 @@ def _proofs(cells: Iterable[Cell]) -> list[tuple[str, str]]:
 
 def readings(cell: str) -> dict[str, float]:
     """Return the cell's value under each decimal mark that makes it a number."""
+    if cell.isdecimal():
+        return dict.fromkeys(_OTHER_MARK, float(cell))
     values = {}
     for mark in _OTHER_MARK:
         if (groups := _GROUPED[mark].fullmatch(cell)) or _PLAIN[mark].fullmatch(cell):
@@ -126,8 +129,9 @@ def holds_data(cells: Sequence[Cell]) -> bool:
     return is_logical(cells) or amounts >= max(1, sum(not is_missing(cell) for cell in cells) - amounts)
 
 
-def is_year(cell: Cell) -> bool:
-    return bool(re.fullmatch(r"(1[89]|20)\d\d|2100", as_text(cell)))
+def is_date(cell: Cell) -> bool:
+    """Tell whether a number may be a year, a month or a day, as 2024, 01.2024 or 20240131."""
+    return bool(re.fullmatch(r"(0\d\.|1[012]\.)?(1[89]|20)\d\d(\.0|[01]\d([0-3]\d)?)?", as_text(cell)))
 
 
 def counts_up(cells: Sequence[Cell], starts: Sequence[int] = (0, 1)) -> bool:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 
 from symmle.errors import SymmleError
-from symmle.tables.cells import counts_up, holds_data, is_missing, is_year, quoted
+from symmle.tables.cells import counts_up, holds_data, is_date, is_missing, quoted
 from symmle.tables.layout import Layout, names_match
 
 POOL = "all"
@@ -64,7 +64,7 @@ def _may_be_data(layout: Layout, position: int) -> bool:
 
 
 def _holds_dates(layout: Layout, position: int) -> bool:
-    return bool(_CALENDAR.fullmatch(layout.names[position])) or all(map(is_year, layout.column(position)))
+    return bool(_CALENDAR.fullmatch(layout.names[position])) or all(map(is_date, layout.column(position)))
 
 
 def _matches(layout: Layout, name: str) -> list[int]:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from symmle.errors import SymmleError
-from symmle.tables.cells import is_amount, quoted
+from symmle.tables.cells import is_amount, is_value, quoted
 from symmle.tables.grid import Row
 from symmle.tables.layout import EXAMINED, find_layout, names_match
 from symmle.tables.options import ReadOptions
@@ -16,7 +16,8 @@ NONE, SPACE = "\x1f", " "
 _BY_NAME = {"tab": "\t", "\\t": "\t", "space": SPACE, "none": NONE}
 _CANDIDATES = ("\t", ";", "|", ",", SPACE)  # those that are rare inside a cell come first
 _WORD = re.compile(r"[^\W\d_]{2}")
-_MIXED = re.compile(r"(?=.*\d,\d)(?=.*\d, +-?\d)[-+\d., ]*")
+_MIXED = r"(?=.*\d,\d)(?=.*\d, +-?\d)[-+\d., ]*"  # 1,200, 3,400
+_PADDED = r"[\d,]*\d,0\d\d[\d,]*|[\d ]*\d 0\d\d[\d ]*"  # 1,050,2,000
 
 
 def split(lines: Sequence[str], delimiter: str, first: int = 1) -> Iterator[Row]:
@@ -47,10 +48,11 @@ def choose_delimiter(lines: Sequence[str], asked: Collection[str], options: Read
     candidates = [d for d in _CANDIDATES if _could_separate(d, sample, lines[:EXAMINED], options)]
     scores = {d: sum(_digits_read(line, d) for line in sample) for d in (*candidates, NONE)}
     best = max(scores, key=scores.__getitem__)
-    if best == "," and (mixed := next((line for line in sample if _MIXED.fullmatch(line)), None)):
+    unclear = _MIXED if sample[1:] else f"{_MIXED}|{_PADDED}"
+    if best in (",", SPACE) and (line := next((ln for ln in sample if re.fullmatch(unclear, ln)), None)):
         raise SymmleError(
-            f"{quoted(mixed)} has commas with and without a space, so some may be inside numbers. "
-            'Write the numbers without them, or pass --delimiter "," if each comma separates two values.'
+            f"in {quoted(line)}, some separators may be inside numbers. Write the numbers without them, "
+            'or pass --delimiter "," or --delimiter space if each one separates two values.'
         )
     if best in (",", SPACE) and scores[best] == scores[NONE] > 0:
         return _one_column_or_several(lines, best, sample, asked, options)
@@ -80,7 +82,9 @@ def _digits_read(line: str, delimiter: str) -> int:
         cells = [str(cell) for row in split([line], delimiter) for cell in row.cells]
     except SymmleError:
         return 0
-    return sum(c.isalnum() for cell in cells if is_amount(cell) for c in cell)
+    return sum(
+        sum(map(str.isalnum if is_value(cell) else str.isdigit, cell)) for cell in cells if is_amount(cell)
+    )
 
 
 def _one_column_or_several(
@@ -100,9 +104,12 @@ def _one_column_or_several(
         if has_name or any(re.search(r",0\d", line) for line in sample):
             return NONE
     row = next((row for row in layout.body if row.width > 1), layout.body[0])
-    shown = quoted(lines[row.line - options.skip - 1].strip())
+    line = lines[row.line - options.skip - 1].strip()
     several = '--delimiter ","' if delimiter == "," else "--delimiter space"
+    one = "Pass --delimiter none if each line is one number, or"
+    if not is_value(line):
+        one = "Remove any unit or currency, or pass"
     raise SymmleError(
-        f"line {row.line}: {shown} may be one number or several. "
-        f"Pass --delimiter none if each line is one number, or {several} if there are several columns."
+        f"line {row.line}: {quoted(line)} may be one number or several cells. {one} {several} if there are "
+        "several columns."
     )

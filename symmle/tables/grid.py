@@ -85,7 +85,7 @@ def as_matrix(table: pa.Table) -> Array:
     return np.hstack([batch.to_tensor(null_to_nan=True, row_major=False).to_numpy().T for batch in batches])
 
 
-def matching(texts: pa.Array, pattern: str) -> Array:
+def matching(texts: pa.Array, pattern: str) -> np.ndarray:
     """Return the indices of the texts in which the regular expression is found."""
     from pyarrow import compute
 

@@ -15,9 +15,9 @@ from symmle.tables.cells import (
     counts_up,
     holds_data,
     is_amount,
+    is_date,
     is_text,
     is_value,
-    is_year,
     quoted,
 )
 from symmle.tables.grid import Row
@@ -26,7 +26,7 @@ EXAMINED = 500  # rows
 _DECORATION = re.compile(r"|\(.*\)|\[.*\]|[-=:]{3,}")  # a unit, or a rule under the header
 _MISTYPED = re.compile(
     r"\W*\d.*|[OolI]+[.,]\d+|#.*[!?]|.*\s\d+[.,]\d+|[a-z]+\.? \d+"
-    r"|(?i:[-+]?inf(inity)?|n\.? ?[ad]\.?|<? ?(bdl|lo[dq])|trace|unknown|not .*|below .*)"
+    r"|(?i:[-+]?inf(inity)?|n\.? ?[ad]\.?|<? ?(bdl|lo[dq])|trace|absent|pending|unknown|not .*|below .*)"
 )
 """As 1.5x, <3, O.5, #DIV/0!, about 12 and n.d.; but PM2.5 and Sample 1 are names."""
 
@@ -180,7 +180,7 @@ def _is_under_header(row: Row, above: Row) -> bool:
 
 def _may_name_columns(row: Row, below: Sequence[Row], numeric: Sequence[int]) -> bool:
     """Tell whether a row of numbers is a year above other numbers, or the 0, 1, 2, … that pandas writes."""
-    if any(is_year(row.cell(j)) and 2 * sum(is_year(r.cell(j)) for r in below) < len(below) for j in numeric):
+    if any(is_date(row.cell(j)) and 2 * sum(is_date(r.cell(j)) for r in below) < len(below) for j in numeric):
         return True
     has_whole = any(re.fullmatch(r"-?\d+(\.0*)?", as_text(cell)) for other in below for cell in other.cells)
     return len(below) > 1 and counts_up(row.cells, [0]) and (len(row.cells) > 2 or not has_whole)

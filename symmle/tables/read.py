@@ -135,7 +135,7 @@ def read_headers(source: Source, asked: Collection[str], options: ReadOptions) -
     A table that cannot be read has none. Reading its columns tells why.
     """
     with suppress(SymmleError), opened(source) as stream:
-        return _table(stream, [*asked, "y", "x"], options)[1].names
+        return _table(stream, [*asked, "y", "x"], options, whole=False)[1].names
     return ()
 
 
@@ -158,8 +158,10 @@ def read_text(source: Source) -> str:
         return io.StringIO(decode(stream.read()), newline=None).read()
 
 
-def _table(stream: IO[bytes], asked: Collection[str], options: ReadOptions) -> tuple[Grid, Layout]:
-    grid = open_grid(stream, asked, options)
+def _table(
+    stream: IO[bytes], asked: Collection[str], options: ReadOptions, whole: bool = True
+) -> tuple[Grid, Layout]:
+    grid = open_grid(stream, asked, options, whole)
     return grid, find_layout(grid.head, asked, grid.has_header or options.header, grid.unit)
 
 

@@ -20,6 +20,9 @@ from symmle.tables.summaries import Label, Summaries
 _BOUND = re.compile(r"[\d.,]+ ?\+|[<>≤≥]=? ?[\d.,]+")
 _COMMENT = r'^[ "]*(#+([\s",;|]|$)|```)'
 
+Numbers = tuple[Array, np.ndarray]
+"""A row of values for each field, and the lines that they come from."""
+
 
 class RowReader:
     """Reads the rows of one sample. A row is taken in bulk only if reading it closely would give the same."""
@@ -76,28 +79,27 @@ class RowReader:
             end -= 1
         return [line for line in lines if line < end]
 
-    def _parts(self, head: Iterable[Row], blocks: Iterable[Block]) -> Iterator[tuple[Array, Array]]:
+    def _parts(self, head: Iterable[Row], blocks: Iterable[Block]) -> Iterator[Numbers]:
         yield self._read_rows(head)
         yield from map(self._read_block, blocks)
 
-    def _read_rows(self, rows: Iterable[Row]) -> tuple[Array, Array]:
+    def _read_rows(self, rows: Iterable[Row]) -> Numbers:
         flat = [item for row in rows if (values := self._read_row(row)) for item in (row.line, *values)]
         table = np.array(flat, dtype=float).reshape(-1, 1 + len(self.fields)).T
         return np.ascontiguousarray(table[1:]), table[0].astype(int)
 
-    def _read_block(self, block: Block) -> tuple[Array, Array]:
+    def _read_block(self, block: Block) -> Numbers:
         styles = [field.style for field in self.fields]
         in_doubt = any(style.doubt(self.delimiter == ";") for style in styles)
         pattern = _COMMENT if self.options.totals == "keep" else f"(?i){_COMMENT}|{self._summaries.pattern}"
         values = None if in_doubt else block.bulk(self.fields, len(self.layout.names), pattern)
         if values is None:
             return self._read_rows(block.rows())
-        closely = ~np.isfinite(values).all(axis=0)
+        closely = np.ravel(~np.isfinite(values).all(axis=0))
         for style, column in zip(styles, values, strict=True):
             if not (style.decimal or style.has_hundreds):  # only the text tells 560 from 560.000
-                whole = np.flatnonzero(
-                    (np.floor(column) == column) & (abs(column) >= 10) & (abs(column) < 1000)
-                )
+                whole = np.flatnonzero(np.floor(column) == column if style.unproved else abs(column) >= 10)
+                whole = whole[(abs(column[whole]) >= 10) & (abs(column[whole]) < 1000)]
                 closely[whole if style.unproved else whole[:1]] = True
         lines = np.arange(block.first, block.first + len(closely))
         if indices := np.flatnonzero(closely).tolist():

@@ -21,7 +21,7 @@ _MOST_EMPTY = 4_000_000  # calamine takes 32 bytes for every cell between the fi
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]{1,3})(\d{1,7})"[^>]*(?<!/)>')
 
 
-def sheet_grid(stream: IO[bytes], asked: Collection[str], options: ReadOptions) -> Grid:
+def sheet_grid(stream: IO[bytes], asked: Collection[str], options: ReadOptions, whole: bool) -> Grid:
     try:
         _refuse_stray_cell(stream)
         book = CalamineWorkbook.from_filelike(stream)
@@ -33,7 +33,7 @@ def sheet_grid(stream: IO[bytes], asked: Collection[str], options: ReadOptions) 
         else:
             heads = {name: _rows(book, name, EXAMINED) for name in shown} if names[1:] else {}
             name = _sheet_with_data(heads, names, asked) if len(names) != 1 else names[0]
-        rows = _rows(book, name)
+        rows = _rows(book, name, None if whole else options.skip + EXAMINED)
     except (CalamineError, zipfile.BadZipFile, NotImplementedError) as error:
         raise SymmleError(
             f"it cannot be opened as a workbook ({error}). Save it again, as xlsx or CSV."
@@ -62,13 +62,13 @@ def _refuse_stray_cell(stream: IO[bytes]) -> None:
     stream.seek(0)
 
 
-def _rows(book: CalamineWorkbook, name: str, count: int | None = None) -> list[Row]:
+def _rows(book: CalamineWorkbook, name: str, count: int | None) -> list[Row]:
     sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     if sheet.total_height * sheet.total_width > _MOST_CELLS:
         raise SymmleError(
             f"the sheet {quoted(name)} spans over {_MOST_CELLS:,} cells. Save the table as CSV."
         )
-    values: Sequence[list] = sheet.to_python(nrows=count, preserve_errors=True)
+    values: Sequence[list] = sheet.to_python(nrows=count and min(count, sheet.height), preserve_errors=True)
     numbered = enumerate(values, start=sheet.start[0] + 1 if sheet.start else 1)
     return [Row(line, list(map(_cell, row)) if row.count("") < len(row) else ()) for line, row in numbered]
 

@@ -58,13 +58,14 @@ def opened(source: Source) -> Iterator[IO[bytes]]:
         yield stream
 
 
-def open_grid(stream: IO[bytes], asked: Collection[str], options: ReadOptions) -> Grid:
+def open_grid(stream: IO[bytes], asked: Collection[str], options: ReadOptions, whole: bool) -> Grid:
+    """Without `whole`, only the first rows are wanted."""
     magic = stream.read(4)
     stream.seek(0)
     if magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
         from symmle.tables.sheets import sheet_grid
 
-        return sheet_grid(stream, asked, options)
+        return sheet_grid(stream, asked, options, whole)
     if options.sheet:
         raise SymmleError("it is not a workbook, so --sheet does not apply.")
     if magic == b"PAR1":

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -22,13 +23,15 @@ _WORDS = {
     "all": "all|overall",
     "min": "min|minimum",
     "max": "max|maximum",
-    "count": "count",
-    "sd": r"s\.?d|std",
+    "count": "count|sample size",
+    "n": "n",
+    "spread": r"s\.?[de]|std|sem|var|range",
 }
-_ORDINARY = ("all", "min", "max", "count", "sd", "blank")  # these also label observations: Max, SD
+_ORDINARY = ("all", "min", "max", "count", "n", "spread", "blank")  # these also label observations: Max, SD
+_FEWEST = {"average": 1, "n": 4}  # rows that a statistic must be of, if not 2. N often stands for no.
 _LABEL = re.compile("|".join(rf"\b(?P<{kind}>{words})\b" for kind, words in _WORDS.items()), re.IGNORECASE)
-_ROUNDED_TERMS = 1e-3  # a total of rounded values may be off by this share
-_JUMP = 1.1  # a total with no label exceeds every value above it by at least this factor
+_ROUNDED_TERMS = 1e-3  # a total of rounded values may be off by this share, and a spread by ten times it
+_JUMP = 2  # a total with no label is sought in the last row, and where values jump to a record by this factor
 _SURE_TERMS, _FEW_TERMS, _FOOT = 10, 4, 3  # fewer values often add up to the next, but not in the last rows
 
 
@@ -37,6 +40,16 @@ class Label(NamedTuple):
     text: str = ""
     plain: bool = False
     """Whether the words alone make the row a summary."""
+
+
+@lru_cache(maxsize=1024)
+def _labels_in(cell: str, is_first: bool, ordinary: tuple[str, ...]) -> tuple[Label, ...]:
+    """A word counts by itself in a row's first cell. In a later one, as in a remark, it must stand alone."""
+    words = [(str(word.lastgroup), cell.replace(word[0], "")) for word in _LABEL.finditer(cell)]
+    return tuple(
+        Label(kind, cell, kind not in ordinary and (is_first or bool(re.fullmatch(r"\W*(\(.*)?", rest))))
+        for kind, rest in words
+    )
 
 
 @dataclass(frozen=True)
@@ -53,25 +66,23 @@ class Tally:
         extremes = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
         return Tally(self.n + other.n, self.total + other.total, self.squares + other.squares, *extremes)
 
-    def gives(self, kind: str, row: Array, slack: float = _ROUNDED_TERMS) -> Array:
+    def gives(self, kind: str, row: Array, slack: float = _ROUNDED_TERMS) -> np.ndarray:
         """Tell for each column whether the row holds this kind of statistic, to the digits that it shows."""
         mean = np.divide(self.total, self.n)
-        spread = self.squares - mean * self.total
+        variances = [(self.squares - mean * self.total) / n for n in (self.n, self.n - 1)]
         statistics = {
             **dict.fromkeys(("mean", "average"), (mean,)),
             **dict.fromkeys(("all", "blank"), (self.total, mean)),
             "total": (self.total,),
             "min": (self.low,),
             "max": (self.high,),
-            "count": (self.n,),
-            "sd": (np.sqrt(spread / self.n), np.sqrt(spread / (self.n - 1))),
+            **dict.fromkeys(("count", "n"), (self.n,)),
+            "spread": (*variances, *np.sqrt(variances), np.sqrt(variances[1] / self.n), self.high - self.low),
         }.get(kind, (np.nan,))
         digits = [len(np.format_float_positional(value).partition(".")[2]) for value in row]
         rounding = np.where(digits, 0.51 * 0.1 ** np.array(digits), 0) + 1e-9 * abs(row)
-        slack = slack if kind == "total" else 0
-        return np.any(
-            [abs(row - s) <= rounding + slack * abs(row) * (row % 1 > 0) for s in statistics], axis=0
-        )
+        allowed = rounding + abs(row) * (row % 1 > 0) * {"total": slack, "spread": 10 * slack}.get(kind, 0)
+        return np.any([abs(row - statistic) <= allowed for statistic in statistics], axis=0)
 
 
 class Summaries:
@@ -81,7 +92,7 @@ class Summaries:
         self.unit, self.drop = unit, drop
         self.lines: list[int] = []
         is_grade = sum("average" in str(row.cells).lower() for row in head) > 1
-        self._ordinary = {*_ORDINARY, *["average"] * is_grade}
+        self._ordinary = (*_ORDINARY, "average") if is_grade else _ORDINARY
         self._observed: set[str] = set()  # the ordinary kinds of label that an observation has had
         self._all, self._nonzero = Tally(), 0
         self._groups = [Tally()]  # the runs of observations
@@ -95,20 +106,17 @@ class Summaries:
 
     def label(self, row: Row) -> Label | None:
         found = [Label("blank")] if row.cell(0) == "" else []
-        for place, cell in enumerate(cell for cell in row.cells if cell != ""):
-            if isinstance(cell, str) and cell[-1:] not in "0123456789" * cell[0].isdigit():
-                for word in _LABEL.finditer(cell):
-                    kind, alone = str(word.lastgroup), re.fullmatch(r"\W*(\(.*)?", cell.replace(word[0], ""))
-                    plain = bool(alone) or (place == 0 and kind == "total")
-                    found.append(Label(kind, cell, plain and kind not in self._ordinary))
-        found = [label for label in found if label.kind not in self._observed]
+        for place, cell in enumerate(filter(None, row.cells)):
+            if isinstance(cell, str) and cell.strip("0123456789.,-+e"):
+                found += _labels_in(cell, place == 0, self._ordinary)
+        found = found and [label for label in found if label.kind not in self._observed]
         return max(found, key=lambda label: (label.plain, label.text)) if found else None
 
     @np.errstate(all="ignore")
-    def sift(self, values: Array, lines: Sequence[int], labels: Mapping[int, Label]) -> Array:
+    def sift(self, values: Array, lines: np.ndarray, labels: Mapping[int, Label]) -> Array:
         """Return the observations among some rows, which are the columns of `values`."""
         start, dropped = 0, []
-        for i in sorted({*labels, *self._jumps(values)}):
+        for i in sorted({*labels, *self._jumps(values), values.shape[1] - 1}):
             self._count(values[:, start:i])
             start, label = i, labels.get(i, Label("total"))
             if evidence := self._evidence(values[:, i], labels.get(i), values.shape[1] - i <= _FOOT):
@@ -137,11 +145,14 @@ class Summaries:
         ):
             return
         # Under all the data, a median or a weighted mean cannot be checked, but it is no sum of sums either.
-        high = np.maximum(self._all.high, 0) * [1, *[np.inf] * (np.size(self._all.high) - 1)]
-        if groups[-1][0] > 0 or any(
-            label.kind in ("mean", "average") or (label.kind == "total" and (row > high).any())
-            for label, row in self._runs[1]
-        ):
+        in_doubt = (
+            label.kind != "total"
+            or not label.text.removeprefix("Grand ").rstrip(":").isalpha()
+            or row[0] > max(np.ravel(self._all.high)[0], 0)
+            for label, row in self._runs[-1]
+            if label.kind in ("total", "mean", "average") and not np.isnan(row[0])
+        )
+        if groups[-1][0] > 0 or any(in_doubt):
             raise SymmleError(
                 f"the rows that look like summaries (from {self.unit} {self.lines[0]}) are not the totals or "
                 "means of the others, so it is unclear which rows are observations. "
@@ -166,7 +177,7 @@ class Summaries:
     def _evidence(self, row: Array, label: Label | None, is_last: bool) -> str | None:
         if label and label.kind not in self._observed:
             follows = bool(self._runs[-1] and label.text) and not self._groups[-1].n
-            fewest = 1 if label.kind == "average" else 2
+            fewest = _FEWEST.get(label.kind, 2)
             tallies = (tally for tally in (self._groups[-1], self._all) if tally.n >= fewest)
             if label.plain or follows or any(tally.gives(label.kind, row)[0] for tally in tallies):
                 return f"is labelled {quoted(label.text)}" if label.text else "sums up the rows above it"

@@ -83,7 +83,7 @@ class TextBlock:
         return int(breaks) + (not self.data.endswith(b"\n"))
 
     @cached_property
-    def _starts(self) -> Array:
+    def _starts(self) -> np.ndarray:
         breaks = np.flatnonzero(np.frombuffer(self.data, np.uint8)[:-1] == ord("\n"))
         return np.concatenate([[0], breaks + 1, [len(self.data)]])
 
@@ -123,10 +123,10 @@ class TextBlock:
             values[:, self._matching(rf"(?m){pattern}|\b0[xX]")] = np.nan
         return values
 
-    def _matching(self, pattern: str) -> Array:
+    def _matching(self, pattern: str) -> np.ndarray:
         import pyarrow as pa
 
-        def search(starts: Array) -> Array:
+        def search(starts: np.ndarray) -> np.ndarray:
             buffers = [None, pa.py_buffer(starts.astype(np.int64)), pa.py_buffer(self.data)]
             return matching(pa.Array.from_buffers(pa.large_binary(), len(starts) - 1, buffers), pattern)
 

@@ -64,3 +64,23 @@ def test_a_link_and_its_files_permissions_are_kept(tmp_path):
     link.symlink_to(target)
     write_file(link, "new")
     assert (link.is_symlink(), target.read_text(), target.stat().st_mode & 0o777) == (True, "new", 0o600)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links and permission bits")
+@pytest.mark.parametrize("name", ["kept.txt", "loop.txt", ".", "new/", "x" * 300, "kept.txt/a"])
+def test_a_place_that_may_not_be_written_is_refused(tmp_path, name):
+    (tmp_path / "kept.txt").touch(0o444)
+    (tmp_path / "loop.txt").symlink_to("loop.txt")
+    with pytest.raises(symmle.SymmleError, match="cannot write"):
+        write_file(f"{tmp_path}/{name}", "new")
+    assert (tmp_path / "kept.txt").read_text() == ""
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/fd")
+def test_an_open_stream_is_added_to(tmp_path):
+    with open(tmp_path / "log.txt", "wb", buffering=0) as log:
+        log.write(b"a")
+        (tmp_path / "link").symlink_to(f"/dev/fd/{log.fileno()}")
+        write_file(tmp_path / "link", "b")
+        log.write(b"c")
+    assert (tmp_path / "log.txt").read_text() == "abc"

@@ -114,3 +114,23 @@ def test_parquet_with_an_index_and_a_null():
     frame.iloc[4321, 0] = None
     with pytest.raises(SymmleError, match='row 4322, column "mass": the value is missing'):
         read_columns(frame.to_parquet(), ["y"])
+
+
+def changed(data, change):
+    book, stream = openpyxl.load_workbook(io.BytesIO(data)), io.BytesIO()
+    change(book)
+    book.save(stream)
+    return stream.getvalue()
+
+
+def test_a_hidden_sheet_is_read_only_on_request():
+    data = workbook(draft=[["y"], [9]], final=[["mass"], [2]])
+    data = changed(data, lambda book: setattr(book["draft"], "sheet_state", "veryHidden"))
+    assert read_columns(data, ["y"]).columns["y"].tolist() == [2]
+    assert read_columns(data, ["y"], options=ReadOptions(sheet="draft")).columns["y"].tolist() == [9]
+
+
+def test_a_stray_far_cell_is_named_before_the_sheet_is_loaded():
+    data = changed(workbook(data=[["y"], [2]]), lambda book: book["data"].cell(900_000, 54, "x"))
+    with pytest.raises(SymmleError, match="column BB and row 900,000"):
+        read_columns(data, ["y"])

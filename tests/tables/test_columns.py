@@ -5,6 +5,7 @@ import math
 import pytest
 
 from symmle.errors import SymmleError
+from symmle.tables.marks import Marks
 from symmle.tables.options import ReadOptions
 from symmle.tables.read import read_columns
 
@@ -68,3 +69,33 @@ def test_a_gap_inside_a_sample_is_a_missing_value():
         [5, 6],
         1,
     )
+
+
+def test_unused_columns_are_named():
+    table = read_columns(b"site,y,freq,x\na,1,7,2\nb,2,9,3\n", ["y", "x"])
+    assert table.notes == ('Columns not used: "site", "freq".',)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["age,pay\n31,$40\n45,$52\n", "season,share\n1998,low\n1999,high\n", "month,lap\n1,1:05\n2,1:12\n"],
+)
+def test_the_only_clean_column_is_not_taken_in_place_of_the_data(text):
+    with pytest.raises(SymmleError, match="--column NAME"):
+        read(text, ["y"])
+
+
+@pytest.mark.parametrize("header", ["died", "Event", "hasFailed", "status", "uncensored", "not_censored"])
+def test_events_given_as_censoring_are_asked_about(header):
+    assert Marks.of(header, True, ["t", header]) == (header, True)
+    for name in (header, "2"):
+        with pytest.raises(SymmleError, match=f'--censored "{name}=0"'):
+            Marks.of(name, False, ["t", header])
+    assert [Marks.of(f"{header}={mark}", False, ()).are_events for mark in "01"] == [True, False]
+
+
+@pytest.mark.parametrize("header", ["cens", "is_censored", "censor status", "alive", "event_free"])
+def test_censoring_given_as_events_is_asked_about(header):
+    assert Marks.of(header, False, ()) == (header, False)
+    with pytest.raises(SymmleError, match="--event"):
+        Marks.of(header, True, ())

@@ -50,6 +50,9 @@ SAME = {
     "one line": "1.5, 2.25, 30, 0.125\n",
     "a line break in a cell": 'note,y\n"a\nb",1.5\nc,2.25\nd,30\ne,0.125\n',
     "a category called average": "grade,y\naverage,1.5\ngood,2.25\naverage,30\npoor,0.125\n",
+    "a hash over serial numbers": "#;mass\n1;1,5\n2;2,25\n3;30\n4;0,125\n",
+    "letters after the numbers": "y site\n1.5 a\n2.25 b\n30 a\n0.125 b\n",
+    "a separator line": "sep=;\nmass\n1.5\n2.25\n30\n0.125\n",
     "trailing commas": "y,\n1.5,\n2.25,\n30,\n0.125,\n,\n",
 }
 
@@ -109,6 +112,12 @@ AMBIGUOUS = [
     ("mass\n#DIV/0!\n1\n2\n", 'line 2: "#DIV/0!" is not', {"drop_missing": True}, [1, 2]),
     ("x,y\n1,1\n2,\n3,2\n", 'line 3, column "y": the value is missing', {"drop_missing": True}, [1, 2]),
     ("y\n1\n1e999\n2\n", '"1e999" is not a finite number', {"drop_missing": True}, [1, 2]),
+    ("town,1999\na,7.5\nb,8\n", '"1999") may be a header', {"header": True}, [7.5, 8]),
+    ("well,lead\na,lost\nb,1\nc,2\n", 'line 2, column "lead": "lost"', {"drop_missing": True}, [1, 2]),
+    ("well,lead\nname,ppm\nb,1\nc,2\n", 'line 2, column "lead": "ppm"', {"skip": 1}, [1, 2]),
+    ("dose given\n3 mg\n5 g\n", "Remove any unit", {"delimiter": "space"}, [3, 5]),
+    ("at;y\n0.30;4.100\n1.45;2.750\n", '"4.100" may be', {"decimal": ","}, [4100, 2750]),
+    ("950, 4,100\n", "may be inside numbers", {"delimiter": ","}, [950, 4, 100]),
     ("about 12\n1\n2\n", '"about 12") may be a header', {"skip": 1}, [1, 2]),
     ("O.5\n1\n2\n", '"O.5") may be a header', {"skip": 1}, [1, 2]),
 ]
