@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import sympy as sp
@@ -14,9 +16,13 @@ from symmle.api.shown import Shown
 from symmle.errors import SymmleError
 from symmle.estimation import estimator as estimators
 from symmle.estimation import fit as plain
+from symmle.estimation.columns import label_for, labels_of
 from symmle.likelihood.prior import with_prior
 from symmle.model.build import build_model
+from symmle.model.model import Model
 from symmle.model.options import Density, ModelOptions
+from symmle.model.samples import MOST_SAMPLES
+from symmle.notation.prose import say
 from symmle.report import fits
 from symmle.report.document import Document
 
@@ -52,8 +58,16 @@ def estimator(
     density: Density, prior: str | sp.Expr | None = None, **options: Unpack[ModelOptions]
 ) -> Estimator:
     """Return the maximum-likelihood estimator of a density or, with a prior, its MAP estimator."""
-    model = build_model(density, **options)
-    return Estimator(model) if prior is None else Estimator(*with_prior(model, prior))
+    return _estimator(build_model(density, **options), prior)
+
+
+def _estimator(model: Model, prior: str | sp.Expr | None) -> Estimator:
+    if prior is None:
+        return Estimator(model)
+    model, expr = with_prior(model, prior)
+    return Estimator(
+        replace(model, notes=(*model.notes, say("The prior is proportional to {}.", expr))), expr
+    )
 
 
 @overload
@@ -74,8 +88,11 @@ def fit(
     **options: Any,
 ) -> Fit | MomentFit:
     """Fit a density to data, as `estimator(density)(data)` does, or by `method="moments"`."""
+    labels = spare_labels(data, weights, censored, upper)
     if method == "mle":
-        return estimator(density, prior, **options)(data, weights, censored, upper, start, fixed)
+        return _estimator(build_model(density, labels, **options), prior)(
+            data, weights, censored, upper, start, fixed
+        )
     if method != "moments":
         raise SymmleError(f'there is no method called "{method}". Choose mle or moments.')
     if any(given is not None for given in (censored, upper, start, fixed, prior)):
@@ -85,4 +102,17 @@ def fit(
         )
     from symmle.api.moments import fit_by_moments
 
-    return fit_by_moments(build_model(density, **options), data, weights)
+    return fit_by_moments(build_model(density, labels, **options), data, weights)
+
+
+def spare_labels(data: Any, *marks: Any) -> list[Any]:
+    """Return the labels of the columns that a density could name: not a mark's, nor a constant's."""
+    if not (labels := labels_of(data)):
+        return []
+    named = [
+        name for mark in marks for name in (mark[:MOST_SAMPLES] if isinstance(mark, list | tuple) else [mark])
+    ]
+    taken = [label_for(name, labels) for name in named if isinstance(name, str)]
+    if isinstance(data, Mapping):
+        taken += [label for label in labels if isinstance(data[label], Real)]
+    return [label for label in labels if label not in taken]

@@ -10,12 +10,15 @@ import numpy as np
 import sympy as sp
 
 from symmle.errors import SymmleError
-from symmle.model.family_calls import family_version
+from symmle.model.clauses import stated_values
+from symmle.model.family_calls import family_versions
 from symmle.model.model import Model, Range
 from symmle.model.probes import evaluate, scatter
 from symmle.model.request import request_of
+from symmle.model.substitution import checked_substitute
 from symmle.model.version import Version
-from symmle.notation.prose import listed, say
+from symmle.notation.choices import Readings, choose
+from symmle.notation.prose import Line, listed, say
 from symmle.notation.read import read_density, read_expression
 from symmle.notation.sample import Column, Indicator
 
@@ -30,17 +33,38 @@ def with_prior(model: Model, prior: str | sp.Expr | float) -> tuple[Model, sp.Ex
 
     The model's notes then say how the prior was read.
     """
-    notes = model.notes
-    if isinstance(prior, str):
-        version = _version(model, "1" if prior.strip().lower() == "flat" else prior)
-        expr = sp.Mul(version.reading.expr, *map(Indicator, version.reading.conditions))
-        notes += version.notes
-    elif isinstance(prior, sp.Expr | Real) and not isinstance(prior, bool):
-        expr = sp.sympify(prior, strict=True)
-    else:
+    if isinstance(prior, sp.Expr | Real) and not isinstance(prior, bool):
+        return _bound(model, sp.sympify(prior, strict=True), ())
+    if not isinstance(prior, str):
         raise SymmleError(
             f"the prior must be text, a number or a SymPy expression, not {type(prior).__name__}."
         )
+    versions = _versions(model, "1" if prior.strip().lower() == "flat" else prior)
+    chosen = choose(
+        Readings.of((0, version) for version in versions),
+        lambda version: _bound(model, _formula(version, model), version.notes),
+        "the prior",
+        lambda version: version.reading.expr,
+        same=lambda one, other: (one[1] / other[1]).is_number,
+    )
+    model, expr = chosen.meaning
+    return replace(model, notes=(*model.notes, *chosen.notes)), expr
+
+
+def _formula(version: Version, model: Model) -> sp.Expr:
+    """Return a reading as one expression, with the values that its clauses give to its constants put in."""
+    reading, params = version.reading, {param.name for param in model.params}
+    for name in sorted((reading.mentions.known & params) | (reading.mentions.unknown - params)):
+        raise SymmleError(f"a prior cannot change the role of {name}. Say that in the model itself.")
+    for name in sorted(reading.mentions.indexed):
+        raise SymmleError(f"{name} has an index, but a prior cannot change from row to row.")
+    roots, conditions = stated_values(reading.conditions, model.names)
+    values = {sp.Symbol(name): positive for name, (positive, *_) in roots.items()}
+    return checked_substitute(sp.Mul(reading.expr, *map(Indicator, conditions)), values)
+
+
+def _bound(model: Model, expr: sp.Expr, notes: tuple[Line, ...]) -> tuple[Model, sp.Expr]:
+    notes = (*model.notes, *notes)
     taken = {*model.names, *model.values}
     fresh = [sp.Symbol(s.name, positive=True) for s in sp.ordered(expr.free_symbols) if s.name not in taken]
     if fresh:
@@ -58,23 +82,26 @@ def with_prior(model: Model, prior: str | sp.Expr | float) -> tuple[Model, sp.Ex
     return model, expr
 
 
-def _version(model: Model, text: str) -> Version:
-    """Read a formula, or a family such as `Gamma(2, 1)` or `mu ~ N(0, 1)`."""
-    names, named = tuple(model.names), _NAMED.fullmatch(text)
+def _versions(model: Model, text: str) -> list[Version]:
+    """Read a formula, or a family such as `Gamma(2, 1)` or `mu ~ N(0, 1)`.
+
+    A prior need not have mass 1, so nothing could speak for an unusual reading.
+    """
+    names, named = (*model.names, *model.values), _NAMED.fullmatch(text)
     subject, law = (named["subject"] or named["argument"], named["law"]) if named else (None, text)
     param = model.bind(read_expression(subject, names)[0]) if subject else model.params[0]
     request = replace(request_of({}), var=(str(param),), known=names)
-    family = None if str(param) in re.findall(r"\w+", law) else family_version(law, request)
-    if family is None:
-        formula = read_density(text, names=names)[0]
-        if formula.expr.is_number and not formula.conditions and re.search(r"[^\W\d]\(.*,", law):
+    family = [] if str(param) in re.findall(r"\w+", law) else family_versions(law, request)
+    if not family:
+        formulas = read_density(text, names=names).usual
+        if formulas[0].expr.is_number and not formulas[0].conditions and re.search(r"[^\W\d]\(.*,", law):
             raise SymmleError('this prior is a constant. Type a family by itself, as in "Beta(2, 3)".')
-        return Version(formula)
+        return [Version(formula) for formula in formulas]
     if param not in model.params or (not subject and len(model.params) > 1):
         raise SymmleError(
             f'a named prior is for one parameter: say which, as in "{model.params[0]} ~ N(0, 1)". '
             "For several, type the product of their densities."
         )
-    if any(isinstance(c, sp.Contains) for c in family.reading.conditions) and not param.is_integer:
+    if any(isinstance(c, sp.Contains) for c in family[0].reading.conditions) and not param.is_integer:
         raise SymmleError(f'this prior is for whole numbers. Assume "{param} integer", or choose another.')
     return family

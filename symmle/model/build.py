@@ -4,53 +4,98 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Unpack
 
 import sympy as sp
 
-from symmle.budget import if_quick
+from symmle.budget import GaveUp, within
 from symmle.errors import SymmleError
+from symmle.model.clauses import with_clauses
 from symmle.model.conditions import with_signs
 from symmle.model.criticals import is_even
 from symmle.model.cumulative import tail_fits
+from symmle.model.data_columns import column_key, column_keys, refuse_columns
 from symmle.model.draft import draft
 from symmle.model.model import Model
 from symmle.model.options import Density, ModelOptions
 from symmle.model.readings import versions_of
 from symmle.model.request import Request, request_of
 from symmle.model.rescaling import normalized, truncated
-from symmle.model.roles import variable_choices
-from symmle.model.samples import merged
+from symmle.model.roles import stated_params, variable_choices
+from symmle.model.samples import MOST_SAMPLES, merged
 from symmle.model.settle import Stated, settle
 from symmle.model.substitution import greater
 from symmle.model.version import Version
+from symmle.notation.choices import Ambiguous, Readings, choose
 from symmle.notation.labels import Hat
 from symmle.notation.prose import Line, say
+from symmle.notation.read import names_in_clauses
 
 _SECONDS = 20
 
 
-def build_model(density: Density, **options: Unpack[ModelOptions]) -> Model:
-    """Return the model that the density and the options describe, with the rest inferred."""
+def build_model(density: Density, labels: Sequence[object] = (), /, **options: Unpack[ModelOptions]) -> Model:
+    """Return the model that the density and the options describe, with the rest inferred.
+
+    `labels` are those of the data's columns, as for `refuse_columns`. A name among them is a covariate.
+    """
     request = request_of(options)
-    if isinstance(density, Model):
-        if request != request_of({}):
-            raise SymmleError("a Model already holds its options. Pass the density itself to change them.")
-        return density
-    if not isinstance(density, list | tuple):
-        return _single(versions_of(density, request), request)
-    if len(density) == 1:
-        return build_model(density[0], **options)
-    return merged(density, request, _single)
+    if isinstance(density, list | tuple) and len(density) == 1:
+        return build_model(density[0], labels, **options)
+    if not isinstance(density, Model):
+        texts = [clause for clause in (*request.support, *request.assume) if isinstance(clause, str)]
+        whole = tuple(name for text in texts for name in names_in_clauses(text))
+        columns = column_keys(labels if len(labels) > 1 else ())
+        model = _built(density, replace(request, columns=columns, whole=whole))
+    elif request == request_of({}):
+        model = density
+    else:
+        raise SymmleError("a Model already holds its options. Pass the density itself to change them.")
+    refuse_columns(model, labels)
+    return model
+
+
+def _built(density: Density, request: Request) -> Model:
+    several = list(density) if isinstance(density, list | tuple) else None
+    if several is None:
+        samples = [versions_of(density, request)]
+    else:  # `merged` refuses more
+        owns = [(each, replace(request, var=request.var[at : at + 1])) for at, each in enumerate(several)]
+        samples = [versions_of(*own) for own in owns[:MOST_SAMPLES]]
+    plain = [versions[0] for versions in samples]
+    dissolved = {word for version in plain for word in version.reading.mentions.dissolved}
+    constants = {word for version in plain for word in version.reading.mentions.constants}
+    if whole := [w for w in dissolved - constants - {*request.whole} if column_key(w) in request.columns]:
+        return _built(density, replace(request, whole=(*request.whole, *sorted(whole))))
+    requests = with_clauses(plain, request)
+    try:
+        model = choose(
+            requests,
+            lambda each: _single(samples[0], each) if several is None else merged(several, each, _single),
+            "the value",
+            lambda each: sp.And(*(sp.Eq(sp.Symbol(name), value) for name, value in each.values.items())),
+            _same_laws,
+        ).meaning
+    except GaveUp:
+        raise SymmleError(
+            f"checking that this is a density took over {_SECONDS} seconds. Write it more simply."
+        ) from None
+    stated = {
+        *request.params,
+        *requests[0].said.unknown,
+        *(n for v in plain for n in stated_params(v.reading)),
+    }
+    guessed = {param.name for param in model.params} - stated
+    return replace(model, unconfirmed=column_keys(guessed | dissolved))
+
+
+def _same_laws(one: Model, other: Model) -> bool:
+    return one.laws == other.laws
 
 
 def _single(versions: Sequence[Version], request: Request) -> Model:
-    chosen = if_quick(_SECONDS, lambda: _choose(versions, request))
-    if chosen is None:
-        raise SymmleError(
-            f"checking that this is a density took over {_SECONDS} seconds. Write it more simply."
-        )
-    version, model = chosen
+    version, model = within(_SECONDS, lambda: _choose(versions, request))
     model = with_signs(model)
     if request.normalize and not model.law.proper:
         model = normalized(model)
@@ -58,37 +103,69 @@ def _single(versions: Sequence[Version], request: Request) -> Model:
 
 
 def _choose(versions: Sequence[Version], request: Request) -> tuple[Version, Model]:
-    """Return the first version that is a density, or else the first whose wrong mass does no harm."""
-    harmless: list[tuple[Version, Model]] = []
-    errors: list[SymmleError] = []
-    for version in versions:
-        for outcome in _outcomes(version, request):
-            if isinstance(outcome, SymmleError):
-                errors.append(outcome)
-            elif not outcome.law.proper:
-                harmless.append((version, outcome))
-            elif version.reading.expr == versions[0].reading.expr:
-                return version, outcome
-            else:
-                note = say(
-                    "The text can be read in more than one way. This reading is the one that is a density."
-                )
-                return version, replace(outcome, notes=(note, *outcome.notes))
-    if not harmless:
-        raise errors[0]
-    return harmless[0]
+    """Return the version that is a density, or else the usual one whose wrong mass does no harm.
+
+    Only a mass of 1 is evidence for an unusual reading, and it comes last if the user expects another mass.
+    """
+    outcome = cache(lambda at: _outcome(versions[at], request))
+
+    def checked(at: int, proper: bool) -> tuple[Version, Model]:
+        if isinstance(model := outcome(at), SymmleError):
+            raise model
+        if proper and not model.law.proper:
+            raise SymmleError("the total mass is not 1.")
+        return versions[at], model
+
+    def chosen(readings: Readings[int], proper: bool) -> tuple[Version, Model]:
+        found = choose(
+            readings,
+            lambda at: checked(at, proper),
+            "an argument" if versions[0].arguments else "the density",
+            lambda at: _shown(versions[at], versions),
+            lambda one, other: _same_laws(one[1], other[1]),
+        )
+        version, model = found.meaning
+        return version, replace(model, notes=(*found.notes, *model.notes))
+
+    readings = Readings.of((version.rank, at) for at, version in enumerate(versions))
+    stages = [(readings, True), (readings.usual, False)]
+    if request.normalize or request.kernel:
+        stages = [(readings.usual, True), (readings.usual, False), (readings, True)]
+    for stage in stages[:-1]:
+        try:
+            return chosen(*stage)
+        except Ambiguous:
+            raise
+        except SymmleError:
+            continue
+    return chosen(*stages[-1])
 
 
-def _outcomes(version: Version, request: Request) -> Iterator[Model | SymmleError]:
-    """Yield what comes of each choice of the variable, the likeliest first."""
+def _shown(version: Version, versions: Sequence[Version]) -> sp.Basic:
+    """Return the part of a reading that sets it apart from the others."""
+    for argument in version.arguments:
+        if any(argument not in other.arguments for other in versions):
+            return argument[1]
+    if any(other.reading.expr != version.reading.expr for other in versions):
+        return version.reading.expr
+    return sp.And(*version.reading.conditions)
+
+
+def _outcome(version: Version, request: Request) -> Model | SymmleError:
+    """Return the model under the likeliest choice of the variable that gives one, or the first error."""
+    outcomes: list[Model | SymmleError] = []
     for group in variable_choices(version.reading, request):
-        outcomes = [_attempt(version, variables, request) for variables in group]
-        found = [outcome for outcome in outcomes if isinstance(outcome, Model)]
+        outcomes += (attempts := [_attempt(version, variables, request) for variables in group])
+        if isinstance(outcomes[0], Ambiguous):
+            return outcomes[0]
+        found = [attempt for attempt in attempts if isinstance(attempt, Model)]
         rivals = [model for model in found if model.law.proper] or found
         if len(rivals) > 1:
             names = " or ".join(model.law.var.name for model in rivals)
-            raise SymmleError(f"the variable could be {names}. Name it with --var.")
-        yield from rivals or outcomes
+            return Ambiguous(f"the variable could be {names}. Name it with --var.")
+        if rivals and rivals[0].law.proper:
+            return rivals[0]
+    return next((outcome for outcome in outcomes if isinstance(outcome, Model)), outcomes[0])
 
 
 def _attempt(version: Version, variables: tuple[str, ...], request: Request) -> Model | SymmleError:
@@ -100,7 +177,11 @@ def _attempt(version: Version, variables: tuple[str, ...], request: Request) -> 
         model = settle(draft(version, variables, request), request, stated)
     except SymmleError as error:
         prefix = f"the density worked out from this {version.function} fails a check: "
-        return error if version.given == "density" else SymmleError(f"{prefix}{error}")
+        return (
+            error
+            if version.given == "density" or isinstance(error, Ambiguous)
+            else SymmleError(f"{prefix}{error}")
+        )
     if version.given != "density" and not tail_fits(with_signs(model).law):
         return SymmleError(f"this is no {version.function}: it must run between 0 and 1 over the support.")
     return replace(model, notes=(*model.notes, *_mirror_notes(model, version)))

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 
 import sympy as sp
@@ -13,20 +14,32 @@ from symmle.errors import SymmleError
 from symmle.model.families import FAMILIES, Family
 from symmle.model.request import Request, nearest
 from symmle.model.roles import names_in
-from symmle.model.substitution import checked_substitute
+from symmle.model.substitution import checked_substitute, substitute
 from symmle.model.version import Version
 from symmle.notation.limits import MAX_CHARACTERS
-from symmle.notation.names import GREEK, canonical
+from symmle.notation.names import GREEK, canonical, same_name, spelling_in
 from symmle.notation.prose import Line, say
-from symmle.notation.read import read_conditions, read_density, read_expression
-from symmle.notation.reading import Reading
+from symmle.notation.read import (
+    names_in_clauses,
+    read_arguments,
+    read_clauses,
+    read_conditions,
+    read_density,
+    read_expression,
+)
+from symmle.notation.reading import Phrase, Reading
 
 _DRESS = re.compile(r"\\(?:left|right|math[a-z]+|text[a-z]*|operatorname|rm)\b|\\[,;! ]|\$")
+_CLAUSES = r"[{\s]*(?:[,;.]|\\q?quad|(?:where|with|for|and|given|when|if)\b)"
 _CALL = re.compile(
-    r"(?:(?P<var>[A-Za-z])(?:_?\{?(?:[ij]|1\}?\s*,[^~∼=]{1,30}?)\}?|(?P<index>_?\d))?\s*(?:~|∼|\\sim\b)\s*"
-    r"(?:i\.?i\.?d\.?\s+)?)?[{\\]?\s*(?P<name>[^\W\d][\w -]{0,30}?)\s*\}?\s*(?P<rest>\(.*)?",
+    r"(?:(?P<var>[A-Za-z])"
+    r"(?:_?\{?(?:[ij]|1\}?\s*,[^~∼=]{1,30}?)\}?|_\{?(?P<row>[ktn])\}?|[ᵢⱼ]|(?P<index>_?\d))?"
+    r"\s*(?:(?:\||\\mid\b)(?P<given>[^~∼]{1,40}?))?(?:~|∼|\\sim\b)\s*"
+    r"(?:i\.?i\.?d\.?\s+)?)?[{\\]?\s*(?P<name>[^\W\d][\w -]{0,30}?)\s*\}?\s*"
+    rf"(?P<rest>(?:\(|(?:(?<!\w)|(?=\W)){_CLAUSES}).*)?",
     re.DOTALL,
 )
+_KEYWORD = re.compile(r"\s*(?P<keyword>[\w\\^{}*]+)\s*=(?!=)(?P<value>.*)", re.DOTALL)
 _NAMES = {name.lower(): family for family in FAMILIES for name in (family.name, *family.aliases)}
 _CONVERSIONS: dict[tuple[str, str], Callable[[sp.Expr], sp.Expr]] = {
     ("rate", "scale"): lambda rate: 1 / rate,
@@ -37,42 +50,96 @@ Argument = tuple[str, sp.Expr]
 """Its meaning, as the user named it, and its value."""
 
 
-def family_version(text: str, request: Request) -> Version | None:
-    """Return the density that the text names, or None if it is not the name of a family."""
+def family_versions(text: str, request: Request) -> list[Version]:
+    """Return the usual readings of the density that the text names: none, if it names no family."""
     call = _CALL.fullmatch(_DRESS.sub("", text).strip()) if len(text) <= MAX_CHARACTERS else None
     if call is None:
-        return None
+        return []
     name = re.sub(r"[ _-]|distribution$", "", unicodedata.normalize("NFKD", canonical(call["name"])).lower())
     family = _NAMES.get(name.encode("ascii", "ignore").decode())
     texts, clauses = _split(call["rest"] or "")
-    lone_word = (
-        texts == [] and len(name) > 4 and name not in GREEK and get_close_matches(name, _NAMES, 1, 0.8)
-    )
+    alone = texts == [] and not clauses
+    lone_word = alone and len(name) > 4 and name not in GREEK and get_close_matches(name, _NAMES, 1, 0.8)
     if family is None and (lone_word or (call["var"] and texts and name.isalpha() and len(name) > 2)):
         hint = nearest(call["name"].title(), (family.name for family in FAMILIES))
         raise SymmleError(f'there is no family called "{call["name"]}". {hint} Or type the density itself.')
-    if family is None or texts is None or not (call["var"] or _means_family(call["name"], texts, request)):
-        return None
-    arguments = _arguments(family, texts, request)
-    used = names_in(*(value for _, value in arguments.values()))
+    if family is None or texts is None:
+        return []
+    if not (call["var"] or _means_family(call["name"], texts, clauses, request)):
+        return []
+    keywords, values = _keywords(family, texts or list(family.defaults.values()))
+    spelt = [name for name in family.names if len(name) > 1 or not texts]  # lam is lambda
+    names = [
+        *request.words,
+        *spelt,
+        *_pi_as_probability(family, keywords, values),
+        *names_in_clauses(clauses),
+    ]
+    readings = read_arguments("; ".join(values), names, call["row"] or "").usual
+    versions = (_version(family, call, keywords, phrase, clauses, request) for phrase in readings)
+    return [replace(version, typed=bool(texts)) for version in versions]
+
+
+def _version(
+    family: Family,
+    call: re.Match[str],
+    keywords: dict[str, str],
+    phrase: Phrase,
+    clauses: str,
+    request: Request,
+) -> Version:
+    if len(phrase.parts) != len(keywords):
+        raise SymmleError(f"an argument of {family.name} is empty. {_usage(family)}")
+    typed = dict(zip(keywords, zip(keywords.values(), phrase.parts, strict=True), strict=True))
+    arguments = {meaning: typed[meaning] for meaning in family.defaults}
+    used = names_in(*phrase.parts)
     written = [call["var"].lower() + (call["index"] or "").lstrip("_")] if call["var"] else []
     var = next(iter((*request.var, *written, *(v for v in ("y", "x", "z") if v not in used))), "w")
     if var in used:
         raise SymmleError(f"{var} cannot be both the variable and a part of the family's arguments.")
-    trailing = read_conditions(clauses, (var, *request.names, *used)) if clauses else ()
-    return Version(_reading(family, arguments, var, trailing), notes=(_note(family, arguments),))
+    trailing = read_clauses(clauses, (var, *request.words, *used)) if clauses else Phrase()
+    after_bar = re.findall(r"[^\W\d_]+\d*", canonical(call["given"] or ""))
+    reading = replace(
+        _reading(family, arguments, var, trailing.parts),
+        given=tuple(name for name in used if name in after_bar or name.upper() in after_bar),
+        mentions=phrase.mentions | trailing.mentions,
+    )
+    note = _note(family, arguments)
+    return with_arguments(Version(reading, notes=(note,), arguments=tuple(arguments.values())))
 
 
-def _means_family(name: str, texts: list[str], request: Request) -> bool:
-    """Tell Exp(lambda) from the function in exp(theta - x), and the family N from a lone name."""
-    if name.lower() != "exp":
-        return bool(texts) or len(name) > 2
+def with_arguments(version: Version) -> Version:
+    """Return the version with a word such as `variance` in its clauses replaced by the family's argument."""
+    reading = version.reading
+    meant = {word: value for word, value in version.arguments if word not in names_in(reading.expr)}
+    if not meant:
+        return version
+
+    def renamed(names: frozenset[str]) -> frozenset[str]:
+        return frozenset(new for name in names for new in names_in(meant.get(name, sp.Symbol(name))))
+
+    mapping = {sp.Symbol(word): value for word, value in meant.items()}
+    said = reading.mentions
+    reading = replace(
+        reading,
+        conditions=tuple(substitute(condition, mapping) for condition in reading.conditions),
+        mentions=replace(said, known=renamed(said.known), unknown=renamed(said.unknown)),
+    )
+    return replace(version, reading=reading)
+
+
+def _means_family(name: str, texts: list[str], clauses: str, request: Request) -> bool:
+    """Tell Exp(lambda) from the function in exp(theta - x), and the family t from `t, 0 < x < 1/t`."""
+    if not texts:
+        return not spelling_in([*request.names, *re.findall(r"[^\W\d]\w*", clauses)], name)
     inside = set(re.findall(r"[A-Za-z]+", " ".join(texts)))
-    return name == "Exp" and not inside & {"x", "y", "t", *request.var}
+    return name.lower() != "exp" or (name == "Exp" and not inside & {"x", "y", "t", *request.var})
 
 
 def _split(rest: str) -> tuple[list[str] | None, str]:
     """Return the arguments in the leading brackets and the clauses after them; None if a formula goes on."""
+    if not rest.startswith("("):
+        return [], rest
     depth, start, texts = 0, 1, []
     for place, character in enumerate(rest):
         depth += (character in "([{") - (character in ")]}")
@@ -80,27 +147,43 @@ def _split(rest: str) -> tuple[list[str] | None, str]:
             texts.append(rest[start:place])
             start = place + 1
         if depth == 0:
-            clauses = re.fullmatch(r"\s*(?:(?:[,;]|where|with|for)(.+))?", rest[start:], re.DOTALL)
-            return (texts, clauses[1] or "") if clauses else (None, "")
-    return (None, "") if rest else ([], "")
+            clauses = rest[start:].strip()
+            if not clauses or re.match(_CLAUSES, clauses):
+                return texts, clauses
+            aside = re.fullmatch(r"\(([^()]*known)\)|([^(),]*known)", clauses)
+            return (texts, aside[1] or aside[2]) if aside else (None, "")
+    return None, ""
 
 
-def _arguments(family: Family, texts: list[str], request: Request) -> dict[str, Argument]:
-    """Return the arguments by their meaning in the family."""
+def _usage(family: Family) -> str:
+    return f"Write {family.call}, with {family.parameterisation}."
+
+
+def _keywords(family: Family, texts: list[str]) -> tuple[dict[str, str], list[str]]:
+    """Return what the user called each argument, by its meaning in the family, and the arguments' texts."""
     meanings = list(family.defaults)
-    texts = texts or list(family.defaults.values())
-    usage = f"Write {family.call}, with {family.parameterisation}."
     if len(texts) != len(meanings):
-        raise SymmleError(f"{family.name} takes {len(meanings)} argument{'s' * (len(meanings) > 1)}. {usage}")
-    arguments = {}
+        count = f"{len(meanings)} argument{'s' * (len(meanings) > 1)}"
+        raise SymmleError(f"{family.name} takes {count}. {_usage(family)}")
+    keywords, values = {}, []
     for position, text in zip(meanings, texts, strict=True):
-        keyword, _, value = (part.strip() for part in text.rpartition("="))
-        keyword = "scale" if (keyword, meanings) == ("mean", ["rate"]) else keyword or position
+        found = _KEYWORD.fullmatch(text)
+        keyword = found["keyword"] if found else position
+        if same_name(re.sub(r"\*\*2|²", "^2", keyword), family.defaults[position]):  # N(mu, sigma^2 = 4)
+            keyword = position
+        keyword = "scale" if (keyword, meanings) == ("mean", ["rate"]) else keyword
         meaning = next((m for m in meanings if m == keyword or (keyword, m) in _CONVERSIONS), None)
-        if meaning is None or meaning in arguments:
-            raise SymmleError(f'{family.name} has no argument "{keyword[:30]}" left to set. {usage}')
-        arguments[meaning] = keyword, read_expression(value, (*request.names, *family.names))[0]
-    return {meaning: arguments[meaning] for meaning in meanings}
+        if meaning is None or meaning in keywords:
+            raise SymmleError(f'{family.name} has no argument "{keyword[:30]}" left to set. {_usage(family)}')
+        keywords[meaning] = keyword
+        values.append((found["value"] if found else text).strip())
+    return keywords, values
+
+
+def _pi_as_probability(family: Family, keywords: dict[str, str], values: Sequence[str]) -> list[str]:
+    """Return π as a name if it, or a power of it, is all of a probability: 3.14 is none."""
+    slots = (text for meaning, text in zip(keywords, values, strict=True) if family.defaults[meaning] == "p")
+    return ["pi"] * any(re.fullmatch(r"(?:\\?pi|π)(?:(?:\^|\*\*)\w|[²³])?", text) for text in slots)
 
 
 def _reading(

@@ -9,13 +9,14 @@ from dataclasses import replace
 import sympy as sp
 
 from symmle.errors import SymmleError
-from symmle.model.family_calls import family_version
-from symmle.model.request import Request, conditions_of, plain
+from symmle.model.family_calls import family_versions, with_arguments
+from symmle.model.request import Request, clauses_of, conditions_of, plain
 from symmle.model.roles import names_in
 from symmle.model.substitution import greater, less
 from symmle.model.version import Version
+from symmle.notation.choices import Readings
 from symmle.notation.limits import check_size
-from symmle.notation.prose import say
+from symmle.notation.prose import Line, listed, say
 from symmle.notation.read import read_density
 from symmle.notation.reading import Reading
 
@@ -31,20 +32,22 @@ def versions_of(density: object, request: Request) -> list[Version]:
 def bare_versions(density: object, request: Request) -> list[Version]:
     if isinstance(density, sp.Expr):
         check_size(density)
-        readings: tuple[Reading, ...] = (Reading(density, tuple(_assumed(density))),)
+        readings = Readings.of([(0, Reading(density, tuple(_assumed(density))))])
     elif not isinstance(density, str):
         raise SymmleError(f"a density is text or a SymPy expression, not {type(density).__name__}.")
-    elif family := family_version(density, request):
-        return [_in_plain_symbols(family, request)]
+    elif family := family_versions(density, request):
+        return [_in_plain_symbols(version, request) for version in family]
     else:
-        readings = read_density(density, request.names)
+        readings = read_density(density, request.words)
     headed = _given_by_head(density, readings[0].head) if isinstance(density, str) else None
+    functions = [request.given] if request.given else [headed, "density"] if headed else ["density"]
+    ranks = 1 + readings.ranked[-1][0]
     versions = [
-        Version(reading, given, loose=isinstance(density, sp.Expr))
-        for given in ([request.given] if request.given else [headed, "density"] if headed else ["density"])
-        for reading in readings
+        Version(reading, given, rank=rank + ranks * later, loose=isinstance(density, sp.Expr))
+        for later, given in enumerate(functions)
+        for rank, reading in readings.ranked
     ]
-    return [_in_plain_symbols(_with_note(version), request) for version in versions]
+    return [_in_plain_symbols(replace(v, notes=tuple(_notes(v, functions[0]))), request) for v in versions]
 
 
 def _given_by_head(text: str, head: str | None) -> str | None:
@@ -53,11 +56,15 @@ def _given_by_head(text: str, head: str | None) -> str | None:
     return probability.lastgroup if probability else _HEADS.get(head or "")
 
 
-def _with_note(version: Version) -> Version:
-    if version.given == "density":
-        return version
-    note = say(f"The density is worked out from the {version.function} {{}}.", version.reading.expr)
-    return replace(version, notes=(note,))
+def _notes(version: Version, announced: str) -> Iterator[Line]:
+    if version.given != "density":
+        yield say(f"The density is worked out from the {version.function} {{}}.", version.reading.expr)
+    elif announced != "density":
+        function = replace(version, given=announced).function
+        yield say(f"The head announces a {function}, but the formula is none. It is taken as the density.")
+    if labels := version.reading.labels:
+        codes = listed([f"{label} is {code}" for code, label in enumerate(labels)])
+        yield say("The outcomes are numbered, in the data too: {}.", codes)
 
 
 def _assumed(density: sp.Expr) -> Iterator[sp.Basic]:
@@ -82,10 +89,14 @@ def _in_plain_symbols(version: Version, request: Request) -> Version:
 def with_options(version: Version, request: Request) -> Version:
     """Return the version with the support, the assumptions and the truncation that were asked for."""
     reading = version.reading
-    names = (*request.names, *names_in(reading.expr, *reading.conditions))
-    support = conditions_of(request.support, names)
+    names = (*request.words, *names_in(reading.expr, *reading.conditions))
+    support = clauses_of(request.support, names)
     assume, truncate = (
-        conditions_of(c, (*names, *names_in(*support))) for c in (request.assume, request.truncate)
+        clauses_of(c, (*names, *names_in(*support.parts))) for c in (request.assume, request.truncate)
     )
-    reading = replace(reading, conditions=(*support, *reading.conditions, *assume))
-    return replace(version, reading=reading, truncate=truncate)
+    reading = replace(
+        reading,
+        conditions=(*support.parts, *reading.conditions, *assume.parts),
+        mentions=reading.mentions | support.mentions | assume.mentions | truncate.mentions,
+    )
+    return with_arguments(replace(version, reading=reading, truncate=truncate.parts))

@@ -6,7 +6,7 @@ import math
 import numbers
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Any
 
@@ -15,11 +15,15 @@ import sympy as sp
 from symmle.errors import SymmleError
 from symmle.model.options import ModelOptions
 from symmle.model.substitution import exact, substitute
+from symmle.notation.choices import choose
 from symmle.notation.limits import check_size
 from symmle.notation.names import canonical, spelling_in
-from symmle.notation.read import read_conditions, read_expression
+from symmle.notation.read import read_clauses, read_expression
+from symmle.notation.reading import Mentions, Phrase
 
 GIVEN = ("density", "cdf", "survival")
+_POWER = re.compile(r"(?P<base>.{1,200}?)(?:(?:\^|\*\*)\s*[{(]?(?P<k>[2-9])[})]?|(?P<raised>[²³⁴]))[\s$]*")
+_INDEXED = re.compile(r".+_[ij]")
 
 
 @dataclass(frozen=True)
@@ -41,9 +45,27 @@ class Request:
     kernel: bool
     given: str | None
 
+    equations: tuple[sp.Basic, ...] = ()
+    """The values that were given to powers of constants, as σ² = 4."""
+
+    said: Mentions = field(default_factory=Mentions)
+    """The names that a clause, of any sample or option, calls known or unknown."""
+
+    columns: frozenset[str] = frozenset()
+    """The `column_key` of each label of the data, if they are at hand."""
+
+    whole: tuple[str, ...] = ()
+    """Words that are names because they label a column, or because a clause treats them as such."""
+
     @property
     def names(self) -> tuple[str, ...]:
+        """Those that have a role."""
         return (*self.var, *self.params, *self.known, *self.values, *self.covariates)
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        """Those that are read as one name."""
+        return (*self.names, *self.whole)
 
 
 def request_of(options: ModelOptions) -> Request:
@@ -51,12 +73,15 @@ def request_of(options: ModelOptions) -> Request:
         hint = nearest(option, ModelOptions.__annotations__)
         raise SymmleError(f'there is no option called "{option}". {hint}')
     constants = _constants(options.get("known"))
+    by_row = [name for name, _, value in constants if value is None and _INDEXED.fullmatch(name)]
+    given = [(name, k, _number(name, value)) for name, k, value in constants if value is not None]
     request = Request(
-        var=_names(options.get("var")),
-        params=_names(options.get("params")),
-        known=tuple(name for name, value in constants.items() if value is None),
-        values={name: _number(name, value) for name, value in constants.items() if value is not None},
-        covariates=_names(options.get("covariates")),
+        var=tuple(map(_name, _parts(options.get("var")))),
+        params=tuple(_powered(part)[0] for part in _parts(options.get("params"))),
+        known=tuple(name for name, k, value in constants if (value is None or k > 1) and name not in by_row),
+        values={name: value for name, k, value in given if k == 1},
+        equations=tuple(sp.Eq(sp.Symbol(name) ** k, v, evaluate=False) for name, k, v in given if k > 1),
+        covariates=(*(_powered(part)[0] for part in _parts(options.get("covariates"))), *by_row),
         support=_conditions(options.get("support")),
         assume=_conditions(options.get("assume")),
         truncate=_conditions(options.get("truncate")),
@@ -65,8 +90,10 @@ def request_of(options: ModelOptions) -> Request:
         kernel=bool(options.get("kernel")),
         given=options.get("given"),
     )
-    for index, name in enumerate(request.names):
-        if spelling_in(request.names[:index], name):
+    valued = [name for name, k, _ in given if k == 1]
+    listed = [*request.var, *request.params, *request.known, *valued, *request.covariates]
+    for index, name in enumerate(listed):
+        if spelling_in(listed[:index], name):
             raise SymmleError(f"{name} is given more than one role. List it once, under one option.")
     if request.normalize and request.kernel:
         raise SymmleError("--normalize and --kernel contradict each other. Pass one of them.")
@@ -90,8 +117,16 @@ def _items(option: Any) -> list[Any]:
     )
 
 
-def _names(option: Any) -> tuple[str, ...]:
-    return tuple(_name(part) for item in _items(option) for part in str(item).split(",") if part.strip())
+def _parts(option: Any) -> list[str]:
+    return [part for item in _items(option) for part in str(item).split(",") if part.strip()]
+
+
+def _powered(text: str) -> tuple[str, int]:
+    """Return the name in `sigma^2` or `sigma`, and its power."""
+    found = _POWER.fullmatch(text)
+    return (
+        (_name(found["base"]), int(canonical(found["k"] or found["raised"]))) if found else (_name(text), 1)
+    )
 
 
 def _name(text: str) -> str:
@@ -101,16 +136,18 @@ def _name(text: str) -> str:
     return name
 
 
-def _constants(option: Any) -> dict[str, Any]:
+def _constants(option: Any) -> list[tuple[str, int, Any]]:
+    """Return each name, the power of it that is meant, and the value of that power or None."""
     if isinstance(option, Mapping):
-        return {_name(str(name)): value for name, value in option.items()}
-    pairs = (part.partition("=") for item in _items(option) for part in str(item).split(",") if part.strip())
-    return {_name(name): value if equals else None for name, equals, value in pairs}
+        return [(*_powered(str(name)), value) for name, value in option.items()]
+    pairs = (part.partition("=") for part in _parts(option))
+    return [(*_powered(name), value if equals else None) for name, equals, value in pairs]
 
 
 def _number(name: str, value: Any) -> sp.Expr:
     if isinstance(value, str):
-        value = read_expression(value)[0]
+        readings = read_expression(value).usual
+        return choose(readings, lambda reading: _number(name, reading), f"the value of {name}").meaning
     if isinstance(value, sp.Expr):
         if value.is_number and value.is_real:
             return exact(value)
@@ -130,11 +167,20 @@ def _conditions(option: Any) -> tuple[str | sp.Basic, ...]:
     return tuple(item for item in items if not isinstance(item, str) or item.strip())
 
 
-def conditions_of(items: Iterable[str | sp.Basic], names: Iterable[str]) -> tuple[sp.Basic, ...]:
-    """Read conditions, in plain symbols that are spelt as in `names`."""
+def clauses_of(items: Iterable[str | sp.Basic], names: Iterable[str]) -> Phrase:
+    """Read conditions, in plain symbols that are spelt as in `names`, and what they say of the names."""
     names = tuple(names)
-    read = (c for item in items for c in (read_conditions(item, names) if isinstance(item, str) else (item,)))
-    return tuple(plain(condition, names) for condition in read)
+    conditions: list[sp.Basic] = []
+    mentions = Mentions()
+    for item in items:
+        phrase = read_clauses(item, names) if isinstance(item, str) else Phrase((item,))
+        conditions += (plain(condition, names) for condition in phrase.parts)
+        mentions |= phrase.mentions
+    return Phrase(tuple(conditions), mentions)
+
+
+def conditions_of(items: Iterable[str | sp.Basic], names: Iterable[str]) -> tuple[sp.Basic, ...]:
+    return clauses_of(items, names).parts
 
 
 def plain(expr: sp.Basic, names: Iterable[str]) -> sp.Basic:

@@ -9,10 +9,12 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symmle.errors import SymmleError
+from symmle.model.data_columns import column_key
 from symmle.model.request import Request, nearest
 from symmle.model.version import Version
+from symmle.notation.choices import Ambiguous
 from symmle.notation.names import GREEK
-from symmle.notation.reading import Reading
+from symmle.notation.reading import Mentions, Reading
 
 MOST_PARAMETERS = 50
 _USUAL_VARIABLES = ("t", "k", "z", "w", "u", "v")
@@ -50,7 +52,7 @@ def variable_choices(reading: Reading, request: Request) -> list[list[tuple[str,
             return [[(name,)]]
     absent = [name for name in (*reading.variables, "y", "x") if name not in (*names, *request.names)]
     counted = [f.args[0].name for f in reading.expr.atoms(sp.factorial) if f.args[0].is_Symbol]
-    marked = [name for name in names if name in reading.indexed or name in head or [name] == counted]
+    marked = [name for name in names if name in reading.mentions.indexed or name in head or [name] == counted]
     usual = marked or [name for name in names if name in _USUAL_VARIABLES]
     latin = [name for name in names if name not in usual and not _is_greek(name)]
     greek = [name for name in names if name not in usual and _is_greek(name)]
@@ -77,14 +79,29 @@ def assign_roles(
     for name in (*request.known, *request.values):
         if name not in mentioned:
             raise SymmleError(f"the constant {name} does not appear in the model. {nearest(name, mentioned)}")
-    free = [name for name in present if name not in (*variables, *request.names)]
-    varying = [name for name in free if _is_covariate(name, reading, variables)]
+    for name in (*request.params, *request.said.unknown):
+        if name in reading.mentions.indexed:
+            raise SymmleError(
+                f"{name} has an index, so it changes from row to row and cannot be estimated. "
+                "Write a parameter without one."
+            )
+    unassigned = [
+        name for name in names_in(*defining, *version.truncate) if name not in (*variables, *request.names)
+    ]
+    varying = [name for name in unassigned if _is_covariate(name, version, variables, request)]
+    free = [name for name in unassigned if name in present and name not in varying]
+    varying += _conditioned(free, reading, variables, request)
+    varying += [name for name in request.known if name in reading.mentions.indexed]
     free = [name for name in free if name not in varying]
-    params = request.params or _likely_params(free, reading, variables)
+    _refuse_bare_index(free, reading, request)
+    params = request.params or _likely_params(free, reading, variables, request.said)
     if not params:
+        given = [*varying, *sorted(request.said.known - set(varying))]
         raise SymmleError(
-            f"the density has no parameter to estimate, with {' and '.join(variables)} as its variable. "
-            "Write the unknown as a name, such as theta, or name the variable with --var."
+            f"the density has no parameter to estimate, with {' and '.join(variables)} as its variable"
+            + (f" and {', '.join(given)} as given. " if given else ". ")
+            + "Write the unknown as a name, such as theta, and list it with --params; or name the variable "
+            "with --var."
         )
     check_count(params)
     covariates = (*request.covariates, *varying)
@@ -94,10 +111,11 @@ def assign_roles(
         "var": not request.var,
         "params": not request.params,
         "covariates": varying,
-        "known": constants,
+        "known": set(constants) - request.said.known,
     }
     inferred = frozenset(option for option, guessed in guesses.items() if guessed)
-    return Roles(params, (*request.known, *constants), covariates, inferred)
+    known = tuple(name for name in (*request.known, *constants) if name not in varying)
+    return Roles(params, known, covariates, inferred)
 
 
 def check_count(params: Sequence[object]) -> None:
@@ -108,17 +126,70 @@ def check_count(params: Sequence[object]) -> None:
         )
 
 
-def _is_covariate(name: str, reading: Reading, variables: tuple[str, ...]) -> bool:
+def _is_covariate(name: str, version: Version, variables: tuple[str, ...], request: Request) -> bool:
+    """Say whether a name has an index, is an x beside y, or is a column of the data with no other role."""
+    reading = version.reading
+    if name in reading.mentions.indexed:
+        return True
+    if name in request.said.unknown:
+        return False
     beside_y = any(re.fullmatch(r"y\d*", variable) for variable in variables)
-    return name in reading.indexed or (beside_y and re.fullmatch(r"x([1-9]\d*)?", name) is not None)
+    if beside_y and re.fullmatch(r"x([1-9]\d*)?", name):
+        return True
+    headed = name in stated_params(reading) and name not in reading.given
+    return version.typed and not headed and column_key(name) in request.columns
 
 
-def _likely_params(free: list[str], reading: Reading, variables: tuple[str, ...]) -> tuple[str, ...]:
-    """Return those named in the head, or else all, but for a binomial's size if anything else is left."""
-    named = [name for name in (*reading.variables, *reading.params) if name in free] or free
-    named = [name for name in named if name not in reading.known]
+def stated_params(reading: Reading) -> tuple[str, ...]:
+    """Return the names that a head lists after its variable."""
+    return (*reading.variables[1:], *reading.params) if reading.head else ()
+
+
+def _conditioned(
+    free: list[str], reading: Reading, variables: tuple[str, ...], request: Request
+) -> list[str]:
+    """Return the names that are other variables, as y beside x and the z of f(x | z). Ask if in doubt."""
+    stated = {*request.said.unknown, *(set(reading.params) - set(reading.given) if reading.head else ())}
+    undecided = [name for name in free if name not in stated]
+    barred = [name for name in undecided if name in reading.given and name[0] not in variables]
+    others = [
+        n for n in undecided if n in ("x", "y") or (n in barred and re.fullmatch(r"[xyz]([1-9]\d*)?", n))
+    ]
+    if request.params:
+        return others
+    rest = [name for name in free if name not in (*others, *request.said.known)]
     sizes = names_in(*binomial_sizes(reading.expr, [sp.Symbol(name) for name in variables]))
-    return tuple([name for name in named if name not in sizes] or named)
+    listed = stated_params(reading) or reading.given
+    omitted = [name for name in rest if name not in (*listed, *sizes)]
+    only_latin = bool(omitted) and not any(map(_is_greek, listed))
+    for name in (name for name in rest if name in barred and not _is_greek(name)):
+        variable_like = name in (*_USUAL_VARIABLES, *sizes) or any(map(_is_greek, omitted))
+        if (only_latin and variable_like) or (name == "t" and len(rest) > 1):
+            raise Ambiguous(
+                f"{name} stands after the bar, so it could be a parameter or a variable that is given. "
+                "List it with --params, --covariates or --known."
+            )
+    return others if rest else []
+
+
+def _refuse_bare_index(free: list[str], reading: Reading, request: Request) -> None:
+    for name in free:
+        if name in reading.mentions.indices and name not in (*stated_params(reading), *request.said.unknown):
+            raise SymmleError(
+                f"{name} is the index of an observation, which a density cannot hold by itself. Give it as a "
+                f"column with --covariates {name} or, if it is a parameter, list it with --params."
+            )
+
+
+def _likely_params(
+    free: list[str], reading: Reading, variables: tuple[str, ...], said: Mentions
+) -> tuple[str, ...]:
+    """Return those named in the head, or else all, but for a binomial's size if anything else is left."""
+    free = [name for name in free if name not in said.known]
+    named = [name for name in (*reading.variables, *reading.params) if name in free] or free
+    named += [name for name in free if name in said.unknown and name not in named]
+    sizes = set(names_in(*binomial_sizes(reading.expr, [sp.Symbol(name) for name in variables])))
+    return tuple([name for name in named if name not in sizes - said.unknown] or named)
 
 
 def binomial_sizes(density: sp.Expr, variables: Sequence[sp.Symbol]) -> list[sp.Expr]:

@@ -21,6 +21,15 @@ class Version:
     truncate: tuple[sp.Basic, ...] = ()
     notes: tuple[Line, ...] = ()
 
+    rank: int = 0
+    """How far it is from the plain reading, as `notation.choices` counts."""
+
+    arguments: tuple[tuple[str, sp.Expr], ...] = ()
+    """Those of a named family, by their meaning."""
+
+    typed: bool = True
+    """The user chose its names. A family that is named alone supplies its own."""
+
     loose: bool = False
     """Its own conditions on the variable only enclose the support, as a SymPy symbol's assumptions do."""
 

@@ -8,6 +8,7 @@ import sympy as sp
 
 from symmle.notation import cases, conditions, limits, scripted, terms
 from symmle.notation.choices import Choices
+from symmle.notation.constants import transposed
 from symmle.notation.expectations import OPERATORS, expectation
 from symmle.notation.functions import FUNCTIONS, INDICATORS
 from symmle.notation.names import spelling_in
@@ -29,7 +30,7 @@ from symmle.notation.syntax import (
 _CONSTANTS = {"e": sp.E, "E": sp.E, "pi": sp.pi, "oo": sp.oo, "EulerGamma": sp.EulerGamma}
 _ENCLOSING = {"|": sp.Abs, "⌊": sp.floor, "⌈": sp.ceiling}
 _INDICES = ("i", "j")
-_ROW_INDICES = ("k", "t", "n")  # these are indices only under a name that is known to change by row
+_ROW_INDICES = ("k", "t", "n")  # these are indices only if they stand under a name that changes by row
 
 
 class Builder:
@@ -38,13 +39,26 @@ class Builder:
     def __init__(self, choices: Choices, names: Collection[str], rows: Sequence[str] = ()) -> None:
         self.choices, self.names = choices, names
         self.rows = list(rows)
+        self.indices = set(_INDICES)
         self.indexed: set[str] = set()
+        self.unindexed: set[str] = set()
+        self.constants: set[str] = set()  # the names that were read as constants, such as e
         self.known: set[str] = set()
+        self.unknown: set[str] = set()
+        self.labels: list[str] = []  # of a table's outcomes
         self.asides: list[sp.Basic] = []  # conditions met along the way that hold for the whole text
 
     @property
     def variable(self) -> str:
         return self.rows[0] if self.rows else "y"
+
+    def find_indices(self, items: Sequence[Node]) -> None:
+        """Note the t of y_t, which then is an index under every name."""
+        tokens = [t for item in items for t in item.tokens() if t.value not in ("{", "}")]
+        for name, mark, letter in zip(tokens, tokens[1:], tokens[2:], strict=False):
+            observed = name.kind == "NAME" and name.value.lower() in (self.rows or ("x", "y"))
+            if observed and mark.kind == "SUB" and letter.matches("NAME", *_ROW_INDICES):
+                self.indices.add(letter.value)
 
     def value(self, node: Node) -> sp.Expr:
         children = node.children
@@ -52,7 +66,8 @@ class Builder:
             case "NUMBER":
                 return limits.number(node.value)
             case "NAME" if not conditions.is_condition(node):
-                return self.symbol(node.value)
+                self.unindexed.add(getattr(symbol := self.symbol(node.value), "name", ""))
+                return symbol
             case "sum":
                 return self.sum(children)
             case "term":
@@ -80,12 +95,19 @@ class Builder:
     def other(self, node: Node) -> sp.Expr:
         if conditions.is_condition(node):
             raise Unreadable("a condition stands where a value should.", node, "Write Indicator(condition).")
+        if node.kind == "primed":
+            raise Unreadable(
+                "a prime marks a transpose or a derivative, and symmle reads neither here.",
+                node,
+                transposed(node).remedy,
+            )
         raise Unreadable("this cannot stand in a formula.", node)
 
     def symbol(self, name: str) -> sp.Expr:
         if known := spelling_in(self.names, name):
             return sp.Symbol(known)
         if name in _CONSTANTS:
+            self.constants.add(name)
             return _CONSTANTS[name]
         if name.swapcase() in self.rows or (name in ("x", "y") and name.upper() in self.names):
             return sp.Symbol(name.swapcase())
@@ -234,7 +256,7 @@ class Builder:
             return sp.Symbol(known)
         letters = label.strip("0123456789")
         by_row = letters in _ROW_INDICES and self.varies(self.symbol(stem))
-        if letters in _INDICES or by_row:
+        if by_row or (letters and self.indices.issuperset(letters)):
             name = stem + label.replace(letters, "")
             symbol = self.symbol(name) if name not in _CONSTANTS else sp.Symbol(name)
             self.indexed.add(symbol.name)

@@ -101,4 +101,7 @@ class _Calls:
         spelt_out = token.end - token.start == len(token.value) > 1 and bracket.gap == TIGHT
         if token.value in self.plain:
             return self.choices.pick(("call", token.value), [spelt_out, not spelt_out])
-        return spelt_out or self.choices.pick(("call", token.value), [True, False])
+        capital = len(token.value) > 1 and token.value[0].isupper()  # Φ(x) is no product, but γ(1 + x) may be
+        return spelt_out or self.choices.pick(
+            ("call", token.value), [True, False], [] if capital else [False]
+        )

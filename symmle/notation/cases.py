@@ -10,7 +10,18 @@ import sympy as sp
 
 from symmle.notation import conditions, sets
 from symmle.notation.brackets import is_environment
-from symmle.notation.syntax import NOTHING, Node, Unreadable, base_of, bracket, inside, split, unwrapped
+from symmle.notation.names import GREEK, spelling_in
+from symmle.notation.syntax import (
+    NOTHING,
+    Node,
+    Unreadable,
+    base_of,
+    bracket,
+    branch,
+    inside,
+    split,
+    unwrapped,
+)
 
 if TYPE_CHECKING:
     from symmle.notation.build import Builder
@@ -23,7 +34,7 @@ Case = tuple[sp.Expr, list[sp.Basic]]
 def by_cases(builder: Builder, items: Sequence[Node]) -> tuple[sp.Expr, list[sp.Basic]]:
     """Return the formula that a list writes, and the conditions that hold throughout it."""
     items = _opened(items)
-    cases = _table(builder, items) or [_case(builder, row) for row in _rows(items, builder.variable)]
+    cases = _table(builder, items) or _listed(builder, _rows(items, builder.variable))
     if len(cases) > 1 and cases[-1] == (0, []):
         cases.pop()
     elif len(cases) > 1 and not cases[-1][1]:
@@ -157,6 +168,56 @@ def _names(node: Node) -> set[str]:
     return {token.value for token in node.tokens() if token.kind == "NAME"}
 
 
+def _listed(builder: Builder, rows: Sequence[_Row]) -> list[Case]:
+    """Return the cases of `p if x = 1, ...`, whose outcomes may be words as a table's may."""
+    keyed = [row for row in rows if not row.otherwise and any(map(_is_outcome, row.clauses))]
+    places = [next(at for at, clause in enumerate(row.clauses) if _is_outcome(clause)) for row in keyed]
+    keys = [row.clauses[at] for row, at in zip(keyed, places, strict=True)]
+    if all(_names(key.children[0]) <= {builder.variable, builder.variable.swapcase()} for key in keys):
+        for row, at, key in zip(keyed, places, _numbered(builder, keys), strict=True):
+            row.clauses[at] = key
+    return [_case(builder, row) for row in rows]
+
+
+def _is_outcome(node: Node) -> bool:
+    return node.kind == "relation" and len(node.children) == 3 and node.children[1].value == "="
+
+
+def _numbered(builder: Builder, keys: Sequence[Node]) -> Sequence[Node]:
+    """Return the keys of a table, with 0, 1, 2, ... in place of labels such as AA, AB, BB."""
+    outcomes = [key.children[2] if _is_outcome(key) else key for key in keys]
+    labels = [_label(builder, outcome) for outcome in outcomes]
+    if len(keys) < 2 or not all(labels):
+        for label, outcome in zip(labels, outcomes, strict=True):
+            if (
+                len(keys) > 1 and len(label.rstrip("0123456789")) > 1
+            ):  # a letter is a name, as in 0: p, N: 1 - p
+                raise Unreadable("this outcome is a word, and others are not.", outcome, "Number them all.")
+        return keys
+    if builder.labels:
+        raise Unreadable("only one table can have words as outcomes.", outcomes[0], "Number them.")
+    builder.labels += dict.fromkeys(labels)
+    numbers = [
+        Node("NUMBER", str(builder.labels.index(label)), outcome.start, outcome.end)
+        for label, outcome in zip(labels, outcomes, strict=True)
+    ]
+    return [
+        branch("relation", [*key.children[:2], number]) if _is_outcome(key) else number
+        for key, number in zip(keys, numbers, strict=True)
+    ]
+
+
+def _label(builder: Builder, outcome: Node) -> str:
+    """Return an outcome that is nothing but letters, unless it is Greek or the name of a value."""
+    tokens = [token for token in outcome.tokens() if token.value not in ("{", "}")]
+    worded = all(token.kind in ("NAME", "SUB") or token.value.isdigit() for token in tokens)
+    if not worded or not tokens or tokens[0].kind != "NAME":
+        return ""
+    label = "".join(" " * bool(token.gap) + token.value for token in tokens).strip()
+    greek = any(token.value.rstrip("0123456789") in GREEK for token in tokens)
+    return "" if greek or spelling_in(builder.names, label) else label
+
+
 def _case(builder: Builder, row: _Row) -> Case:
     held = conditions.conjuncts(builder, row.clauses)
     if row.otherwise:
@@ -168,7 +229,7 @@ def _table(builder: Builder, items: Sequence[Node]) -> list[Case]:
     """Return the cases of `0: p, 1: 1 - p`, `P(X = 0) = p, ...`, or two rows of values and probabilities."""
     entries, rest = _entries(items)
     cases: list[Case] = []
-    for key, value in entries:
+    for key, (_, value) in zip(_numbered(builder, [key for key, _ in entries]), entries, strict=True):
         subject = builder.symbol(builder.variable)
         if key.kind == "relation":
             held = conditions.conjuncts(builder, [key])

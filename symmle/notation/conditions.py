@@ -67,19 +67,45 @@ def conjuncts(builder: Builder, items: Sequence[Node]) -> list[sp.Basic]:
 
 
 def _without_roles(builder: Builder, items: Sequence[Node]) -> list[Node]:
-    """Take out "m is known" and "θ > 0 is unknown", noting which names are known."""
+    """Take out "m is known", "θ > 0 is unknown" and "with known σ²", noting the roles of their names."""
     out: list[Node] = []
-    for item in items:
+    rest = list(items)
+    while rest:
+        item = rest.pop(0)
         if not item.matches("SEP", "known", "unknown"):
             out.append(item)
             continue
-        subjects = [side for last in out[-1:] if last.kind == "relation" for side in last.children[::2]]
-        while out and (_is_name(out[-1]) or (subjects and out[-1].matches("SEP", "and"))):
-            subjects.append(out.pop())
-        names = [builder.value(subject) for subject in subjects if _is_name(subject)]
-        builder.known |= {str(name) for name in names if name.is_Symbol and item.value == "known"}
-        out.append(item.becomes("SEP", ";"))
+        while out and out[-1].matches("SEP", "&"):
+            out.pop()
+        if out and out[-1].kind != "SEP":
+            subjects, kept = _subjects(out[::-1])
+            out = [*kept[::-1], item.becomes("SEP", ";")]
+        else:
+            subjects, rest = _subjects(rest)
+        names = {name for subject in subjects for name in _powers_of(builder.value(subject))}
+        if not names:
+            raise Unreadable(f"this does not say which name is {item.value}.", item, 'Write "m is known".')
+        (builder.known if item.value == "known" else builder.unknown).update(names)
     return out
+
+
+def _subjects(items: Sequence[Node]) -> tuple[list[Node], list[Node]]:
+    """Return what the first items speak of, as "μ and σ²" or "σ > 0", and the items that remain."""
+    related = bool(items) and items[0].kind == "relation"
+    subjects = [side for side in items[0].children[::2] if _is_name(side)] if related else []
+    at = int(related)
+    while at < len(items) and (_is_name(items[at]) or (at and items[at].matches("SEP", ",", "and"))):
+        subjects += [items[at]] * _is_name(items[at])
+        at += 1
+    while at and items[at - 1].kind == "SEP":
+        at -= 1
+    return subjects, list(items if related else items[at:])
+
+
+def _powers_of(expr: sp.Expr) -> list[str]:
+    """Return the name that `expr` is a fixed power of, as σ for σ², if there is one."""
+    base, exponent = expr.as_base_exp()
+    return [base.name] if base.is_Symbol and exponent.is_Number else []
 
 
 @dataclass

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from symmle.notation.brackets import ends_operand, is_environment, starts_operand
 from symmle.notation.normalise import ends_operator
-from symmle.notation.syntax import TIGHT, WIDE, Node, inside
+from symmle.notation.syntax import TIGHT, WIDE, Node, inside, split
 
 _DEFINES = ("=", "~", "∝")
 
@@ -18,6 +18,11 @@ class Head:
     name: str | None = None
     variables: tuple[str, ...] = ()
     params: tuple[str, ...] = ()
+    given: tuple[str, ...] = ()
+    """Those of `params` that stand after a bar."""
+
+    clauses: tuple[Sequence[Node], ...] = ()
+    """Conditions among its arguments, as in f(x | x > 0) and f(x; μ, σ = 1)."""
 
 
 def without_head(items: Sequence[Node]) -> tuple[Head, list[Node]]:
@@ -35,7 +40,8 @@ def without_head(items: Sequence[Node]) -> tuple[Head, list[Node]]:
             break
         heads.append(head)
         rest = [t for t in rest[at + 1 : at + 2] if t.kind != "AMP"] + rest[at + 2 :]
-    return (heads[0] if heads else Head()), rest
+    clauses = tuple(clause for head in heads for clause in head.clauses)
+    return (replace(heads[0], clauses=clauses) if heads else Head()), rest
 
 
 def _head(items: Sequence[Node]) -> Head | None:
@@ -47,34 +53,73 @@ def _head(items: Sequence[Node]) -> Head | None:
     if not name or len(rest) > 1 or (rest and rest[0].kind != "nest"):
         return None
     content = inside(rest[0]) if rest else ()
-    arithmetic = any(token.kind in ("SIGN", "MUL", "DIV") for token in content)
-    return None if arithmetic else Head(name, *_arguments(content))
+    subjects, rest = _sides(content)
+    clauses = tuple(part for part in split(rest, ",", ";", "|", ":") if _is_clause(part))
+    if any(t.kind in ("SIGN", "MUL", "DIV") and not any(t in part for part in clauses) for t in content):
+        return None
+    barred = next((at for at, token in enumerate(rest) if token.matches("SEP", "|")), len(rest))
+    free = [t for t in rest if not any(t in clause for clause in clauses)]
+    given = _arguments(_sides([t for t in rest[barred + 1 :] if t in free])[0])
+    return Head(name, _arguments(subjects), _arguments(free), given, clauses)
 
 
-def _arguments(tokens: Sequence[Node]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Return the names before and after the bar or semicolon. Of `X = k`, the name is k."""
-    sides: list[list[str]] = [[], []]
-    side, previous = sides[0], "SEP"
+def _sides(content: Sequence[Node]) -> tuple[list[Node], list[Node]]:
+    """Return a head's arguments before its first bar or semicolon, and the others from that mark on."""
+    tokens = [t for item in content for t in (inside(item) if _is_braced(item) else [item])]
+    at = next((at for at, t in enumerate(tokens) if t.matches("SEP", ";", "|", ":")), len(tokens))
+    return tokens[:at], tokens[at:]
+
+
+def _is_braced(item: Node) -> bool:
+    return (
+        item.kind == "nest" and item.children[0].value == "{" and any(t.kind == "SEP" for t in inside(item))
+    )
+
+
+def _is_clause(part: Sequence[Node]) -> bool:
+    """Tell σ = 1 and x > 0 from Θ = θ, which only names a value."""
+    at = next((at for at, token in enumerate(part) if token.kind == "REL"), None)
+    if at is None:
+        return False
+    return part[at].value != "=" or not part[at + 1 :] or part[at + 1].kind != "NAME"
+
+
+def _arguments(tokens: Sequence[Node]) -> tuple[str, ...]:
+    """Return the names in a list. Of `X = k`, the name is k."""
+    names: list[str] = []
+    previous = "SEP"
     for token in (t for item in tokens for t in item.tokens() if t.value not in ("{", "}")):
-        if token.matches("SEP", ";", "|", ":"):
-            side = sides[1]
-        elif token.kind == "NAME" and previous == "REL" and side:
-            side[-1] = token.value
+        if token.kind == "NAME" and previous == "REL" and names:
+            names[-1] = token.value
         elif token.kind == "NAME" and previous == "SEP":
-            side.append(token.value)
-        elif previous == "SUB" and side and token.value not in ("i", "j"):
-            side[-1] += token.value if token.kind == "NUMBER" else f"_{token.value}"
+            names.append(token.value)
+        elif previous == "SUB" and names and token.value not in ("i", "j"):
+            names[-1] += token.value if token.kind == "NUMBER" else f"_{token.value}"
         previous = token.kind
-    return tuple(sides[0]), tuple(sides[1])
+    return tuple(names)
 
 
 def _is_table_entry(head: Sequence[Node], rest: Sequence[Node]) -> bool:
     """Say whether this is the `P(X = 0) =` or the `x = 0:` that starts a table of probabilities."""
-    content = inside(head[-1]) if head[-1].kind == "nest" else ()
+    content = _sides(inside(head[-1]))[0] if head[-1].kind == "nest" else []
     numbered = any(t.kind == "NUMBER" for t in content[:1]) or any(
         a.kind == "REL" and b.kind in ("NUMBER", "SIGN") for a, b in pairwise(content)
     )
-    return numbered or (len(head) == 1 and any(t.matches("SEP", ":") for t in rest[:3]))
+    again = any(  # P(red) = p, P(blue) = 1 - p
+        (name.value, pair.kind, sign.value) == (head[0].value, "nest", "=")
+        and mark.kind in ("SEP", "NEWLINE")
+        and _spelt(pair) != _spelt(head[-1])
+        for mark, name, pair, sign in zip(rest, rest[1:], rest[2:], rest[3:], strict=False)
+    )
+    return (
+        numbered
+        or (bool(content) and again)
+        or (len(head) == 1 and any(t.matches("SEP", ":") for t in rest[:3]))
+    )
+
+
+def _spelt(node: Node) -> list[str]:
+    return [token.value for token in node.tokens()]
 
 
 def separated(items: Sequence[Node], value_first: bool = True, chains: bool = False) -> list[Node]:

@@ -86,7 +86,8 @@ SIGNS = _table(
 )
 
 _INTEGER = r"(?:is\s+)?(?:an?\s+)?{}(?:integers?|whole\s+numbers?)"
-_IS = r"(?:is|are)\s+(?:an?\s+|the\s+)?"
+_IS = r"(?:is|are)\s+(?:both\s+)?(?:an?\s+|the\s+)?"
+_NOUN = r"(?:\s+(?:constant|parameter)s?)?"
 PHRASES: dict[str, tuple[Meaning, ...]] = {
     r"otherwise|else\s?where|everywhere\s+else|else|o/w|o\.\s?w\.?|ow|other\s+wise": (("OTHERWISE", "else"),),
     r"for\s+(?:all|any|each|every|some)|for|if|when(?:ever)?|on": (("SEP", "if"),),
@@ -104,8 +105,13 @@ PHRASES: dict[str, tuple[Meaning, ...]] = {
     _INTEGER.format(""): (("REL", "in"), ("NAME", "Integers")),
     r"(?:is\s+|are\s+)?positive": (("REL", ">"), ("NUMBER", "0")),
     r"(?:is\s+|are\s+)?real": (("REL", "in"), ("NAME", "Reals")),
-    rf"known|{_IS}(?:(?:known|fixed|given)(?:\s+constants?)?|constants?)": (("SEP", "known"),),
-    rf"unknown|{_IS}(?:unknown(?:\s+parameters?)?|parameters?)": (("SEP", "unknown"),),
+    r"(?:is\s+)?(?:known|assumed|fixed)\s+(?:to\s+be|at)(?=\s+[-.\d])|equals|is\s+equal\s+to": (
+        ("REL", "="),
+    ),
+    rf"{_IS}not\s+known|(?:{_IS})?unknown{_NOUN}|{_IS}parameters?": (("SEP", "unknown"),),
+    rf"(?:(?:{_IS})?(?:assumed\s+(?:to\s+be\s+)?)?(?:known|fixed)|{_IS}given){_NOUN}|{_IS}constants?": (
+        ("SEP", "known"),
+    ),
 }
 PHRASE = re.compile("(?:{})(?![A-Za-z_])".format("|".join(f"({p})" for p in PHRASES)), re.IGNORECASE)
 
@@ -130,4 +136,5 @@ PLAIN_CASES = re.compile(r"\\(?:cases|matrix|array)\s*\{")
 LAYOUTS = ("equation", "displaymath", "math", "split", "gather", "multline", "eqnarray")
 """Environments that only place a formula on the page. Any other holds rows and cells."""
 
+TRANSPOSES = ("top", "intercal", "⊤", "⊺")
 COMBINING = {"\u0304": "bar", "\u0305": "bar", "\u0302": "hat", "\u0303": "tilde"}

@@ -27,14 +27,15 @@ def canonical(name: str) -> str:
 
 def same_name(a: str, b: str) -> bool:
     """Say whether two spellings are one name. `lam` is `lambda`, which Python reserves."""
-    return _key(a) == _key(b)
+    return name_key(a) == name_key(b)
 
 
 def spelling_in(names: Iterable[str], name: str) -> str | None:
     """Return the one of `names` that is the same name as `name`."""
-    key = _key(name)
-    return next((other for other in names if _key(other) == key), None)
+    key = name_key(name)
+    return next((other for other in names if name_key(other) == key), None)
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
+    """Return the one spelling that all those of a name have."""
     return re.sub(r"^lam(?=$|[\d_])", "lambda", canonical(name))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import TypeVar
 
@@ -12,16 +14,23 @@ from symmle.notation import cases, conditions, limits
 from symmle.notation.brackets import nest
 from symmle.notation.build import Builder
 from symmle.notation.calls import mark_calls
-from symmle.notation.choices import Choices, alternatives
+from symmle.notation.choices import Choices, Readings, alternatives, choose
+from symmle.notation.constants import (
+    CONSTANT_NAMES,
+    names_among_constants,
+    pi_as_parameter,
+    plain_constants,
+    refuse_transposes,
+)
 from symmle.notation.expectations import OPERATORS
 from symmle.notation.exponents import with_exponents
 from symmle.notation.grammar import parse
 from symmle.notation.layout import separated, without_head
 from symmle.notation.names import canonical
 from symmle.notation.normalise import normalise
-from symmle.notation.reading import Reading
+from symmle.notation.reading import Mentions, Phrase, Reading
 from symmle.notation.scan import scan
-from symmle.notation.syntax import Node, Unreadable
+from symmle.notation.syntax import Node, Unreadable, split
 from symmle.notation.words import resolve
 from symmle.refusals import Refused, refusals
 
@@ -29,46 +38,80 @@ T = TypeVar("T")
 
 _MOST_TRIES = 40
 _CHARACTERS_TRIED = 8_000  # long text gets fewer tries
+_IDENTIFIER = re.compile(r"(?<![\w\\])[^\W\d]\w*")
 
 
-def read_density(text: str, names: Collection[str] = ()) -> tuple[Reading, ...]:
+def read_density(text: str, names: Collection[str] = ()) -> Readings[Reading]:
     """Return the readings of a density, with its head and its trailing conditions."""
 
-    def read(items: list[Node], known: list[str], choices: Choices) -> Reading:
-        head, items = without_head(with_exponents(items, choices))
-        builder = Builder(choices, _with_constants(known, head.params, items, choices))
+    def read(whole: list[Node], known: list[str], choices: Choices) -> Reading:
+        head, items = without_head(with_exponents(whole, choices))
+        named = [*known, *(name for name in head.params if name in CONSTANT_NAMES)]
+        refuse_transposes(items, [*named, *head.variables, *head.params])
+        builder = Builder(choices, [*named, *names_among_constants(items, named, choices)])
         variables = [str(builder.symbol(name)) for name in head.variables]
         builder.rows = variables[:1] or _usual_variable(items, known)
+        builder.find_indices(whole)
         expr, held = cases.by_cases(builder, parsed(separated(items), builder.names, (), choices))
         held = [*held, *builder.asides]
+        for clause in head.clauses:
+            held += conditions.conjuncts(builder, parsed(clause, builder.names, (), choices))
         limits.check_size(sp.Tuple(expr, *held))
-        params = [str(builder.symbol(name)) for name in head.params]
+        params, given = (tuple(str(builder.symbol(n)) for n in group) for group in (head.params, head.given))
+        mentions = _mentions(builder, text, items)
         return Reading(
-            expr,
-            tuple(held),
-            head.name,
-            tuple(variables),
-            tuple(params),
-            frozenset(builder.indexed),
-            frozenset(builder.known - set(builder.rows)),
+            expr, tuple(held), head.name, tuple(variables), params, given, mentions, tuple(builder.labels)
         )
 
-    return tuple(readings(text, names, read))
+    return Readings.of(readings(text, names, read))
+
+
+def read_arguments(text: str, names: Collection[str], index: str = "") -> Readings[Phrase]:
+    """Return the readings of a family's arguments, which `;` separates. `index` is the t of a leading Y_t."""
+
+    def read(items: list[Node], known: list[str], choices: Choices) -> Phrase:
+        refuse_transposes(items, known)
+        builder = Builder(choices, [*known, *names_among_constants(items, known, choices)])
+        builder.indices.update(index)
+        builder.find_indices(items)
+        trees = [parsed(part, builder.names, (), choices) for part in split(items, ";")]
+        values = [cases.cases_value(builder, tree) for tree in trees]
+        limits.check_size(sp.Tuple(*values))
+        return Phrase(tuple(values), _mentions(builder, text, items))
+
+    return Readings.of(readings(text, names, read))
+
+
+def read_clauses(text: str, names: Collection[str] = ()) -> Phrase:
+    """Return the conditions that all hold, with chains split into their links, and the roles of names."""
+
+    def read(items: list[Node], known: list[str], choices: Choices) -> Phrase:
+        builder = Builder(choices, known)
+        held = conditions.conjuncts(builder, parsed(separated(items, value_first=False), known, (), choices))
+        limits.check_size(sp.Tuple(*held))
+        return Phrase(tuple(held), _mentions(builder, text, items))
+
+    usual = Readings.of(readings(text, names, read)).usual
+    return choose(usual, lambda phrase: phrase, "the condition", lambda phrase: sp.And(*phrase.parts)).meaning
+
+
+def names_in_clauses(text: str) -> list[str]:
+    """Return π if clauses such as 0 < π < 1 make it a name, which it then is in the density too."""
+    if "pi" not in canonical(text):
+        return []
+    _, plainly = next(readings(text, (), lambda items, _known, _choices: any(pi_as_parameter(items))))
+    return ["pi"] * plainly
 
 
 def read_conditions(text: str, names: Collection[str] = ()) -> tuple[sp.Basic, ...]:
-    """Return the conditions that all hold, with chains split into their links."""
-
-    def read(items: list[Node], known: list[str], choices: Choices) -> tuple[sp.Basic, ...]:
-        tree = parsed(separated(items, value_first=False), known, (), choices)
-        held = conditions.conjuncts(Builder(choices, known), tree)
-        limits.check_size(sp.Tuple(*held))
-        return tuple(held)
-
-    return next(readings(text, names, read))
+    """Return the conditions of a text that says nothing else."""
+    phrase = read_clauses(text, names)
+    if phrase.mentions.known | phrase.mentions.unknown:
+        raise SymmleError(f'"{text[:60]}" must hold conditions only. Say what is known in the model itself.')
+    return phrase.parts
 
 
-def read_expression(text: str, names: Collection[str] = ()) -> tuple[sp.Expr, ...]:
+def read_expression(text: str, names: Collection[str] = ()) -> Readings[sp.Expr]:
     """Return the readings of a formula, which may hold statistics, P(...), E(...) and Var(...)."""
 
     def read(items: list[Node], known: list[str], choices: Choices) -> sp.Expr:
@@ -77,7 +120,7 @@ def read_expression(text: str, names: Collection[str] = ()) -> tuple[sp.Expr, ..
         limits.check_size(expr)
         return expr
 
-    return tuple(readings(text, names, read, words=[*OPERATORS, "variance"]))
+    return Readings.of(readings(text, names, read, words=[*OPERATORS, "variance"]))
 
 
 def readings(
@@ -85,8 +128,8 @@ def readings(
     names: Collection[str],
     read: Callable[[list[Node], list[str], Choices], T],
     words: Collection[str] = (),
-) -> Iterator[T]:
-    """Yield what `read` makes of the nested tokens of `text` under each set of choices."""
+) -> Iterator[tuple[int, T]]:
+    """Yield what `read` makes of the nested tokens of `text` under each set of choices, after its rank."""
     if len(text) > limits.MAX_CHARACTERS:
         raise limits.TooLarge(
             f"the text has {len(text):,} characters, and the limit is {limits.MAX_CHARACTERS:,}."
@@ -124,13 +167,25 @@ def _usual_variable(items: Sequence[Node], names: Sequence[str]) -> list[str]:
     return (candidates or [name for name in names[:1] if name.lower() not in used])[:1]
 
 
-def _with_constants(
-    names: Sequence[str], params: Sequence[str], items: Sequence[Node], choices: Choices
-) -> list[str]:
-    """Return `names`, with π among them where it is a parameter, as in π^x (1 − π)^(1 − x)."""
+def _mentions(builder: Builder, text: str, items: Sequence[Node]) -> Mentions:
+    if both := sorted((builder.indexed & builder.unindexed) - {*builder.rows, "x", "y"}):
+        raise SymmleError(
+            f"{both[0]} is written both with an index and without. Use two names if they are two things."
+        )
     tokens = [token for item in items for token in item.tokens()]
-    triples = zip(tokens, tokens[1:], tokens[2:], strict=False)
-    complement = any((a.value, b.value, c.value) == ("1", "-", "pi") for a, b, c in triples)
-    if "pi" in params or (complement and choices.pick("pi", [True, False])):
-        return [*names, "pi"]
-    return list(names)
+    starts = Counter(token.start for token in tokens)
+    scripts = {token.start for token in tokens if token.kind in ("SUB", "POW")}
+    products = {
+        canonical(word[0])
+        for word in _IDENTIFIER.finditer(text)
+        if sum(starts[at] for at in range(*word.span())) > 1 and scripts.isdisjoint(range(*word.span()))
+    }
+    constants = builder.constants.intersection(CONSTANT_NAMES)
+    return Mentions(
+        indexed=frozenset(builder.indexed),
+        indices=frozenset(builder.indices),
+        known=frozenset(builder.known - set(builder.rows[:1])),
+        unknown=frozenset(builder.unknown - set(builder.rows[:1])),
+        dissolved=frozenset(products | constants),
+        constants=frozenset(constants & plain_constants(items)),
+    )

@@ -9,6 +9,7 @@ from dataclasses import replace
 from difflib import get_close_matches
 
 from symmle.notation import lexicon
+from symmle.notation.constants import transposed
 from symmle.notation.functions import FUNCTION_NAMES
 from symmle.notation.names import GREEK, canonical
 from symmle.notation.syntax import SPACED, TIGHT, WIDE, Node, Unreadable
@@ -112,7 +113,9 @@ class _Scanner:
         return self.emit(end) if name in lexicon.LAYOUTS else self.emit(end, (kind, name))
 
     def word(self) -> bool:
-        if (found := self.match(_IDENTIFIER)) and len(found[0]) > 1 and found[0] in self.names:
+        found = self.match(_IDENTIFIER)
+        called = found and found[0] in FUNCTION_NAMES and self.text.startswith("(", found.end())
+        if found and len(found[0]) > 1 and found[0] in self.names and not called:
             return self.emit(found.end(), ("NAME", found[0]))
         is_name = self.text.startswith("a ", self.at) and not (self.tokens and self.tokens[-1].kind != "SEP")
         if not is_name and (found := self.match(lexicon.PHRASE)):  # the a of "a integer" is no article
@@ -143,6 +146,8 @@ class _Scanner:
             return self.emit((self.match(_ENDS_COMMAND) or found).end())
         if name in FUNCTION_NAMES:
             return self.emit(found.end(), ("WORD", name))
+        if name in lexicon.TRANSPOSES:
+            raise transposed(Node("", "", self.at, found.end()))
         known = [*lexicon.SIGNS, *(f"\\{n}" for n in (*GREEK, *FUNCTION_NAMES))]
         near = get_close_matches(found[0], known, n=1)
         raise Unreadable(
@@ -154,6 +159,8 @@ class _Scanner:
     def unicode(self) -> bool:
         char, end = self.text[self.at], self.at + 1
         letter, *marks = list(unicodedata.normalize("NFD", char))
+        if char in lexicon.TRANSPOSES:
+            raise transposed(Node("", "", self.at, end))
         if script := _script_of(char):
             return self.script(script)
         if char in lexicon.COMBINING and self.tokens:

@@ -125,16 +125,20 @@ class _Run:
             run.append(factor)
         return run
 
-    def reach(self, place: Node, run: Sequence[Factor], usual: int) -> int:
-        counts = list(dict.fromkeys([usual, 1, *range(len(run), 1, -1)]))[:_MOST_OPTIONS]
-        return self.builder.choices.pick(("reach", place.start, place.kind), counts)
+    def reach(self, place: Node, run: Sequence[Factor], usual: int, rivals: Sequence[int] = ()) -> int:
+        counts = list(dict.fromkeys([usual, *rivals, 1, *range(len(run), 1, -1)]))[:_MOST_OPTIONS]
+        return self.builder.choices.pick(("reach", place.start, place.kind), counts, rivals)
 
     def denominator(self, fraction: bool) -> int:
         """Return how many factors a slash divides by. Spaced out, 1/2 x is a half, while x/2 θ is x/(2θ)."""
         run = self.following()
         spaced = not fraction and run[0].node.kind == "NUMBER" and len(run) > 1 and run[1].small
         usual = 1 + _clinging(run[1:]) if spaced else _clinging(run)
-        return self.reach(branch("slash", [run[0].node]), run, usual)
+        rivals = [1] if run[0].node.kind == "NUMBER" and (fraction or _clinging(run) < usual) else []
+        after = run[usual].node if usual < len(run) else NOTHING
+        if after.gap == TIGHT and base_of(after).kind == "group":  # 1/θ(1 − θ)
+            rivals.append(usual + 1)
+        return self.reach(branch("slash", [run[0].node]), run, usual, rivals)
 
     def power(self, node: Node) -> sp.Expr:
         """Return a power. In e^-λx/2 the exponent may go on past its first factor."""
@@ -147,9 +151,22 @@ class _Run:
         run = self.following(("", "/") if natural else ("",))
         if not natural:
             run = run[: _clinging(run)]
+        elif run[0].expr.is_Number and run[0].expr < 0:  # e^-2*x is hardly a constant times x
+            run = self.following(("", "/", "*"))
         times_n = len(run) > 1 and run[0].expr.is_Number and run[1].node.matches("NAME", "n")  # θ^2n
-        count = self.reach(sign, run, _clinging(run) if natural else 1 + times_n)
-        return self.builder.raised(base, sign, self.multiply(count))
+        usual = _clinging(run) if natural else 1 + times_n
+        rivals = _exponent_ends(run, usual) if natural else []
+        if self.is_fraction():
+            return self.builder.raised(base, sign, self.multiply(self.reach(sign, run, 1, [2])))
+        return self.builder.raised(base, sign, self.multiply(self.reach(sign, run, usual, rivals)))
+
+    def is_fraction(self) -> bool:
+        """Say whether an exponent goes on as in x^1/2 or x^-3/2, which could well be roots."""
+        if len(self.factors) < 2:
+            return False
+        bottom, top = self.factors[-2:]
+        halved = bottom.joint == "/" and bottom.node.kind == "NUMBER" and bottom.node.gap == TIGHT
+        return halved and top.expr.is_Integer and bool(top.expr <= 1)
 
     def operator(self, node: Node, divides: bool) -> sp.Expr:
         """Return a function without brackets, or with limits or a power of its own, on its operand."""
@@ -170,7 +187,10 @@ class _Run:
             return self.builder.called(token, [self.multiply(self.rows_reach(token, divides))])
         run = self.following(("", "/") if token.value in ("exp", "log", "ln", "√") else ("",))
         bracketed = run[0].node.kind == "group"
-        count = 1 if bracketed else self.reach(token, run, 1 if token.value == "root" else _clinging(run))
+        usual = 1 if token.value == "root" else _clinging(run)
+        ends = _exponent_ends(run, usual) if token.value == "exp" else []
+        rivals = range(1, usual) if token.value == "√" else ends  # √2πσ
+        count = 1 if bracketed else self.reach(token, run, usual, rivals)
         return self.scripted_call(token, lowered, raised, self.multiply(count))
 
     def scripted_call(self, token: Node, lowered: Node | None, raised: Sequence[Node], x: sp.Expr) -> sp.Expr:
@@ -199,6 +219,21 @@ class _Run:
             beyond = [f.expr.has(Statistic) or "n" in free_names(f.expr) for f in run[fewest:]]
         most = fewest + [*beyond, True].index(True)
         return self.builder.choices.pick(("rows", token.start), list(dict.fromkeys([most, fewest])))
+
+
+def _exponent_ends(run: Sequence[Factor], usual: int) -> list[int]:
+    """Return where else an exponent of e without brackets may well end."""
+    ends = [
+        at for at in range(1, usual) if free_names(run[at].expr) & free_names(run[at - 1].expr)
+    ]  # e^-λλ^x
+    if usual == len(run) or (after := run[usual]).expr.has(sp.exp):  # e^x/(1 + e^x)
+        return ends
+    tight, negated = after.node.gap == TIGHT, run[0].node.kind == "UNARY"
+    number = all(factor.expr.is_number for factor in run[:usual])
+    if (tight or negated) if after.joint == "/" else (tight or number):  # e^-x/θ, e^-λ(x - a) and e^-2 λ
+        end = usual + _clinging(run[usual:])
+        ends += [end, *_exponent_ends(run, end)]
+    return ends
 
 
 def _clinging(run: Sequence[Factor]) -> int:

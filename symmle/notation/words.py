@@ -1,4 +1,8 @@
-"""Runs of letters to names and functions: `rate` is one name, `px` is p times x, `xexp(` is x times exp(."""
+"""Runs of letters to names and functions: `Vmax` is one name, `px` is p times x, `xexp(` is x times exp(.
+
+A word is cut up only where the rest of the text accounts for its parts. Text that writes its products with
+`*` must account for all of them, and other text for all but one.
+"""
 
 from __future__ import annotations
 
@@ -16,6 +20,8 @@ _NAMES = frozenset(
     {*GREEK, "lam", "ell", "True", "False", "EulerGamma", "Reals", "Integers", "Naturals", "Naturals0"}
 )
 _ACCENTED = re.compile(r"(.+?)(bar|hat|tilde)([0-9]*)")
+_BINOMIAL = re.compile(r"([a-zA-Z])C([a-z])|([a-zN])C([0-9]+)")  # mCx and nC2, but not EC50
+_EXTREMES = ("max", "min", "Max", "Min")
 _ACCENTS = ("bar", "hat", "tilde")
 
 
@@ -36,7 +42,7 @@ class _Words:
         latex: bool,
     ) -> None:
         self.tokens = [NOTHING, NOTHING, *tokens, NOTHING, NOTHING]
-        self.names, self.choices, self.latex = names, choices, latex
+        self.names, self.words, self.choices, self.latex = names, words, choices, latex
         used = [(t, after) for t, after in zip(tokens, self.tokens[3:], strict=False) if _is_word(t)]
         self.uncalled = {t.value for t, after in used if not after.matches("OPEN", "(")}
         self.alone = {t.value for t, _ in used if len(t.value) == 1 or t.value.rstrip("0123456789") in _NAMES}
@@ -93,9 +99,10 @@ class _Words:
             return [word[0], "_i"]
         if (found := _ACCENTED.fullmatch(word)) and found[1] + found[3] not in FUNCTION_NAMES:
             *others, accented = self.segments(found[1])
-            return [*others, found[2], accented + found[3]]
-        if found := re.fullmatch(r"([a-zA-Z])C([a-z]|[0-9]+)", word):
-            return [found[1], "C", found[2]]
+            if len(self.strangers(others, after)) < 2:
+                return [*others, found[2], accented + found[3]]
+        if _BINOMIAL.fullmatch(word):
+            return [word[0], "C", word[2:]]
         return self.split_or_keep(token, after)
 
     def is_observation(self, word: str) -> bool:
@@ -113,19 +120,39 @@ class _Words:
         parts = self.segments(word)
         if len(parts) == 1:
             return parts
-        strangers = [p for p in parts if p not in self.whole and p not in "xyeXY" and not p.isdigit()]
-        letters = sum(len(p) == 1 for p in parts)
-        familiar = not strangers or (len(strangers) == 1 and letters <= 2 and not self.starred)
-        likely = familiar or (len(word) <= 3 and not self.starred and word not in ("loc", "sd", "df", "var"))
+        strangers = self.strangers(parts, after)
         if after.matches("OPEN", "(") and after.gap == TIGHT and word not in self.uncalled:
             near = get_close_matches(word, FUNCTION_NAMES, n=1, cutoff=0.6)
             misspelt = near and len(word) > 2 and parts[-1] not in FUNCTION_NAMES
-            if strangers and (misspelt or not likely):
+            extreme = parts[-1] in _EXTREMES  # Vmax(1 - x) is no V max(1 - x)
+            if strangers and (misspelt or extreme or len(strangers) > 1 + (len(word) <= 3) or self.starred):
                 raise unknown_function(token)
             return parts
-        if len(strangers) > 2 and not likely:
-            return [word]
-        return self.choices.pick(("word", word), [parts, [word]] if likely else [[word], parts])
+        place, functions = ("word", word), set(parts) & (FUNCTION_NAMES - AMBIGUOUS)
+        if len(strangers) > 3 or (functions and (parts[-1] in functions or (strangers and self.starred))):
+            applied = parts[-1] not in _EXTREMES and _could_be_operand(after)
+            applied = applied and len(strangers) <= (not self.starred)
+            return parts if applied else [word]
+        if self.starred:
+            named = any(len(part) > 1 and part in self.names for part in parts)
+            if not strangers or (named and len(strangers) == 1):
+                return self.choices.pick(place, [parts, [word]], rivals=[[word]])
+        elif not strangers or (len(strangers) == 1 and (len(parts) == 2 or self.has_landmark(parts, after))):
+            return self.choices.pick(place, [parts, [word]])
+        return self.choices.pick(place, [[word], parts])
+
+    def strangers(self, parts: Sequence[str], after: Node) -> list[str]:
+        """Return the parts of a word that nothing else in the text accounts for."""
+        familiar = {*self.alone, *FUNCTION_NAMES - AMBIGUOUS, *self.words, *"xyXY", "pi", "_i"}
+        if parts[-1:] == ["e"] and after.kind in ("POW", "SIGN") and after.gap == TIGHT:
+            parts = parts[:-1]
+        elif "e" not in self.names:
+            familiar.discard("e")
+        return [p for p in parts if p not in familiar and not (p.isdigit() or spelling_in(self.names, p))]
+
+    def has_landmark(self, parts: Sequence[str], after: Node) -> bool:
+        """Say whether a word holds what ordinary words do not: x, a longer name, or the e of a power."""
+        return any(part == "x" or len(part) > 1 for part in parts) or (parts[-1], after.kind) == ("e", "POW")
 
     def segments(self, word: str) -> list[str]:
         """Cut a word into the longest known words, and single letters between them."""
@@ -175,6 +202,10 @@ def unknown_function(token: Node) -> Unreadable:
     near = get_close_matches(token.value, sorted(FUNCTION_NAMES), n=1, cutoff=0.6)
     remedy = f'Did you mean "{near[0]}"?' if near else f'For a product, write "{token.value}*(...)".'
     return Unreadable(f'there is no function called "{token.value}".', token, remedy)
+
+
+def _could_be_operand(token: Node) -> bool:
+    return token.kind in ("OPEN", "WORD", "NAME", "NUMBER", "FRAC", "FUNC", "BAR", "SUB", "POW", "ACCENT")
 
 
 def _is_word(token: Node) -> bool:

@@ -38,7 +38,7 @@ def read_line(text: str, scope: Scope) -> Iterator[tuple[Statement, ...]]:
         builder = WorkBuilder(choices, scope)
         return tuple(s for run in _runs(tree, scope.rows) for s in _statements(builder, run))
 
-    return readings(text, scope.names, read, words=VOCABULARY)
+    return (statements for _, statements in readings(text, scope.names, read, words=VOCABULARY))
 
 
 def _without_evaluation_bars(items: Sequence[Node]) -> list[Node]:

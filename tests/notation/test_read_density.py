@@ -276,12 +276,12 @@ def test_greek_letter_before_a_bracket_multiplies_when_it_is_a_parameter():
 def test_head_and_indices_are_kept():
     reading = read_density(r"g(y_i \mid \beta_1, x_0) = \beta_1 x_i y_i")[0]
     assert (reading.head, reading.variables, reading.params) == ("g", ("y",), ("beta1", "x0"))
-    assert reading.indexed == {"x", "y"}
+    assert reading.mentions.indexed == {"x", "y"}
 
 
 def test_clauses_say_which_names_are_known():
     reading = read_density("a x^(a-1)/b^a, 0 < x < b, where a > 1 is known and b is unknown")[0]
-    assert reading.known == {"a"}
+    assert reading.mentions.known == {"a"}
     assert reading.conditions[-1] == (a > 1)
 
 

@@ -1,0 +1,105 @@
+"""Clauses that give a name a role or a value, as "μ is known" and "σ² = 4" do, wherever they were typed."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from itertools import islice, product
+
+import sympy as sp
+
+from symmle.errors import SymmleError
+from symmle.model.request import Request, nearest
+from symmle.model.roles import names_in
+from symmle.model.version import Version
+from symmle.notation import limits
+from symmle.notation.choices import Readings
+from symmle.notation.print_source import to_source
+from symmle.notation.reading import Mentions
+
+_MOST_SIGNS = 8  # choices of sign that are tried for squares with a value: each needs a model built
+
+
+def with_clauses(versions: Sequence[Version], request: Request) -> Readings[Request]:
+    """Return the request with all that the clauses add to it, given one version for each sample.
+
+    There are several if a sign is open, as that of θ is by θ² = 4.
+    """
+    readings = [version.reading for version in versions]
+    said = Mentions()
+    for reading in readings:
+        said |= Mentions(known=reading.mentions.known, unknown=reading.mentions.unknown)
+    varying = {"x", "y", *request.var, *request.covariates}
+    varying.update(name for r in readings for name in (*r.variables[:1], *r.mentions.indexed))
+    conditions = [*request.equations, *(c for reading in readings for c in reading.conditions)]
+    roots, others = stated_values(conditions, varying)
+    parts = [*(r.expr for r in readings), *others, *(c for version in versions for c in version.truncate)]
+    present = names_in(*parts)
+    for name in sorted({*roots, *said.known, *said.unknown} - {*present, *request.var}):
+        raise SymmleError(f"a clause is about {name}, which is not in the model. {nearest(name, present)}")
+    _refuse_contradictions(said, roots, request)
+    whole = sp.Tuple(*parts)
+    for name in roots:
+        if whole.xreplace({sp.Symbol(name): -sp.Symbol(name)}) == whole:
+            roots[name] = roots[name][:1]
+    known = tuple(name for name in request.known if name not in roots)
+    return Readings.of(
+        (
+            0,
+            replace(
+                request,
+                said=said,
+                known=known,
+                values={**dict(zip(roots, values, strict=True)), **request.values},
+            ),
+        )
+        for values in islice(product(*roots.values()), _MOST_SIGNS)
+    )
+
+
+def _refuse_contradictions(said: Mentions, valued: Iterable[str], request: Request) -> None:
+    known = {*said.known, *valued, *request.known, *request.values, *request.covariates}
+    for name in sorted(known & {*said.unknown, *request.params}):
+        raise SymmleError(f"{name} is said both to be known and to be a parameter. Say only one of the two.")
+    for name in sorted(said.unknown - set(request.params or said.unknown)):
+        raise SymmleError(f"{name} is said to be unknown, but --params leaves it out. List it there too.")
+
+
+def stated_values(
+    conditions: Iterable[sp.Basic], varying: Collection[str]
+) -> tuple[dict[str, list[sp.Expr]], list[sp.Basic]]:
+    """Return the values that equations such as σ² = 4 allow, the positive first, and the other clauses."""
+    roots: dict[str, list[sp.Expr]] = {}
+    others = []
+    for condition in conditions:
+        names = names_in(condition)
+        if not isinstance(condition, sp.Eq) or not names or any(name in varying for name in names):
+            others.append(condition)
+            continue
+        found = _roots(condition)
+        roots[names[0]] = [root for root in found if root in roots.get(names[0], found)]
+        if not roots[names[0]]:
+            raise SymmleError(
+                f"no value of {names[0]} meets all that is said of it. Check the clauses on it."
+            )
+    return roots, others
+
+
+def _roots(equation: sp.Eq) -> list[sp.Expr]:
+    """Solve c·nameᵏ = number."""
+    side, number = equation.args if equation.rhs.is_number else equation.args[::-1]
+    factor, power = side.as_independent(*side.free_symbols, as_Add=False)
+    name, k = power.as_base_exp()
+    if not (number.is_number and number.is_real and name.is_Symbol and k.is_Rational):
+        left, right = map(to_source, equation.args)
+        raise SymmleError(
+            f"the clause {left} = {right} does not give one name a number. "
+            "Write the density with it put in, so that one name fewer is left."
+        )
+    target = number / factor
+    if target == 0:
+        return [target] if k > 0 else []
+    root = limits.power(abs(target), 1 / k)
+    if target.is_negative:
+        return [-root] if k.is_odd else []
+    return [root, -root] if k.is_even else [root]
