@@ -64,6 +64,16 @@ class Data:
         roles = filter(None, (self.weights, self.censored, self.event, self.upper))
         return read_headers(self._input, [*asked, *roles], self.options)
 
+    @property
+    def labels(self) -> list[str]:
+        """The names by which the density could mean a column."""
+        marks = [str(name) for name in self.roles.values() if name]
+        if self.source is None:
+            return [name for name in self.headers if name not in marks]
+        from symmle.tables.choice import spare_labels
+
+        return spare_labels(self.headers, dict(_named(pick, [""]) for pick in self.picks), marks)
+
     @cached_property
     def _marks(self) -> Marks | None:
         text = self.censored or self.event
@@ -113,9 +123,13 @@ class Data:
 
     def _reading(self, model: Model) -> dict[str, Any]:
         names = _column_names(model)
+        wanted = [*names, *(str(name) for name in self.roles.values() if name)]
+        columns = dict(_named(pick, wanted) for pick in self.picks)
+        if unused := columns.keys() - set(wanted):
+            raise SymmleError(f"nothing uses the column given for {min(unused)}. Name it in --covariates.")
         return {
-            "wanted": [*names, *filter(None, self.roles.values())],
-            "columns": dict(_named(pick, names) for pick in self.picks),
+            "wanted": wanted,
+            "columns": columns,
             "optional": [self.roles["upper"]],
             "options": self.options,
         }

@@ -21,7 +21,7 @@ def pools_cells(layout: Layout, wanted: Sequence[str], given: Mapping[str, str])
     if len(wanted) > 1:
         return False
     if wanted[0] in given:
-        return given[wanted[0]] == POOL and not _matches(layout, POOL)
+        return given[wanted[0]] == POOL and not _matches(layout.names, POOL)
     return len(layout.body) == 1 and layout.body[0].width > sum(map(bool, layout.names)) + layout.row_names
 
 
@@ -52,6 +52,16 @@ def choose_columns(
     return positions, notes
 
 
+def spare_labels(headers: Sequence[str], picks: Mapping[str, str], marks: Collection[str]) -> list[str]:
+    """Return the names by which a density could mean a column.
+
+    `picks` gives columns new names, the variable's being empty. `marks` hold weights or censoring.
+    """
+    taken = {j for name in (*picks.values(), *marks) for j in _matches(headers, name)}
+    spare = [name for j, name in enumerate(headers) if name and j not in taken]
+    return [*picks, *spare]
+
+
 def _may_be_data(layout: Layout, position: int) -> bool:
     """Text is no data, and neither are R's row names, a pandas index or a serial number."""
     name, cells = layout.names[position], layout.column(position)
@@ -67,21 +77,23 @@ def _holds_dates(layout: Layout, position: int) -> bool:
     return bool(_CALENDAR.fullmatch(layout.names[position])) or all(map(is_date, layout.column(position)))
 
 
-def _matches(layout: Layout, name: str) -> list[int]:
-    exact = [j for j, header in enumerate(layout.names) if header == name]
-    return exact or [j for j, header in enumerate(layout.names) if names_match(header, name)]
+def _matches(headers: Sequence[str], name: str) -> list[int]:
+    """Return the columns with this very header, or else with one like it, or else with this number."""
+    return (
+        [j for j, header in enumerate(headers) if header == name]
+        or [j for j, header in enumerate(headers) if names_match(header, name)]
+        or [j for j in range(len(headers)) if str(j + 1) == name]
+    )
 
 
 def _position(layout: Layout, name: str) -> int | None:
-    matches = _matches(layout, name)
+    matches = _matches(layout.names, name)
     if len(matches) > 1:
         numbers = " and ".join(str(j + 1) for j in matches[:2])
         raise SymmleError(
             f"columns {numbers} are both called {quoted(name)}. Give --column the number of one."
         )
-    if matches:
-        return matches[0]
-    return int(name) - 1 if re.fullmatch(r"[1-9]\d{0,8}", name) and int(name) <= len(layout.names) else None
+    return matches[0] if matches else None
 
 
 def _is_stray_index(layout: Layout, position: int, name: str) -> bool:

@@ -16,6 +16,7 @@ NONE, SPACE = "\x1f", " "
 _BY_NAME = {"tab": "\t", "\\t": "\t", "space": SPACE, "none": NONE}
 _CANDIDATES = ("\t", ";", "|", ",", SPACE)  # those that are rare inside a cell come first
 _WORD = re.compile(r"[^\W\d_]{2}")
+_BETWEEN_WORDS = re.compile(r"(?<=[^\W\d]) (?=[^\W\d])")  # a unit may be of several words
 _MIXED = r"(?=.*\d,\d)(?=.*\d, +-?\d)[-+\d., ]*"  # 1,200, 3,400
 _PADDED = r"[\d,]*\d,0\d\d[\d,]*|[\d ]*\d 0\d\d[\d ]*"  # 1,050,2,000
 
@@ -79,7 +80,7 @@ def _could_separate(
 
 def _digits_read(line: str, delimiter: str) -> int:
     try:
-        cells = [str(cell) for row in split([line], delimiter) for cell in row.cells]
+        cells = [_BETWEEN_WORDS.sub("", str(cell)) for row in split([line], delimiter) for cell in row.cells]
     except SymmleError:
         return 0
     return sum(

@@ -119,17 +119,19 @@ def _numeric_columns(rows: Sequence[Row]) -> list[int]:
 
 def _named_header(rows: Sequence[Row], asked: Collection[str], numeric: Sequence[int]) -> int | None:
     """Return the row that holds a name asked for. A title above it may hold that name too."""
-    found = None
+    found, numbers = None, [any(is_value(row.cell(j)) for j in numeric) for row in rows]
     for index, row in enumerate(rows):
-        has_numbers = any(is_value(row.cell(j)) for j in numeric)
-        if has_numbers and found is not None:
-            break
-        # Further down, a name counts only above numbers: elsewhere it may be a category.
-        cells = row.cells if index == 0 and not has_numbers else [row.cell(j) for j in numeric]
-        names = [name for name in asked if not has_numbers or (index == 0 and _is_not_position(name, row))]
-        is_wider = found is None or row.width > rows[found].width
+        # Only details such as "Rows,4" stand right above a header. Among data, x is a bad value.
+        under_numbers = index and numbers[index - 1] and rows[index - 1].line + 1 == row.line
+        if under_numbers and (not is_text(rows[0].cell(0)) or _reads_as_names(rows[0], numeric)):
+            continue
+        # Further down, a name counts only above numbers: elsewhere it may be a category, or y for yes.
+        cells = row.cells if index == 0 and not numbers[0] else [row.cell(j) for j in numeric]
+        names = [name for name in asked if not numbers[index] or (index == 0 and _is_not_position(name, row))]
+        is_wider = found is None or (row.width > rows[found].width and not any(numbers[found:index]))
         if is_wider and any(names_match(cell, name) for cell in cells for name in names):
-            found = index
+            below = {str(other.cell(j)).lower() for other in rows[index:] for j in numeric}
+            found = found if index and below <= {"y", "n"} else index
     return found
 
 

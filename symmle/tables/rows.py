@@ -19,6 +19,7 @@ from symmle.tables.summaries import Label, Summaries
 
 _BOUND = re.compile(r"[\d.,]+ ?\+|[<>≤≥]=? ?[\d.,]+")
 _COMMENT = r'^[ "]*(#+([\s",;|]|$)|```)'
+_DETAILS = 20  # lines of export details that may stand above a header
 
 Numbers = tuple[Array, np.ndarray]
 """A row of values for each field, and the lines that they come from."""
@@ -158,7 +159,7 @@ class RowReader:
             cause = f"{quoted(cell)} is not a finite number"
             if is_amount(cell) and not is_value(cell):
                 cause += ", as it holds a unit, a currency or another sign"
-            elif line == self.layout.body[0].line and not re.search(r"[\d#]|^-?inf", str(cell)):
+            elif line <= self.layout.body[0].line + _DETAILS and not re.search(r"[\d#]|^-?inf", str(cell)):
                 remedy += f", as for a row of units. If it is the header, pass --skip {line - 1}"
         raise SymmleError(f"{where}: {cause}. {remedy}.")
 

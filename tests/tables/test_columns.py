@@ -14,7 +14,9 @@ def read(text, wanted, **keywords):
     return {name: v.tolist() for name, v in read_columns(text.encode(), wanted, **keywords).columns.items()}
 
 
-@pytest.mark.parametrize(("yes", "no"), [("TRUE", "FALSE"), ("True", "False"), ("T", "F"), ("yes", "no")])
+@pytest.mark.parametrize(
+    ("yes", "no"), [("TRUE", "FALSE"), ("True", "False"), ("T", "F"), ("yes", "no"), ("y", "n")]
+)
 def test_logical_marks_are_ones_and_zeros(yes, no):
     assert read(f"time,lost\n5,{yes}\n7,{no}\n", ["y", "lost"]) == {"y": [5, 7], "lost": [1, 0]}
     assert read(f"won\n{yes}\n{no}\n{no}\n", ["y"]) == {"y": [1, 0, 0]}

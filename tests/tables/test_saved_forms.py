@@ -118,6 +118,7 @@ AMBIGUOUS = [
     ("dose given\n3 mg\n5 g\n", "Remove any unit", {"delimiter": "space"}, [3, 5]),
     ("at;y\n0.30;4.100\n1.45;2.750\n", '"4.100" may be', {"decimal": ","}, [4100, 2750]),
     ("950, 4,100\n", "may be inside numbers", {"delimiter": ","}, [950, 4, 100]),
+    ("mass\n1\n2\ny\n3\n", 'line 4: "y" is not', {"drop_missing": True}, [1, 2, 3]),
     ("about 12\n1\n2\n", '"about 12") may be a header', {"skip": 1}, [1, 2]),
     ("O.5\n1\n2\n", '"O.5") may be a header', {"skip": 1}, [1, 2]),
 ]
