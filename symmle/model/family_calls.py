@@ -33,7 +33,7 @@ _DRESS = re.compile(r"\\(?:left|right|math[a-z]+|text[a-z]*|operatorname|rm)\b|\
 _CLAUSES = r"[{\s]*(?:[,;.]|\\q?quad|(?:where|with|for|and|given|when|if)\b)"
 _CALL = re.compile(
     r"(?:(?P<var>[A-Za-z])"
-    r"(?:_?\{?(?:[ij]|1\}?\s*,[^~∼=]{1,30}?)\}?|_\{?(?P<row>[ktn])\}?|[ᵢⱼ]|(?P<index>_?\d))?"
+    r"(?:(?P<run_on>i)|_?\{?(?:i?j|i|1\}?\s*,[^~∼=]{1,30}?)\}?|_\{?(?P<row>[ktn])\}?|[ᵢⱼ]|(?P<index>_?\d))?"
     r"\s*(?:(?:\||\\mid\b)(?P<given>[^~∼]{1,40}?))?(?:~|∼|\\sim\b)\s*"
     r"(?:i\.?i\.?d\.?\s+)?)?[{\\]?\s*(?P<name>[^\W\d][\w -]{0,30}?)\s*\}?\s*"
     rf"(?P<rest>(?:\(|(?:(?<!\w)|(?=\W)){_CLAUSES}).*)?",
@@ -68,6 +68,8 @@ def family_versions(text: str, request: Request) -> list[Version]:
     if not (call["var"] or _means_family(call["name"], texts, clauses, request)):
         return []
     keywords, values = _keywords(family, texts or list(family.defaults.values()))
+    if call["run_on"]:  # Yi ~ Bin(ni, p)
+        values = [re.sub(r"\b(?!pi)([A-Za-z])i\b", r"\1_i", text) for text in values]
     spelt = [name for name in family.names if len(name) > 1 or not texts]  # lam is lambda
     names = [
         *request.words,

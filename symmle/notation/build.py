@@ -8,7 +8,7 @@ import sympy as sp
 
 from symmle.notation import cases, conditions, limits, scripted, terms
 from symmle.notation.choices import Choices
-from symmle.notation.constants import transposed
+from symmle.notation.constants import primed
 from symmle.notation.expectations import OPERATORS, expectation
 from symmle.notation.functions import FUNCTIONS, INDICATORS
 from symmle.notation.names import spelling_in
@@ -96,11 +96,7 @@ class Builder:
         if conditions.is_condition(node):
             raise Unreadable("a condition stands where a value should.", node, "Write Indicator(condition).")
         if node.kind == "primed":
-            raise Unreadable(
-                "a prime marks a transpose or a derivative, and symmle reads neither here.",
-                node,
-                transposed(node).remedy,
-            )
+            raise primed(node)
         raise Unreadable("this cannot stand in a formula.", node)
 
     def symbol(self, name: str) -> sp.Expr:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 import sympy as sp
@@ -42,6 +43,9 @@ def by_cases(builder: Builder, items: Sequence[Node]) -> tuple[sp.Expr, list[sp.
     if len(cases) == 1:
         return cases[0]
     deciding = set.intersection(*({s for c in held for s in c.free_symbols} for _, held in cases))
+    variable = builder.symbol(builder.variable)
+    if variable in deciding and all(c.has(variable) for _, held in cases[:-1] for c in held):
+        deciding = {variable}
     throughout = [c for c in cases[-1][1] if deciding and not c.free_symbols & deciding]
     cases[-1] = cases[-1][0], [c for c in cases[-1][1] if c not in throughout]
     if len(cases) == 2 and cases[1][0] == 0:
@@ -141,6 +145,9 @@ def _starts_case(row: _Row, line: Sequence[Node], at: int, variable: str) -> boo
     """Say whether a value opens the next case, or only goes on with a list, as in `x = 0, 1`."""
     following = next((i for i in range(at + 1, len(line)) if line[i].kind != "SEP"), len(line))
     marks = {item.value for item in line[at + 1 : following + 1]}
+    listed = takewhile(lambda item: base_of(item).kind == "NAME" or item.kind == "SEP", line[at:])
+    if any(item.matches("SEP", "known", "unknown") for item in listed) and "if" not in marks:
+        return False
     if row.otherwise or "else" in marks:
         return line[at].kind != "DOTS"
     if line[at - 1].matches("SEP", ",", "or") and _ends_list(row.clauses, line[at]):

@@ -69,7 +69,7 @@ def refuse_transposes(items: Sequence[Node], names: Collection[str]) -> None:
             if sign.kind in ("POW", "DOT")
             and token.gap == TIGHT
             and _stands_alone(items, token)
-            and (letter == "T" or (after.kind == "NAME" and "x" in (base.value.lower(), after.value.lower())))
+            and (letter == "T" or (after.kind == "NAME" and {base.value, after.value} & set("xzXZ")))
         ]
         if marks and len(marks) == len(places):
             raise transposed(marks[0], f" If {letter} is a number, name it with --params or --var.")
@@ -81,6 +81,11 @@ def transposed(mark: Node, otherwise: str = "") -> Unreadable:
         mark,
         f"Write the sum out, as in b0 + b1*x1 + b2*x2.{otherwise}",
     )
+
+
+def primed(mark: Node) -> Unreadable:
+    cause = "a prime marks a transpose or a derivative, and symmle reads neither here."
+    return Unreadable(cause, mark, transposed(mark).remedy)
 
 
 def _stands_alone(items: Sequence[Node], token: Node) -> bool:

@@ -12,6 +12,7 @@ from functools import cache
 from lark import Lark, Token, Tree, UnexpectedToken
 from lark.lexer import Lexer
 
+from symmle.notation.constants import primed
 from symmle.notation.limits import MAX_NESTING, too_deep
 from symmle.notation.syntax import Node, Unreadable, branch
 
@@ -79,6 +80,8 @@ def _explained(error: UnexpectedToken, tokens: Sequence[Node]) -> Unreadable:
     if error.token.type == "$END":
         return Unreadable("the formula stops short here.", tokens[-1], "Add what should follow it.")
     culprit = error.token.value
+    if culprit.kind == "PRIME":
+        return primed(culprit)
     if "NUMBER" in error.expected:
         return Unreadable("a number, a name or a bracket is missing before this.", culprit)
     return Unreadable("this cannot stand here.", culprit)

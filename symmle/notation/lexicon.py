@@ -108,6 +108,8 @@ PHRASES: dict[str, tuple[Meaning, ...]] = {
     r"(?:is\s+)?(?:known|assumed|fixed)\s+(?:to\s+be|at)(?=\s+[-.\d])|equals|is\s+equal\s+to": (
         ("REL", "="),
     ),
+    r"(?:the\s+)?(?:mean|variance)(?=[\s$}\\]+(?:[μσ]|mu|sigma))": (),
+    r"the(?=\s+(?:mean|variance|shape|scale|rate))": (),
     rf"{_IS}not\s+known|(?:{_IS})?unknown{_NOUN}|{_IS}parameters?": (("SEP", "unknown"),),
     rf"(?:(?:{_IS})?(?:assumed\s+(?:to\s+be\s+)?)?(?:known|fixed)|{_IS}given){_NOUN}|{_IS}constants?": (
         ("SEP", "known"),

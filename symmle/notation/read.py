@@ -47,10 +47,11 @@ def read_density(text: str, names: Collection[str] = ()) -> Readings[Reading]:
     def read(whole: list[Node], known: list[str], choices: Choices) -> Reading:
         head, items = without_head(with_exponents(whole, choices))
         named = [*known, *(name for name in head.params if name in CONSTANT_NAMES)]
-        refuse_transposes(items, [*named, *head.variables, *head.params])
         builder = Builder(choices, [*named, *names_among_constants(items, named, choices)])
         variables = [str(builder.symbol(name)) for name in head.variables]
         builder.rows = variables[:1] or _usual_variable(items, known)
+        if builder.rows:  # else T may be the variable, as in (1 - p)^T p
+            refuse_transposes(items, [*named, *head.variables, *head.params])
         builder.find_indices(whole)
         expr, held = cases.by_cases(builder, parsed(separated(items), builder.names, (), choices))
         held = [*held, *builder.asides]

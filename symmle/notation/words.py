@@ -113,7 +113,8 @@ class _Words:
             if "x" in self.written:
                 return self.choices.pick("xi", [False, True])
             return "x" in self.names or "y" not in self.alone
-        return word[0] in "XYy" or word[0].lower() in self.names
+        beside_yi = word[1] == "i" and not self.written.isdisjoint(("yi", "Yi"))
+        return beside_yi or word[0] in "XYy" or word[0].lower() in self.names
 
     def split_or_keep(self, token: Node, after: Node) -> list[str]:
         word = token.value
@@ -137,6 +138,8 @@ class _Words:
             named = any(len(part) > 1 and part in self.names for part in parts)
             if not strangers or (named and len(strangers) == 1):
                 return self.choices.pick(place, [parts, [word]], rivals=[[word]])
+            if re.fullmatch("[a-z]x", word):  # a*exp(bx)
+                return self.choices.pick(place, [[word], parts], rivals=[parts])
         elif not strangers or (len(strangers) == 1 and (len(parts) == 2 or self.has_landmark(parts, after))):
             return self.choices.pick(place, [parts, [word]])
         return self.choices.pick(place, [[word], parts])
