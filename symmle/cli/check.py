@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from symmle.cli.command import NOT_RIGHT, Command, examples
-from symmle.cli.data_flags import typed_columns
+from symmle.cli.data_flags import typed_columns, value_names
 from symmle.cli.model_flags import MODEL
 from symmle.cli.output_flags import OUTPUT, Output
 from symmle.cli.streams import protect, tell
@@ -26,7 +26,13 @@ _EXAMPLES = examples(
 )
 
 
-@click.command("check", cls=Command, flags=[MODEL, OUTPUT], epilog=_EXAMPLES)
+@click.command(
+    "check",
+    cls=Command,
+    flags=[MODEL, OUTPUT],
+    labels=lambda given: value_names(given["values"]),
+    epilog=_EXAMPLES,
+)
 @click.option("--answer", multiple=True, metavar="EXPR", help='An estimator, as ybar or "sigma^2 = ...".')
 @click.option("--work", multiple=True, metavar="FILE...", help="Files or folders of work, or - for stdin.")
 @click.argument("more_work", nargs=-1, metavar="")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,9 @@ from symmle.cli.streams import tell
 from symmle.errors import NoMaximum, SymmleError
 
 NOT_RIGHT, BAD_INPUT = 1, 2
+
+Labels = Callable[[Mapping[str, Any]], Sequence[str]]
+"""Takes a command's other arguments, and returns the names of the data's columns, for building the model."""
 
 
 @dataclass(frozen=True)
@@ -32,10 +35,16 @@ def examples(*commands: str) -> str:
     return "\b\nExamples:\n" + "\n".join(f"  {command}" for command in commands)
 
 
+def _data_labels(params: Mapping[str, Any]) -> Sequence[str]:
+    return params["data"].labels if "data" in params else ()
+
+
 class Command(click.Command):
-    def __init__(self, *args: Any, flags: Sequence[Flags] = (), **settings: Any) -> None:
+    def __init__(
+        self, *args: Any, flags: Sequence[Flags] = (), labels: Labels = _data_labels, **settings: Any
+    ) -> None:
         super().__init__(*args, **settings)
-        self.flags = flags
+        self.flags, self.labels = flags, labels
         self.params = [*(param for group in flags for param in group.params), *self.params]
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -53,6 +62,8 @@ class Command(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
         for group in sorted(self.flags, key=lambda group: group.name == "model"):
             values = {str(p.name): ctx.params.pop(str(p.name)) for p in group.params}
+            if group.name == "model":
+                values["labels"] = self.labels(ctx.params)
             ctx.params[group.name] = group.build(**values)
         return super().invoke(ctx)
 

@@ -12,11 +12,11 @@ if TYPE_CHECKING:
     from symmle.model.model import Model
 
 
-def _model(density: str, also: tuple[str, ...], **options: Any) -> Model:
+def _model(density: str, also: tuple[str, ...], labels: list[str], **options: Any) -> Model:
     from symmle.model.build import build_model
 
     given = {name: value for name, value in options.items() if value not in (None, ())}
-    return build_model([density, *also] if also else density.strip(), **given)
+    return build_model([density, *also] if also else density.strip(), labels, **given)
 
 
 def _list(name: str, metavar: str, help: str) -> click.Option:

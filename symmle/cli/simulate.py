@@ -9,6 +9,7 @@ import click
 
 from symmle.api.lists import items
 from symmle.cli.command import Command, examples
+from symmle.cli.data_flags import value_names
 from symmle.cli.model_flags import MODEL
 from symmle.cli.output_flags import OUTPUT, Output, deliver
 from symmle.cli.points import point
@@ -27,7 +28,13 @@ _EXAMPLES = examples(
 )
 
 
-@click.command("simulate", cls=Command, flags=[MODEL, OUTPUT], epilog=_EXAMPLES)
+@click.command(
+    "simulate",
+    cls=Command,
+    flags=[MODEL, OUTPUT],
+    labels=lambda given: value_names(["", *given["design"]]),
+    epilog=_EXAMPLES,
+)
 @click.option("--at", multiple=True, required=True, metavar="NAME=VALUE", help="The true values.")
 @click.option("--n", "-n", "sizes", multiple=True, metavar="SIZES", help="The sample sizes, as 10,100.")
 @click.option("--reps", default=10_000, show_default=True, help="The number of samples of each size.")

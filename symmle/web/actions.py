@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -31,6 +31,7 @@ def derive(form: Form) -> Reply:
 
 
 def fit(form: Form) -> Reply:
+    from symmle.tables.choice import spare_labels
     from symmle.tables.marks import Marks
     from symmle.tables.options import ReadOptions
     from symmle.tables.read import read_headers, read_pasted
@@ -39,16 +40,14 @@ def fit(form: Form) -> Reply:
     header, weights, censored = (
         form.get(field, "").strip() or None for field in ("column", "weights", "censored")
     )
-    headers = read_headers(
-        text.encode(errors="replace"), [*filter(None, (header, weights, censored))], ReadOptions()
-    )
+    asked = [name for name in (header, weights, censored) if name]
+    headers = read_headers(text.encode(errors="replace"), asked, ReadOptions())
     marks = Marks.of(censored, False, headers) if censored else None
     censored = marks.column if marks else None
-    model = _model(form)
+    roles = [name for name in (weights, censored) if name]
+    model = _model(form, spare_labels(headers, {"": header} if header else {}, roles))
     names = [column.name for column in model.law.columns]
-    table = read_pasted(
-        text, [*names, *filter(None, (weights, censored))], columns={names[0]: header} if header else {}
-    )
+    table = read_pasted(text, [*names, *roles], columns={names[0]: header} if header else {})
     columns = marks.as_censoring(table.columns) if marks else table.columns
     document = symmle.estimator(model)(columns, weights=weights, censored=censored).illustrated()
     notes = [Section("Data", tuple(Remark((note,)) for note in table.notes))] if table.notes else []
@@ -75,14 +74,14 @@ def _required(form: Form, field: str, complaint: str) -> str:
     return form[field]
 
 
-def _model(form: Form) -> Model:
+def _model(form: Form, labels: Sequence[str] = ()) -> Model:
     density = _required(form, "density", "there is no density. Type one, or pick an example.")
     options: dict[str, Any] = {name: form[name] for name in _TEXT_OPTIONS if form.get(name, "").strip()}
     if form.get("type"):
         options["discrete"] = form["type"] == "discrete"
     if form.get("mass") in ("normalize", "kernel"):
         options[form["mass"]] = True
-    return build_model(density, **options)
+    return build_model(density, labels, **options)
 
 
 def _reply(document: Document) -> Reply:

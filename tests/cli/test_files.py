@@ -64,3 +64,16 @@ def test_the_mark_of_censoring_can_be_stated(marks, rate):
     assert '"dead=0"' in run("fit exponential - --censored dead", 2, input=data).stderr
     result = run(f"fit exponential - --censored {marks} --format json", 0, input=data)
     assert json.loads(result.stdout)["estimates"]["lambda"] == pytest.approx(rate)
+
+
+@pytest.mark.parametrize(
+    ("flags", "data"),
+    [
+        ("-", "y,load\n1,2\n3,4\n"),
+        ("- --column t --column load=2", "t,kg\n1,2\n3,4\n"),
+        ("--values 1,3 --values load=2,4", None),
+    ],
+)
+def test_a_name_that_is_a_column_is_not_estimated(flags, data):
+    result = run(f"fit 'b*load*exp(-b*load*y)' {flags} --format json", 0, input=data)
+    assert json.loads(result.stdout)["estimates"] == pytest.approx({"b": 2 / (1 * 2 + 3 * 4)})

@@ -102,3 +102,10 @@ def test_slow_work_is_stopped_and_holds_up_nothing():
 def test_work_beyond_the_workers_is_turned_away():
     with pytest.raises(Unavailable, match="busy"):
         Workers(0, seconds=1).run(os.getpid)
+
+
+def test_a_pasted_table_is_read_as_a_file_is(client):
+    form = {"density": "b*load*exp(-b*load*y)", "data": "y,load,died,site\n1,2,1,a\n3,2,0,b\n"}
+    assert "died=0" in client.post("/api/fit", json=form | {"censored": "died"}).json["error"]
+    html = client.post("/api/fit", json=form | {"censored": "died=0"}).json["html"]
+    assert "0.125" in html and "Columns not used" in html
