@@ -36,6 +36,7 @@ _PIVOT = "the interval is from the distribution of the extreme observations"
 _MANY = "the interval spans many separate likely stretches, of which the estimate's is {}"
 _LOST = "the search broke down before it rejected any value on one side, so the interval may be too wide"
 _MISSED = "the interval is not measured from the maximum: the likelihood is higher at {}. Fit from that start"
+_POLE = "a pole lies among the likely values, so the interval may have a gap"
 _NO_VALUE = "there is no value in the interval of its parameter"
 
 
@@ -144,7 +145,9 @@ class Intervals:
             return [over_interval(self.profiles, target, param, each) for each in stretches[param]]
 
         image = _image(ranges, {param: values})
-        return _spanning(found, target, image) if image else _remarked(blank, _NO_VALUE)
+        if image is None:
+            return _remarked(blank, _NO_VALUE)
+        return _with_pole(_spanning(found, target, image), [values])
 
     def _of_several(self, target: Target, params: list[sp.Symbol], blank: Interval) -> Interval:
         if self.profiles.terrain.whole.any():
@@ -154,7 +157,8 @@ class Intervals:
         values = {p: self.accepted(p, drop) for p in self.theory.ordered(self.theory.free)}
         ranges = partial(over_region, self.profiles, target, drop=drop)
         if image := _image(ranges, values, params):
-            return _spanning(_calibrated(blank, reference), target, image)
+            found = _spanning(_calibrated(blank, reference), target, image)
+            return _with_pole(found, [values[p] for p in params])
         return _remarked(blank, "the profile could not be followed: make it a parameter of the density")
 
     def _with_reach(self, param: sp.Symbol, found: Interval, values: Accepted) -> Interval:
@@ -203,6 +207,13 @@ def _spanning(interval: Interval, target: Target, values: Accepted) -> Interval:
     elif len(shown) > 1:
         found = _remarked(found, "the interval spans separate likely stretches: {}", listed(shown))
     return _remarked(found, _LOST) if any(each.lost for each in values.stretches) else found
+
+
+def _with_pole(interval: Interval, params: Sequence[Accepted]) -> Interval:
+    """Say if a function of bounded parameters is unbounded both ways, as 1/μ is where μ may be 0."""
+    is_bounded = all(math.isfinite(each.high - each.low) for each in params)
+    has_pole = is_bounded and (interval.low, interval.high) == (-math.inf, math.inf)
+    return _remarked(interval, _POLE) if has_pole else interval
 
 
 def _shown(label: sp.Basic, stretch: Stretch) -> Chain:

@@ -19,6 +19,7 @@ _RESTARTS = 12  # of a ridge beyond whose end the full search finds an accepted 
 _BEYOND = 1e-4  # how far outside an end the full search is made, as a share of its distance from the start
 _ON_CUT = 1e-3  # a ridge whose drop is further than this from the cut-off at its end has jumped
 _VALLEY = np.linspace(0, 1, 9)[1:-1]  # where the profile is looked at between two peaks
+_ANY_ROW = np.euler_gamma  # a value for the data at which no factor of a phase is likely to vanish
 _WAVES = (sp.sin, sp.cos, sp.tan)
 
 
@@ -146,8 +147,8 @@ def _is_endless(profiles: Profiles, param: sp.Symbol, waves: list[sp.Expr], valu
     fit, (low, high) = profiles.fit, profiles.limits(param)
     if not (waves and low <= value <= high):
         return False
-    rows = {column: 1.0 for part in fit.likelihood.parts for column in part.columns}  # any but 0 would do
-    values = {**fit.sample.constants, **fit.maximum.point, **rows, param: np.float64(value)}
+    rows = dict.fromkeys(sp.Tuple(*waves).free_symbols, _ANY_ROW)
+    values = {**rows, **fit.sample.constants, **fit.maximum.point, param: np.float64(value)}
     return any(np.isinf(evaluate(wave.args[0], values)) for wave in waves)
 
 

@@ -91,6 +91,7 @@ def test_function_that_is_not_monotone_or_has_a_pole():
     assert tuple(fit.interval("log(mu)")) == pytest.approx((-math.inf, math.log(high)))
     assert tuple(fit.interval("sqrt(mu)")) == pytest.approx((0, math.sqrt(high)), abs=1e-5)
     assert tuple(fit.interval("1/mu")) == tuple(fit.interval("sigma/mu")) == (-math.inf, math.inf)
+    assert "gap" in fit.interval("1/mu").notes[0]
 
 
 def test_interval_is_unbounded_where_the_limiting_family_fits():
