@@ -10,6 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -40,8 +41,8 @@ FEW_TERMS = 96
 """A run of no more terms is simply added."""
 
 _BLOCK = 256  # stretches refined at a time, so that they stay in the cache
-_PLAIN_PANELS = (1, 6)  # equal panels tried on a finite stretch, before it is treated in full
-_RUNS = (4, FEW_TERMS)  # the very short runs, which are the most, are added by themselves
+_LEADING = 48  # terms of a series that dies away quickly
+_DOUBLINGS = _LEADING * 2.0 ** np.arange(31)  # how far beyond its start the rest of it is looked at
 _ULPS = 4  # the ends of a stretch are known to so many
 
 
@@ -183,11 +184,9 @@ def stretches(
         Sums.zeros(count), np.full(count, np.nan), np.zeros(count), np.full(count, np.nan), np.zeros(count)
     )
     left = np.ones(count, dtype=bool)
-    for size in _RUNS if discrete else _PLAIN_PANELS:
-        (tried,) = np.nonzero(left & (high - low <= size if discrete else high - low < np.inf))
-        for some in _blocks(tried, 8 * _BLOCK):
-            rule = _few_terms if discrete else _plain_panels
-            sums, good = rule(function, row[some], low[some], high[some], size, accuracy)
+    for rule, longest in _SERIES_SHORTCUTS if discrete else _INTEGRAL_SHORTCUTS:
+        for some in _blocks(np.flatnonzero(left & (high - low <= longest)), 2 * _BLOCK):
+            sums, good = rule(function, row[some], low[some], high[some], accuracy)
             found.sums[some[good]], left[some[good]] = sums[good], False
     for some in _blocks(np.flatnonzero(left), _BLOCK):
         part = _in_full(function, row[some], low[some], high[some], discrete, accuracy)
@@ -212,16 +211,28 @@ def _scaled(function: Function, points: Array, row: Index, kept: Any = True) -> 
 
 
 def _few_terms(
-    function: Function, row: Index, low: Array, high: Array, most: int, accuracy: Accuracy
+    function: Function, row: Index, low: Array, high: Array, accuracy: Accuracy
 ) -> tuple[Sums, Mask]:
-    steps = np.arange((high - low).max())
+    steps = np.arange(np.fmax.reduce(high - low, initial=1))
     terms, scale = _scaled(function, low[:, None] + steps, row, steps < (high - low)[:, None])
     amounts = np.array([terms.sum(axis=1), np.abs(terms).sum(axis=1), np.zeros(len(row))])
-    return Sums(amounts, scale), np.isfinite(amounts[0])
+    return Sums(amounts, scale), np.isfinite(amounts[0] + low)
+
+
+def _leading_terms(
+    function: Function, row: Index, low: Array, high: Array, accuracy: Accuracy
+) -> tuple[Sums, Mask]:
+    """Add the first terms, which serves if all the rest are negligible and fall away steadily."""
+    sums, good = _few_terms(function, row, low, np.minimum(low + _LEADING, high), accuracy)
+    points = np.minimum(low[:, None] + _DOUBLINGS, high[:, None] - 1)
+    bounds = signed_logs(*function(points, row))[1] + np.log(points - low[:, None])
+    falling = (np.diff(bounds) < -1) | (np.diff(points) == 0)
+    negligible = bounds[:, 0] < sums.scale + np.log(LOG_ROUNDING)
+    return sums, good & negligible & falling.all(axis=1)
 
 
 def _plain_panels(
-    function: Function, row: Index, low: Array, high: Array, count: int, accuracy: Accuracy
+    function: Function, row: Index, low: Array, high: Array, accuracy: Accuracy, count: int
 ) -> tuple[Sums, Mask]:
     """Try equal panels in the variable itself, which serve wherever the function changes little."""
     length, along = high - low, (np.arange(count)[:, None] + (NODES + 1) / 2).ravel() / count
@@ -237,6 +248,11 @@ def _plain_panels(
     good = (amounts[2] <= accuracy.relative * amounts[1]) & (amounts[1] > 0)
     scale = np.where(scale < np.inf, scale + np.log(length), LOWEST)
     return Sums(amounts, scale), good | mere_rounding
+
+
+_SERIES_SHORTCUTS = ((_few_terms, 4), (_few_terms, FEW_TERMS), (_leading_terms, np.inf))
+_INTEGRAL_SHORTCUTS = tuple((partial(_plain_panels, count=count), -LOWEST) for count in (1, 6))
+"""Each with the length of the longest stretch that it is tried on."""
 
 
 def _in_full(

@@ -105,8 +105,9 @@ def signed_logs(m: Any, e: Array) -> tuple[Any, Array]:
     """Return the sign of m·exp(e) and the logarithm of its size. An exponent of −∞ outweighs any m."""
     if np.ndim(m) == 0 and m == 1:
         return np.broadcast_to(1.0, e.shape), e
-    logs = np.where(e == -np.inf, e, np.log(np.abs(m)) + e)
-    return np.broadcast_to(np.where(m < 0, -1.0, 1.0), e.shape), logs
+    logs = np.log(np.abs(m)) + e
+    logs[e == -np.inf] = -np.inf
+    return np.broadcast_to(np.copysign(1.0, np.fmin(m, 1)), e.shape), logs
 
 
 class _Integrand:
@@ -155,10 +156,14 @@ class _Integrand:
         points = anchor + self.arms.direction[arm, None] * distance
         return *self.function(points, self.arms.row[arm]), np.log(np.abs(points - anchor))
 
-    def uncertainty(self, s: Array, arm: Index) -> Array:
-        """Return the relative error of the values: how far from a power law f was when last seen."""
-        near, far = s < np.log(self.near[arm, None]), s > np.log(self.far[arm, None])
-        return near * self.doubt[arm, :1] + far * self.doubt[arm, 1:]
+    def uncertainty(self, start: Array, width: Array, arm: Index, values: Array) -> Array:
+        """Return the error of each panel's mass, from how far f was from a power law when last seen."""
+        near, far, errors = np.log(self.near)[arm], np.log(self.far)[arm], np.zeros(len(arm))
+        (some,) = np.nonzero((start < near) | (start + width > far))
+        s, doubt = start[some, None] + width[some, None] * _ALONG, self.doubt[arm[some]]
+        relative = (s < near[some, None]) * doubt[:, :1] + (s > far[some, None]) * doubt[:, 1:]
+        errors[some] = np.abs(values[some] * relative) @ WEIGHTS * width[some]
+        return errors
 
     def __call__(self, s: Array, arm: Index) -> tuple[Array, Array]:
         far = self.far[arm, None]
@@ -283,10 +288,11 @@ def integrate(
         start = (start[split, None] + part[:, None] * np.arange(_PARTS)).ravel()
         width, arm = np.repeat(part, _PARTS), np.repeat(arm[split], _PARTS)
     arm, start, width, values, scale = (np.concatenate(part) for part in zip(*done, strict=True))
-    values = values * np.exp(scale - search.scale[arms.row[arm]])[:, None]
-    values[np.isnan(values)] = 0.0
-    guessed = np.abs(values) * integrand.uncertainty(start[:, None] + width[:, None] * _ALONG, arm)
-    error = row_sums(arms.row[arm], panel_errors(values, width) + guessed @ WEIGHTS * width, rows)
+    shrink = np.exp(scale - search.scale[arms.row[arm]])
+    values *= shrink[:, None]
+    values[np.isnan(shrink)] = 0.0
+    errors = panel_errors(values, width) + integrand.uncertainty(start, width, arm, values)
+    error = row_sums(arms.row[arm], errors, rows)
     values *= width[:, None] / 2
     return Panels(arm, start, width, values, search.scale, error, search.flaw, *integrand.divergence(rows))
 
