@@ -32,7 +32,7 @@ from symmle.kernels.quadrature import (
 LOWEST = -1e308
 """Stands in for an exponent of −∞, from which nothing can be subtracted."""
 
-ACCURACY = Accuracy(relative=1e-8, floor=1e-2)  # the estimate is generous: results have about 12 digits
+_ACCURACY = Accuracy(relative=1e-8, floor=1e-2)  # the estimate is generous: results have about 12 digits
 
 CONVERGED = 1e-5
 """The largest estimate of the error, over the size, that passes as a number."""
@@ -82,10 +82,10 @@ class Sums:
                 return result
             blocks, length = blocks[:-length] + blocks[length:], 2 * length
 
-    def converged(self, tolerance: float | Array = CONVERGED) -> Array:
+    def converged(self) -> Array:
         """Return the totals, with NaN for those that did not converge."""
         total, size, error = self.amounts
-        return np.where(error <= (tolerance + LOG_ROUNDING * np.abs(self.scale)) * size, total, np.nan)
+        return np.where(error <= (CONVERGED + LOG_ROUNDING * np.abs(self.scale)) * size, total, np.nan)
 
 
 @dataclass(frozen=True)
@@ -176,9 +176,18 @@ def between(function: Function, row: Index, low: Array, high: Array, marks: Arra
 
 
 def stretches(
-    function: Function, row: Index, low: Array, high: Array, discrete: bool, accuracy: Accuracy = ACCURACY
+    function: Function,
+    row: Index,
+    low: Array,
+    high: Array,
+    discrete: bool,
+    accuracy: Accuracy = _ACCURACY,
+    count_rounding: bool = False,
 ) -> Stretches:
-    """Take each stretch by itself. One of integers leaves out `high`. Any other has a finite end."""
+    """Take each stretch by itself. One of integers leaves out `high`. Any other has a finite end.
+
+    Unless `count_rounding`, the errors leave out what the rounding of the limits would cause anyway.
+    """
     count = len(row)
     found = Stretches(
         Sums.zeros(count), np.full(count, np.nan), np.zeros(count), np.full(count, np.nan), np.zeros(count)
@@ -191,7 +200,10 @@ def stretches(
     for some in _blocks(np.flatnonzero(left), _BLOCK):
         part = _in_full(function, row[some], low[some], high[some], discrete, accuracy)
         failed = ~np.isnan(part.flaw) | ~np.isnan(part.panels.pole) | (part.scale == np.inf)
-        amounts = np.array([np.where(failed, np.nan, part.total), part.size, part.error])
+        error = part.error
+        if not (discrete or count_rounding) and (error > accuracy.relative * part.size).any():
+            error = np.maximum(error - part.rounding(), 0)
+        amounts = np.array([np.where(failed, np.nan, part.total), part.size, error])
         found.sums[some] = Sums(amounts, np.where(failed, 0.0, np.maximum(part.scale, LOWEST)))
         found.flaw[some], found.spread[some] = part.flaw, part.spread
         found.infinite[some], found.pole[some] = part.panels.infinite, part.panels.pole

@@ -23,6 +23,7 @@ from symmle.kernels.program import Program
 from symmle.notation.sample import Indicator, Mean, Product, Total
 
 _MODEST_POWER = 4
+_TINY = -600.0  # a logarithm
 
 
 class Scaled(NamedTuple):
@@ -116,7 +117,10 @@ class LogSpace(Lowering):
         if isinstance(expr, sp.Piecewise):
             return self._cases(expr, [self.log(case.expr) for case in expr.args], math.nan)
         if (gap := exponential_gap(expr)) and gap[0] == -1 and is_nonnegative(gap[1]):
-            return super().log(expr)
+            if (small := self._underflowing(gap[1])) is None:
+                return super().log(expr)
+            tiny, (m, e) = small
+            return g.apply("where", tiny, self._log_of(Scaled(g.apply("negative", m), e)), super().log(expr))
         return self._log_of(self.scaled(expr)) if is_wide(expr) else super().log(expr)
 
     def _log_of(self, scaled: Scaled) -> Node:
@@ -223,7 +227,16 @@ class LogSpace(Lowering):
                 [g.apply("exp", g.apply("negative", shift))],
             )
             mantissa = g.apply("where", g.apply("equal", sign, 1), mantissa, plain)
-        return Scaled(mantissa, shift)
+        if (small := self._underflowing(power)) is None:
+            return Scaled(mantissa, shift)
+        tiny, (m, e) = small
+        return Scaled(g.apply("where", tiny, m, mantissa), g.apply("where", tiny, e, shift))
+
+    def _underflowing(self, power: sp.Expr) -> tuple[Node, Scaled] | None:
+        """For exp(x), return where x itself is about to underflow, and x. There exp(x) − 1 is x."""
+        if not (isinstance(power, sp.exp) and is_wide(power.exp)):
+            return None
+        return self.graph.apply("less", self._log_size(power.exp), _TINY), self.scaled(power.exp)
 
     def _scaled_sum(self, expr: sp.Add) -> Scaled:
         g = self.graph

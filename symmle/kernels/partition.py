@@ -30,9 +30,10 @@ _WINDOWS = (48, 48, 384, 3072, 24576)  # integers summed on each side of the mod
 _WHOLE = 1000  # a range of up to so many integers is summed at once
 _AT_ENDS = 48
 _MOST_ATOMS = 2**19
+_BLUR = 200  # the estimates of error take rounding for so many times what it is
 _FINEST_GAP = 1e-8  # the relative accuracy asked of an integral that stands in for terms
 
-_ACROSS_EDGE = np.array([-1.5, -0.5, 0.5, 1.5])
+_AROUND = np.array([-1.5, -0.5, 0.5, 1.5])
 _FIRST_DIFFERENCE, _THIRD_DIFFERENCE = np.array([0.0, -1, 1, 0]), np.array([-1.0, 3, -3, 1])
 
 
@@ -82,29 +83,51 @@ class Partition:
 
     def mode(self) -> Array:
         """Return a point of each row near which much of its size in panels lies, or NaN."""
+        return self._modes(self.row[: len(self.panels.arm)], self.rows)
+
+    def _modes(self, group: Index, groups: int) -> Array:
         sizes = np.abs(self.panels.values)
-        best = np.lexsort((sizes.max(axis=1) / self.panels.width, self.row[: len(sizes)]))
-        points = np.full(self.rows, np.nan)
-        points[self.row[best]] = self.point(best, NODES[sizes[best].argmax(axis=1)])
+        best = np.lexsort((sizes.max(axis=1) / self.panels.width, group))
+        points = np.full(groups, np.nan)
+        points[group[best]] = self.point(best, NODES[sizes[best].argmax(axis=1)])
         return points
+
+    def rounding(self) -> Array:
+        """Return how much of each row's error may come from the spacing of floats, which nothing can mend.
+
+        It is that spacing times the function's height, and matters for a narrow peak far from 0.
+        """
+        panels, spacing = self.panels, np.spacing(np.abs(self.arms.anchor))[self.panels.arm]
+        sizes = np.abs(panels.values)
+        s = panels.start + panels.width * (NODES[sizes.argmax(axis=1)] + 1) / 2
+        heights = np.where(np.exp(s) > spacing, sizes.max(axis=1) / panels.width / np.exp(s), 0.0)
+        blur = np.zeros(self.rows)
+        np.fmax.at(blur, self.row, heights * spacing)
+        return _BLUR * blur
 
     def correct_gaps(self, function: Function) -> None:
         """Add what the terms between the atoms have over their integral, by Euler and Maclaurin.
 
-        That needs terms that vary smoothly. As far as they do not, the gap counts as error.
+        That needs terms that vary smoothly. As far as the largest of a gap do not, it counts as error.
         """
-        arms = self.arms
-        if not len(arms.row):
+        arms, count = self.arms, len(self.arms.row)
+        if not count:
             return
-        points = arms.anchor[:, None] + arms.direction[:, None] * _ACROSS_EDGE
-        signs, logs = signed_logs(*function(points, arms.row))
-        terms = np.nan_to_num(signs * np.exp(logs - self.scale[arms.row, None]))
-        third = terms @ _THIRD_DIFFERENCE
-        last = 17 / 5760 * third
-        roughness = np.nan_to_num(np.abs(third) / np.abs(terms).max(axis=1)).clip(max=1) ** 2
-        gaps = row_sums(self.panels.arm, self._sizes[: len(self.panels.arm)], len(arms.row))
-        self.total += row_sums(arms.row, terms @ _FIRST_DIFFERENCE / 24 - last, self.rows)
-        self.error += row_sums(arms.row, np.abs(last) + roughness * gaps, self.rows)
+
+        def terms_around(middle: Array) -> Array:
+            points = middle[:, None] + arms.direction[:, None] * _AROUND
+            signs, logs = signed_logs(*function(points, arms.row))
+            return np.nan_to_num(signs * np.exp(logs - self.scale[arms.row, None]))
+
+        edge, largest = (
+            terms_around(arms.anchor),
+            terms_around(np.floor(self._modes(self.panels.arm, count)) + 0.5),
+        )
+        last = 17 / 5760 * edge @ _THIRD_DIFFERENCE
+        roughness = np.nan_to_num(largest @ _THIRD_DIFFERENCE / np.abs(largest).max(axis=1)) ** 4
+        gaps = row_sums(self.panels.arm, self._sizes[: len(self.panels.arm)], count)
+        self.total += row_sums(arms.row, edge @ _FIRST_DIFFERENCE / 24 - last, self.rows)
+        self.error += row_sums(arms.row, np.abs(last) + roughness.clip(max=1) * gaps, self.rows)
 
 
 def integrated(

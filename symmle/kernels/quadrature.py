@@ -46,6 +46,7 @@ _VANISHING = -1e11  # a function whose logarithm is so low can decay within the 
 _INSIDE = 1e-20  # an arm from 0 is evaluated down to this share of its length at least
 _STEEPEST = 1e3  # power
 _NEGLIGIBLE = 40.0  # a value so much lower than the highest, in logarithms, does not change the sum
+_UNEVEN = 4.0  # a concave logarithm rises beside a node by less than so many times its drop from it
 _SHARP = 3.0  # a node whose logarithm is so far above a neighbour's may lie on the flank of a peak
 
 
@@ -120,7 +121,8 @@ class _Integrand:
         slopes = np.diff(logs) / np.diff(reached)
         inward = np.where(np.isfinite(slopes[:, 0]), slopes[:, 0], 0.0)
         self._steep = (inward < -0.9) | (logs[:, 0] < _VANISHING), slopes[:, -1] > -1.1
-        self.inward = np.where(logs[:, 0] < _VANISHING, 0.0, inward.clip(-_STEEPEST, _STEEPEST))
+        cliff = (inward < -1 / 2) & (slopes[:, 1] < 3 / 2 * inward)  # it steepens outwards, so it is no pole
+        self.inward = np.where(cliff | (logs[:, 0] < _VANISHING), 0.0, inward.clip(-_STEEPEST, _STEEPEST))
         self.outward = np.fmax(slopes[:, -1], -_STEEPEST).clip(max=_STEEPEST)
         bend = np.abs(slopes[:, [0, -1]] - slopes[:, [1, -2]])
         rounded_edge = 2e-3 * (arms.anchor != 0) * np.abs(self.inward * (1 + self.inward) ** 2)
@@ -142,7 +144,7 @@ class _Integrand:
             far = np.where(self._unbounded, np.maximum(reach**root, offset), arms.length)
             probes = np.hstack([near[:, None] * [1, 2, 4], far[:, None] * [1 / 4, 1 / 2, 1]])
             m, e, reached = self._at(probes, every)
-            lost = np.repeat((((m == 0) | np.isinf(m)) & np.isfinite(e))[:, [0, -1]], 3, axis=1)
+            lost = np.repeat((((m == 0) | ~np.isfinite(m)) & np.isfinite(e))[:, [0, -1]], 3, axis=1)
             fresh = [lost, probes, signed_logs(m, e)[1], reached]
             found = [np.where(found[0] & ~lost, *pair) for pair in zip(fresh, found, strict=False)] or fresh
             if not found[0].any():
@@ -241,7 +243,7 @@ class _Search:
         panel, node = np.nonzero(rises[:, :-1] & (padded[:, 2:] < logs))
         top = logs[panel, node]
         drop = top - np.minimum(padded[panel, node], padded[panel, node + 2])
-        counts = top + drop > self.scale[self.arms.row[arm[panel]]] - _NEGLIGIBLE
+        counts = top + _UNEVEN * drop > self.scale[self.arms.row[arm[panel]]] - _NEGLIGIBLE
         hiding = np.zeros(len(arm), dtype=bool)
         hiding[panel[counts & (drop > _SHARP) & (drop < np.inf)]] = True
         return hiding

@@ -29,6 +29,12 @@ def antiderivatives(density: sp.Expr, var: sp.Symbol) -> Pair | None:
     """Return two antiderivatives, which may be the same, or None if no rule applies."""
     if not density.has(var):
         return density * var, density * var
+    if masses := {mass: sp.Dummy() for mass in density.atoms(sp.Integral, sp.Sum)}:
+        if any(var in mass.free_symbols for mass in masses):
+            return None
+        pair = antiderivatives(density.xreplace(masses), var)  # SymPy is slow to evaluate and cancel them
+        back = {name: mass for mass, name in masses.items()}
+        return pair and (pair[0].xreplace(back), pair[1].xreplace(back))
     if density.has(sp.Piecewise) or any(part.has(var) for part in density.atoms(sp.Abs)):
         return None
     for shape in () if _is_linear_sum(density, var) else _shapes(density, var):

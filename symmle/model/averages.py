@@ -95,7 +95,8 @@ def average(expr: sp.Expr, law: Law, values: Values, table: Table, accuracy: Acc
     if cuts is None:
         return UNRESOLVED
     count = len(cuts) - 1
-    found = stretches(integrand, np.zeros(count, dtype=np.intp), cuts[:-1], cuts[1:], law.discrete, _ACCURACY)
+    row = np.zeros(count, dtype=np.intp)
+    found = stretches(integrand, row, cuts[:-1], cuts[1:], law.discrete, _ACCURACY, count_rounding=True)
     if len(flaws := found.flaw[~np.isnan(found.flaw)]):
         return Average(math.nan, failure="undefined", place=float(min(flaws, key=abs)))
     if len(poles := found.pole[~np.isnan(found.pole)]):

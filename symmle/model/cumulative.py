@@ -69,13 +69,16 @@ def ends(law: Law) -> tuple[sp.Expr, sp.Expr]:
 
 
 def unevaluated_mass(law: Law, low: sp.Expr, high: sp.Expr) -> sp.Expr:
-    """Return the sum or the integral of the density."""
+    """Return the sum or the integral of the density. A normalising integral stays outside it."""
     taken = {symbol.name for symbol in sp.Tuple(law.density, low, high, law.var).free_symbols}
     name = next(name for name in (*"tuvjs", *(f"t{k}" for k in range(len(taken) + 1))) if name not in taken)
     t = sp.Symbol(name, integer=True) if law.discrete else sp.Symbol(name, real=True)
-    density = law.density if bounds(law) else sp.Piecewise((law.density, sp.And(*law.support)), (0, True))
-    body = substitute(density, {law.var: t})
-    return (sp.Sum if law.discrete else sp.Integral)(body, (t, low, high))
+    factors = sp.Mul.make_args(law.density)
+    outside = [f for f in factors if f.has(sp.Integral, sp.Sum) and law.var not in f.free_symbols]
+    density = sp.Mul(*(f for f in factors if f not in outside))
+    density = density if bounds(law) else sp.Piecewise((density, sp.And(*law.support)), (0, True))
+    mass = (sp.Sum if law.discrete else sp.Integral)(substitute(density, {law.var: t}), (t, low, high))
+    return sp.Mul(mass, *outside)
 
 
 def _beyond_edges(law: Law, inside: sp.Expr, at: sp.Expr, above: bool) -> sp.Expr:

@@ -14,7 +14,7 @@ import sympy as sp
 
 from symmle.kernels.bisection import first_where
 from symmle.kernels.data import Array
-from symmle.kernels.definite import CONVERGED, between
+from symmle.kernels.definite import between
 from symmle.kernels.kernel import Kernel
 from symmle.kernels.quadrature import Accuracy, Index
 from symmle.model.cumulative import closed_forms
@@ -31,7 +31,6 @@ _AGREEMENT = 1e-6  # of a formula with the table, at these values of its names
 _NOISE = 1e-3  # a quantile that misses its share by more marks only where the integral began to fail
 _TIE = 1e-12  # a step of the cdf that falls so little short of a share reaches it
 _LARGEST = 1e300  # a quantile beyond it is infinite
-_BLURRED = 1e3  # so many floats from an end of the support, the tail's own length is uncertain
 
 
 class Tail:
@@ -80,8 +79,7 @@ class Tail:
         low, high = (x + discrete, end) if self._upper else (end, x)
         row, marks = np.zeros(len(x), dtype=np.intp), tabulator.edges(arguments)
         sums = between(density, row, low, high, marks, discrete)
-        blur = np.nan_to_num(_BLURRED * np.spacing(np.abs(x)) / np.abs(end - x)) * (not discrete)
-        return np.exp(np.log(sums.converged(CONVERGED + blur)) + sums.scale - self._table.log_mass[0])
+        return np.exp(np.log(sums.converged()) + sums.scale - self._table.log_mass[0])
 
     def quantiles(self, shares: Array) -> Array:
         """Return the least points x with P(Y > x) no more than these shares, or P(Y ≤ x) no less."""

@@ -69,3 +69,44 @@ def test_poisson_tails(rate):
 def test_slow_series():
     powers = np.array([1.2, 2, 5])
     assert value(Sum(k**-a, (k, 1, oo)), 0, powers, 1) == pytest.approx(special.zeta(powers), rel=1e-10)
+
+
+def test_peaks_that_no_landmark_shows_are_all_counted():
+    rng = np.random.default_rng(0)
+    shapes, scales = 10 ** rng.uniform(0, 5, 60), 10 ** rng.uniform(-5, 5, 60)
+    limits = shapes * np.minimum(scales, 1) * rng.uniform(0, 1.1, 60)
+    both = sum(t ** (a - 1) * exp(-t / scale) / (sp.gamma(a) * scale**a) for scale in (1, s))
+    expected = stats.gamma.sf(limits, shapes) + stats.gamma.sf(limits, shapes, scale=scales)
+    assert value(Integral(both, (t, c, oo)), limits, shapes, scales) == pytest.approx(expected, rel=1e-8)
+
+
+def test_a_series_with_two_distant_peaks():
+    both = sum(exp(-rate) * rate**k / sp.factorial(k) for rate in (a, s))
+    limits, expected = np.array([0, 130, 900, 4100]), stats.poisson([[140], [4000]])
+    found = value(Sum(both, (k, c + 1, oo)), limits, 140, 4000)
+    assert found == pytest.approx(expected.sf(limits).sum(axis=0), rel=1e-8)
+
+
+def test_many_limits_each_keep_their_relative_accuracy():
+    z = np.random.default_rng(1).uniform(-35, 35, 3000)
+    assert value(Integral(BELL, (t, c, oo)), z, 0, 1) == pytest.approx(stats.norm.sf(z), rel=1e-10, abs=0)
+
+
+@pytest.mark.parametrize(
+    "expr",
+    [
+        Integral(BELL / (t - c), (t, -oo, oo)),
+        Integral(BELL * sp.sqrt(t), (t, -oo, oo)),
+        Integral(BELL + 1 / (10**9 * (1 + abs(t))), (t, 0, oo)),
+        Integral(t**4 / (1 + t**2) ** 2, (t, 0, oo)),
+        Integral(sp.sin(t) ** 2 / t, (t, 1, oo)),
+        Sum(1 / (k * log(k)), (k, 2, oo)),
+    ],
+)
+def test_what_does_not_converge_is_no_number(expr):
+    assert np.isnan(value(expr, 40, 9, 1))
+
+
+def test_an_interval_in_the_lower_tail_is_not_a_difference_of_upper_tails():
+    found = value(Integral(BELL, (t, c, oo)) - Integral(BELL, (t, c + 1, oo)), -20, 0, 1)
+    assert found == pytest.approx(stats.norm.cdf(-19) - stats.norm.cdf(-20), rel=1e-10, abs=0)
