@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import sympy as sp
 
 from symmle.likelihood.algebra import factored, linear
 from symmle.likelihood.facts import Facts
+from symmle.model.spans import INEQUALITIES
 from symmle.model.substitution import greater, positivity, substitute
 from symmle.notation.sample import Mean, Statistic, Total
-from symmle.symbolic.problem import Values, summed
+from symmle.symbolic.problem import Problem, Values, summed
 from symmle.symbolic.tidy import nodes, tidy
 
 _SHORT = 12  # nodes in a condition that is better written out than in terms of estimates
@@ -67,17 +68,34 @@ def _is_cut_off(expr: sp.Basic) -> bool:
 def settled(tests: Iterable[sp.Basic], values: Values, facts: Facts) -> tuple[Condition, ...]:
     """Put the formulas into the conditions, simplify them, and find those that go without saying."""
     found: dict[sp.Basic, Condition] = {}
-    for local in sorted(dict.fromkeys(tests), key=lambda test: isinstance(test, sp.Ne)):
+    stated = list[sp.Basic]()
+    for local in dict.fromkeys(tests):
         for part in _simplified(substitute(local, values), facts):
             implied = _is_proved(part, facts)
-            if (implied and not part.has(Statistic)) or (test := _readable(part)) in found:
+            if part in found or (implied and not part.has(Statistic)):
                 continue
-            short = test
+            short = test = _readable(part)
             if not implied and nodes(test) > _SHORT and local.has(*values):
                 short = min(test, _readable(local), key=nodes)
-            found[test] = Condition(test, short, implied)
-            facts = facts if implied else facts.assuming(part)
-    return tuple(found.values())
+            found[part] = Condition(test, short, implied)
+            if not implied:
+                facts = facts.assuming(part)
+                stated.append(test)
+    return tuple(replace(c, implied=True) if _is_weaker(c.test, stated) else c for c in found.values())
+
+
+def _is_weaker(test: sp.Basic, others: list[sp.Basic]) -> bool:
+    """Does it follow at sight from another, as ȳ > 0 does from ȳ > 1?"""
+    margins = (other.gts - other.lts for other in others if isinstance(other, INEQUALITIES))
+    return isinstance(test, INEQUALITIES) and any((test.gts - test.lts - m).is_positive for m in margins)
+
+
+def outweighed(expr: sp.Expr, problem: Problem) -> sp.Basic | None:
+    """Return the condition that the data in a sum outweigh a prior's constant, as n − 2 > 0 says."""
+    constant, growing = expr.as_independent(Statistic, *problem.trials.sizes, as_Add=True)
+    if constant == 0 or expr.has(*problem.unknowns) or problem.facts.direction(expr):
+        return None
+    return positive(side * expr) if (side := problem.facts.direction(growing)) else None
 
 
 def _is_proved(test: sp.Basic, facts: Facts) -> bool:
@@ -97,6 +115,14 @@ def _simplified(test: sp.Basic, facts: Facts) -> list[sp.Basic]:
         return [part for each in test.args for part in _simplified(each, facts)]
     if not isinstance(test, sp.Gt | sp.Ge | sp.Ne):
         return [test]
+    if (test.lhs - test.rhs).is_number:
+        return [test.func(*test.args)]
+    constant, varying = (test.lhs - test.rhs).as_independent(Statistic, as_Add=True)
+    weight, clamp = varying.as_coeff_Mul()
+    if isinstance(clamp, sp.Max | sp.Min) and not isinstance(test, sp.Ne):
+        each = (weight * arg + constant for arg in clamp.args)
+        join = sp.Or if isinstance(clamp, sp.Max) == (weight > 0) else sp.And
+        return _simplified(join(*(test.func(e, 0, evaluate=False) for e in each)), facts)
     parts, rest = [], sp.S.One
     for factor in _factors(summed(test.lhs - test.rhs)):
         if side := _side_of_radical(factor, facts):

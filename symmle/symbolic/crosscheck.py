@@ -10,18 +10,18 @@ import sympy as sp
 
 from symmle.errors import NoMaximum
 from symmle.kernels.statistics import Formulas
-from symmle.likelihood.loglik import LogLikelihood
 from symmle.numeric.maximiser import Maximiser
 from symmle.numeric.maximum import Unresolved
-from symmle.symbolic.problem import Values
+from symmle.symbolic.derivation import Derivation
 from symmle.symbolic.trials import Trial, Trials
 
 _NUDGE = 0.97
 _BRANCHING = (sp.Max, sp.Min, sp.Piecewise)
 
 
-def survives(loglik: LogLikelihood, formulas: Values, trials: Trials, proved: bool) -> bool:
+def survives(derivation: Derivation, trials: Trials) -> bool:
     """Is the formula unbeaten on every test sample that has a maximum, with the other parameters held?"""
+    loglik, formulas, proved = derivation.loglik, derivation.formulas, derivation.certainty == "proved"
     held = [p for p in loglik.params if p not in formulas]
     evaluate, maximiser = Formulas(list(formulas.values()), held), Maximiser(loglik)
     simple = proved and not any(f.has(*_BRANCHING) for f in formulas.values())
@@ -41,12 +41,19 @@ def survives(loglik: LogLikelihood, formulas: Values, trials: Trials, proved: bo
         )
         if math.isfinite(height):
             rival = maximiser.beats(trial.sample, point, fixed=held)
-            if rival and maximiser.loglik(trial.sample, rival) > height:
+            if not (rival and maximiser.loglik(trial.sample, rival) > height):
+                compared += 1
+                continue
+            if not _breaks(derivation, trial, fixed):
                 return False
-            compared += 1
-        elif not _degenerate(maximiser, trial, point, fixed):
+        if not _degenerate(maximiser, trial, point, fixed):
             return False
     return compared > 0
+
+
+def _breaks(derivation: Derivation, trial: Trial, fixed: dict[sp.Symbol, float]) -> bool:
+    tests = derivation.stated_conditions
+    return bool(tests) and not all(Formulas(tests, list(fixed))(trial.sample, *fixed.values()))
 
 
 def _degenerate(
@@ -64,7 +71,11 @@ def _degenerate(
         return True
     ranges = maximiser.likelihood.model.ranges
     ends = ((p, end) for p in maximum.point for end in (ranges[p].low, ranges[p].high) if end.is_number)
-    return bool(maximum.intervals) or any(maximum.point[p] == float(end) for p, end in ends)
+    return (
+        maximum.status == "local"
+        or bool(maximum.intervals)
+        or any(maximum.point[p] == float(end) for p, end in ends)
+    )
 
 
 def _is_level(maximiser: Maximiser, trial: Trial, params: list[sp.Symbol]) -> bool:

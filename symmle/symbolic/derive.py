@@ -42,8 +42,7 @@ def derive(loglik: LogLikelihood) -> Derivation:
     else:
         route = _attempt("formula", [], lambda: search(problem)) or Route((), problem, gave_up=True)
         result = _told(loglik, problem, route, squares, gave_up)
-        proved = result.certainty == "proved"
-        if result.formulas and not survives(loglik, result.formulas, problem.trials, proved):
+        if result.formulas and not survives(result, problem.trials):
             route = Route((), problem, route.gave_up)
             result = _told(loglik, problem, route, squares, gave_up)
         rootless = {p for _, move in route.moves if move.rootless for p in move.values}
@@ -116,7 +115,10 @@ def _conditions(
     ranges = loglik.model.ranges
     separate = [p for p in values if p in ranges and (ranges[p].integer or ranges[p].choices)]
     holes = [c for c in loglik.model.assume if isinstance(c, sp.Ne) and separate and c.has(*separate)]
-    tests = (test for _, move in route.moves for test in move.conditions)
+    # Once a quantity has a sign, it goes without saying that it is not 0.
+    tests = (
+        t for _, move in route.moves for t in sorted(move.conditions, key=lambda t: isinstance(t, sp.Ne))
+    )
     return settled((*tests, *holes), values, problem.facts)
 
 

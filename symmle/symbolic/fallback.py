@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sympy as sp
+from sympy.functions.elementary.trigonometric import TrigonometricFunction
 
 from symmle.budget import within
 from symmle.likelihood.algebra import outer_statistics
@@ -26,9 +27,12 @@ def sympy_roots(expr: sp.Expr, x: sp.Symbol, facts: Facts) -> list[sp.Expr] | No
     """
     if expr.is_polynomial(x):  # a cubic or worse, whose radicals help nobody
         return None
+    waves = expr.atoms(TrigonometricFunction)
+    if any(wave.has(x) for wave in waves) and expr.xreplace(dict.fromkeys(waves, sp.Dummy())).has(x):
+        return None  # as in x + sin x = c, on which it spends seconds in vain
     statistics = sorted(outer_statistics(expr), key=sp.default_sort_key)
     plain = {s: sp.Dummy(real=True, positive=facts.nonnegative(s) or None) for s in statistics}
-    plain[x] = sp.Dummy(real=True)
+    plain[x] = sp.Dummy(real=True, positive=facts.positive(x) or None)
     equation = expr.xreplace(plain)
     cheap = dict.fromkeys(("check", "simplify", "cubics", "quartics", "quintics"), False)
     try:
@@ -37,7 +41,7 @@ def sympy_roots(expr: sp.Expr, x: sp.Symbol, facts: Facts) -> list[sp.Expr] | No
     except Refused:
         return None
     real = [root for root in found if not root.has(sp.I, sp.zoo, sp.nan, sp.oo, -sp.oo)]
-    if not real or not all(_is_printable(root, equation) for root in real):
+    if not all(_is_printable(root, equation) for root in real):
         return None
     back = {dummy: atom for atom, dummy in plain.items()}
     return [root.xreplace(back) for root in real]

@@ -159,7 +159,8 @@ def answer_lines(
             if param in roots:
                 lines.append((chain(Hat(roots[param]), "=", sp.sqrt(shown, evaluate=False)),))
     if stated := [substitute(c.short, hats) for c in conditions if not c.implied]:
-        lines.append(say("This needs {}. Otherwise there may be no maximum.", listed(stated)))
+        last = ", and " if any(isinstance(test, sp.Or) for test in stated) else " and "
+        lines.append(say("This needs {}. Otherwise there may be no maximum.", listed(stated, last)))
     if left := route.rest.unknowns:
         outcome = "The search for a formula gave up on" if route.gave_up else "No closed form was found for"
         lines.append(say("{} {}: fit the model to data.", outcome, listed([Hat(p) for p in left])))

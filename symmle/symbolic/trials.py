@@ -38,6 +38,11 @@ class Trials:
         """The names that the model has taken."""
         return {*self._loglik.model.names, *self._loglik.model.values}
 
+    @property
+    def sizes(self) -> list[sp.Expr]:
+        """The symbols for the numbers of rows."""
+        return [part.size for part in self._loglik.parts if part.sources]
+
     @cached_property
     def _probes(self) -> list[dict[sp.Symbol, float]]:
         return probes(self._loglik.model, self._rng, _PROBES)

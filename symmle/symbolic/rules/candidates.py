@@ -115,7 +115,7 @@ def _stationary_or_outward(
     return (
         sp.Or(
             sp.And(*(substitute(test, peak.point) for test in inside)),
-            *(positive(slope, strict=False) for slope in outward),
+            *map(positive, outward),
         ),
     )
 
@@ -152,7 +152,8 @@ def _stationary_points(problem: Problem) -> list[dict[sp.Symbol, sp.Expr]] | Non
             means = (factored(e / determinant) for e in -slopes.adjugate("laplace") * rest)
             scores = [s - mean for s, mean in zip(statistics, means, strict=True)]
     if len(unknowns) == 1:
-        values = roots(scores[0], unknowns[0], problem.facts, fallback=sympy_roots)
+        if (values := roots(scores[0], unknowns[0], problem.facts)) is None:
+            values = roots(scores[0], unknowns[0], problem.facts, fallback=sympy_roots) or None
         found = values and [{unknowns[0]: value} for value in values]
     else:
         found = solutions(scores, unknowns, problem.facts)

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import sympy as sp
 
 from symmle.likelihood.algebra import factored, put
 from symmle.likelihood.gaps import Gap
-from symmle.likelihood.signs import ZERO, direction
+from symmle.likelihood.signs import ANY, ZERO, direction
 from symmle.notation.labels import LIKELIHOOD, LOGLIK, Hat, named
 from symmle.notation.prose import Line, Step, chain, listed, say
 from symmle.notation.sample import Observation, Total
-from symmle.symbolic.conditions import domain
+from symmle.symbolic.conditions import domain, outweighed
 from symmle.symbolic.exceptions import at_end, limit_at, off_pole
 from symmle.symbolic.feasible import ABOVE, BELOW, Feasible
 from symmle.symbolic.problem import Move, Problem
@@ -23,6 +25,12 @@ def monotone(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | None
     score = problem.score(param)
     expected = any(end.from_data for end in space.ends)  # on a fixed support the score has mean 0
     signs = problem.facts.sign(score) if expected else problem.facts.sign(score, effort=0)
+    needs = list[sp.Basic]()
+    if expected and signs == ANY and not problem.tangled(param):
+        sums = (factor for factor in sp.Mul.make_args(factored(score)) if factor.is_Add)
+        needs = [test for factor in sums if (test := outweighed(factor, problem)) is not None]
+        problem = replace(problem, facts=problem.facts.assuming(*needs))
+        signs = problem.facts.sign(factored(score)) if needs else signs
     if signs == ZERO or (score.is_Add and not problem.tangled(param) and factored(score) == 0):
         return _level(problem, param, space)
     if not (side := direction(signs)) or _singular(problem, param, edge := space.edge(side)):
@@ -35,6 +43,8 @@ def monotone(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | None
     ]
     trend = say("So the likelihood {} as {} grows", "rises" if side == ABOVE else "falls", param)
     if edge.is_infinite or problem.loglik.xreplace({param: edge}).has(sp.zoo):
+        if needs:  # a smaller sample may have a maximum
+            return None
         level = ", unless the score is 0 throughout" if 0 in signs else ""
         lines.append(say("{}, and no value of {} is the best{}.", trend, param, level))
         return Move({param: edge}, (Step("No maximum", tuple(lines)),), endless=True, rootless=True)
@@ -47,7 +57,8 @@ def monotone(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | None
     if problem.word == LOGLIK and problem.unknowns == (param,) and not problem.tangled(param):
         height = exponential(problem.loglik).xreplace({param: tidy(edge)})
         lines.append(say("There {}.", chain(named(LIKELIHOOD, Hat(param)), "=", height)))
-    remarks, needs = list[Line](), list(domain(edge))
+    remarks = list[Line]()
+    needs += domain(edge)
     for end in (*ends, *space.slack):
         if end.side == side and (room := end.room(edge)) != 0:
             limit = limit_at(problem, param, end, room)

@@ -10,8 +10,7 @@ from symmle.likelihood.algebra import derivative, factored
 from symmle.likelihood.facts import Facts
 from symmle.likelihood.signs import NEGATIVE, NONPOSITIVE, POSITIVE
 from symmle.notation.prose import Line, Step, chain, say
-from symmle.notation.sample import Statistic
-from symmle.symbolic.conditions import domain, positive
+from symmle.symbolic.conditions import domain, outweighed, positive
 from symmle.symbolic.equations import Polynomial, polynomial, root_at
 from symmle.symbolic.exceptions import (
     Limit,
@@ -34,8 +33,8 @@ def stationary(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | No
     if problem.tangled(param) or (written := _core(problem, param)) is None:
         return None
     scale, form = written
-    if _needs_enough_rows(problem, form):
-        problem = replace(problem, facts=problem.facts.assuming(positive(-form.lead)))
+    if len(form.coefficients) == 2 and (enough := outweighed(form.lead, problem)) is not None:
+        problem = replace(problem, facts=problem.facts.assuming(enough))
     facts = problem.facts
     if not _falls_once(problem, param, form, space):
         return None
@@ -60,12 +59,6 @@ def stationary(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | No
         conditions=conditions,
     )
     return confined(problem, param, move, space, binding)
-
-
-def _needs_enough_rows(problem: Problem, form: Polynomial) -> bool:
-    """Is this a line whose direction depends on the sample size and constants alone, as a prior's may?"""
-    free = not form.lead.has(Statistic, *problem.unknowns, *problem.constants)
-    return len(form.coefficients) == 2 and free and not problem.facts.direction(form.lead)
 
 
 def _core(problem: Problem, param: sp.Symbol) -> tuple[sp.Expr, Polynomial] | None:

@@ -64,9 +64,10 @@ def _short_of(far: dict[End, End], move: Move, param: sp.Symbol) -> Move:
     conditions, remarks = list(move.conditions), list(move.remarks)
     for end, image in far.items():
         conditions.append(positive(image.room(best)))
-        if any(image.value in clamp.args for clamp in best.atoms(sp.Max, sp.Min)):
-            reached = chain(Hat(new), "=", image.value), chain(param, "→", end.value)
-            remarks.append(say("If {}, which is reached only as {}, the formula gives no MLE.", *reached))
+        edge, towards = chain(new, "=", image.value), chain(param, "→", end.value)
+        clamped = any(image.value in clamp.args for clamp in best.atoms(sp.Max, sp.Min))
+        if clamped or any(edge in remark for remark in move.remarks):
+            remarks.append(say("If {} is best, there is no MLE: it is reached only as {}.", edge, towards))
     return replace(move, conditions=tuple(conditions), remarks=tuple(remarks))
 
 
