@@ -125,11 +125,10 @@ def assert_agrees(case, derivation, y):
 
 @pytest.mark.parametrize("case", CASES.values(), ids=CASES)
 def test_fit_and_formula_are_the_brute_force_maximum(case):
-    derivation = symmle.derive(case.density, **case.options)
-    assert (set(derivation.mle), derivation.certainty) == (set(case.grids), "proved")
-    found = [assert_agrees(case, derivation, y) for y in case.samples]
-    for y, estimates in [(case.samples[k], found[k]) for k in (0, -1)]:
-        with_data = symmle.derive(case.density, data=y, **case.options)
+    ends = [symmle.derive(case.density, data=case.samples[k], **case.options) for k in (0, -1)]
+    assert (set(ends[0].mle), ends[0].certainty) == (set(case.grids), "proved")
+    found = [assert_agrees(case, ends[0], y) for y in case.samples]
+    for with_data, estimates in zip(ends, (found[0], found[-1]), strict=True):
         assert (with_data.fit and with_data.fit.estimates) == (estimates and pytest.approx(estimates))
         if shown := estimates_shown(with_data):
             assert all(np.isclose(value, shown).any() for value in estimates.values())
