@@ -10,9 +10,10 @@ import numpy as np
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symmle.kernels.breakpoints import crossings
 from symmle.model.model import Law, Model, Range
 from symmle.model.roles import binomial_sizes
-from symmle.model.spans import Span, crossings, enclosing_span
+from symmle.model.spans import Span, enclosing_span
 from symmle.model.substitution import greater, less, positivity, substitute
 from symmle.refusals import Refused, refusals
 

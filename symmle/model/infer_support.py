@@ -10,6 +10,7 @@ import numpy as np
 import sympy as sp
 
 from symmle.errors import SymmleError
+from symmle.kernels.breakpoints import crossings
 from symmle.kernels.kernel import Kernel
 from symmle.model.candidates import counts, in_exponent, may_count, other_spans, sliding_edges, usual_spans
 from symmle.model.complaints import evidence, region
@@ -18,7 +19,7 @@ from symmle.model.masses import Masses, unusual_points, usual_points, weigh
 from symmle.model.model import Model
 from symmle.model.probes import Points, joined, select
 from symmle.model.request import Request
-from symmle.model.spans import INEQUALITIES, Span, crossings
+from symmle.model.spans import INEQUALITIES, Span
 from symmle.model.substitution import greater
 from symmle.model.tabulator import Tabulator
 from symmle.notation.prose import chain, say

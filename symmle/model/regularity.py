@@ -11,11 +11,11 @@ import numpy as np
 import sympy as sp
 from sympy.core.relational import Relational
 
+from symmle.kernels.breakpoints import landmarks
 from symmle.kernels.data import Array
 from symmle.kernels.kernel import Kernel
 from symmle.model.model import Law
 from symmle.model.probes import evaluate
-from symmle.model.support import landmarks
 
 Kind = Literal["cliff", "steep", "linear", "jump"]
 

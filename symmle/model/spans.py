@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from symmle.kernels.breakpoints import crossings as crossings
 from symmle.model.substitution import greater, less
 
 INEQUALITIES = (sp.Lt, sp.Le, sp.Gt, sp.Ge)

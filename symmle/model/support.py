@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sympy as sp
 
-from symmle.kernels.breakpoints import landmarks as landmarks
 from symmle.model.model import Law
 from symmle.model.spans import common_span
 

@@ -8,8 +8,7 @@ from itertools import pairwise
 
 import sympy as sp
 
-from symmle.kernels.breakpoints import CORNERS, crossings
-from symmle.kernels.breakpoints import corners as corners
+from symmle.kernels.breakpoints import CORNERS, corners, crossings
 from symmle.likelihood.algebra import factored
 from symmle.likelihood.facts import Facts
 from symmle.model.model import Law
