@@ -72,7 +72,7 @@ def _bound(model: Model, expr: sp.Expr, notes: tuple[Line, ...]) -> tuple[Model,
     ranges = {**model.ranges, **dict.fromkeys(fresh, Range(low=sp.S.Zero))}
     model = replace(model, known=(*model.known, *fresh), ranges=ranges, notes=notes)
     expr = model.bind(expr)
-    if expr.has(Column) or (fresh and not expr.has(*model.params)):
+    if expr.has(Column, *(law.size for law in model.laws)) or (fresh and not expr.has(*model.params)):
         names = ", ".join(p.name for p in model.params)
         raise SymmleError(f"the prior must be a function of the parameters ({names}), and not of the data.")
     if expr == 0 or np.any(evaluate(expr, scatter(model, np.random.default_rng(1), _POINTS)) < 0):

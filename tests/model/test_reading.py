@@ -72,6 +72,11 @@ def test_prior_with_two_readings_is_a_question(prior):
         with_prior(build_model("Poisson(r)"), prior)
 
 
+def test_prior_that_holds_the_sample_size_is_refused():
+    with pytest.raises(SymmleError, match="not of the data"):
+        with_prior(build_model("Poisson(r)"), "exp(-n*r)")
+
+
 def test_prior_takes_values_from_its_clauses_and_is_shown():
     fit = symmle.fit("Poisson(r)", [2, 0, 5], prior="r^a e^(-b r), a = 2, b = 3")
     assert fit.estimates["r"] == pytest.approx((7 + 2) / (3 + 3))
