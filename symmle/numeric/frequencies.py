@@ -12,6 +12,7 @@ import numpy as np
 import sympy as sp
 
 from symmle.kernels.data import Array, Sample
+from symmle.likelihood.algebra import linear
 from symmle.likelihood.loglik import LogLikelihood
 from symmle.notation.sample import columns_of
 from symmle.numeric.rowwise import RowKernel
@@ -47,9 +48,25 @@ class Frequency:
         return (np.outer(cycles, [1, -1, 0.5]).ravel() * 2 * np.pi / span) ** (1 / self.power)
 
 
+def angles_in(curve: sp.Expr) -> list[sp.Expr]:
+    return sorted({call.args[0] for call in curve.atoms(*PERIODIC)}, key=sp.default_sort_key)
+
+
+def phases_in(curve: sp.Expr, params: tuple[sp.Symbol, ...]) -> dict[int, float]:
+    """Return the period of each parameter that only shifts angles, by whole turns in one period."""
+    outside, found = curve.xreplace({call: sp.Dummy() for call in curve.atoms(*PERIODIC)}), {}
+    for index, param in enumerate(params):
+        lines = [linear(angle, param) for angle in angles_in(curve) if angle.has(param)]
+        rates = [abs(line[0]) for line in lines if line and line[0].is_number]
+        shifts = rates and len(rates) == len(lines) and not outside.has(param)
+        if shifts and all((rate / min(rates)).is_Integer for rate in rates):
+            found[index] = float(2 * sp.pi / min(rates))
+    return found
+
+
 def frequencies_in(curve: sp.Expr, loglik: LogLikelihood) -> list[Frequency]:
     found = []
-    for angle in sorted({call.args[0] for call in curve.atoms(*PERIODIC)}, key=sp.default_sort_key):
+    for angle in angles_in(curve):
         moving = sp.Add(*(term for term in sp.Add.make_args(sp.expand_mul(angle)) if columns_of(term)))
         for index, param in enumerate(loglik.params):
             own = sp.factor_terms(moving.as_independent(param, as_Add=True)[1])

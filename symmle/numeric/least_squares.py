@@ -7,6 +7,7 @@ draws. Then one component of the best curve at a time is drawn afresh, for as lo
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +15,15 @@ import numpy as np
 from symmle.kernels.data import Array
 from symmle.numeric.predictor import Predictor
 from symmle.numeric.quadratic import length
-from symmle.numeric.surface import Mask, coordinates
+from symmle.numeric.surface import LEEWAY, Mask, coordinates
 from symmle.numeric.terrain import SEARCHED_ROWS, Terrain
 
 _DRAWS = 48  # for each nonlinear parameter
 _DESCENTS = 6  # likewise; the best of the draws
 _ITERATIONS = 60
 _SWEEPS = 8
+_REWEIGHTINGS = 12
+_HALVINGS = 3
 _KEPT = 3  # distinct minima that are handed on
 _PERIODOGRAM_PEAKS = 30  # candidates for a frequency, counting each peak's negative and half
 _LOG_SPREAD = 2.0  # the standard deviation of the logarithm of a drawn size
@@ -28,7 +31,9 @@ _LONGEST_STEP = 2.0  # in the box's steps; a longer one tends to land where a co
 _RIDGE = 1e-11  # keeps coinciding components solvable, and is too slight to bias a fit
 _FIRST_DAMPING, _LEAST_DAMPING, _MOST_DAMPING = 1e-2, 1e-14, 1e6
 _CONVERGED = 1e-7  # a relative fall in the sum of squares; Newton's method on the likelihood does the rest
+_CATCHING_UP = 1e-3  # of its gap to the best; a descent that closes less in a step is given up
 _SAME = 1e-5  # relative; two minima this close are one curve
+_APART = 0.1  # in steps; a curve as good that lies this far off is an alias
 _INSIDE = 1e-3  # of the way to the first guess, for a coefficient that would pass an end of its range
 
 
@@ -47,42 +52,82 @@ class Fits(NamedTuple):
         return Fits(*(array[index] for array in self))
 
 
-def least_squares_starts(terrain: Terrain, predictor: Predictor, base: Array) -> Array:
-    """Return copies of `base` with the curve's parameters at the lowest few minima, the lowest first."""
-    response = predictor.response(terrain.sample, base)
-    problem = _LeastSquares(terrain, predictor, response)
+def least_squares_starts(terrain: Terrain, predictor: Predictor, base: Array) -> tuple[Array, Array]:
+    """Return copies of `base` that hold the best curve, then copies that hold the next best few."""
+    curve, score, weights = predictor.scoring(terrain.sample, base)
+    weights = np.full_like(weights, weights.mean())  # those of a poor curve say nothing of the best one's
+    response = curve + score / weights
+    problem = _LeastSquares(terrain, predictor, response, weights)
     if not (problem.nonlinear.any() and np.isfinite(response).all()):
-        return np.empty((0, len(base)))
-    points = problem.minima(base)
-    # The curve of a mean may dip below zero. One that swings half as far does not.
-    gentler = _LeastSquares(terrain, predictor, (response + response.mean()) / 2).solved(points).points
-    return np.where(np.isfinite(terrain.surface.assured(points))[:, None], points, gentler)
+        return base[None][:0], base[None][:0]
+    best, others = problem.minima(base)
+    if predictor.has_response:
+        return best if predictor.is_least_squares else best[:1], others
+    points = np.vstack([best[:1], others])
+    for _ in range(_HALVINGS):  # the curve of a mean may dip below zero, until it swings less far
+        response = (response + response.mean()) / 2
+        gentler = _LeastSquares(terrain, predictor, response, weights).solved(points).points
+        points = np.where(np.isfinite(terrain.surface.assured(points))[:, None], points, gentler)
+    return np.reshape([_reweighted(terrain, predictor, p) for p in points], points.shape), others[:0]
+
+
+def _reweighted(terrain: Terrain, predictor: Predictor, point: Array) -> Array:
+    """Carry a fit of the working response to the likelihood's own peak, by reweighted least squares."""
+    height = terrain.surface.assured(point)
+    for _ in range(_REWEIGHTINGS):
+        curve, score, weights = predictor.scoring(terrain.sample, point)
+        problem = _LeastSquares(terrain, predictor, curve + score / weights, weights)
+        (moved,) = problem.descended(problem.solved(point[None])).points
+        gain = terrain.surface.assured(moved) - height
+        if gain > 0:
+            point, height = moved, height + gain
+        if not gain > _CONVERGED:
+            break
+    return point
 
 
 class _LeastSquares:
-    def __init__(self, terrain: Terrain, predictor: Predictor, response: Array) -> None:
+    def __init__(self, terrain: Terrain, predictor: Predictor, response: Array, weights: Array) -> None:
         self.terrain, self.predictor, self.response = terrain, predictor, response
         self.linear, self.nonlinear = predictor.linear & terrain.free, predictor.nonlinear & terrain.free
         self.components = [own for each in predictor.components if (own := each & terrain.free).any()]
-        weights = predictor.design.weights(terrain.sample)
-        self.roots = np.ones(len(response)) if weights is None else np.sqrt(weights)
+        counts = predictor.design.weights(terrain.sample)
+        self.roots = np.sqrt(weights if counts is None else weights * counts)
+        is_subsample = counts is not None and len(counts) == SEARCHED_ROWS
+        self.rows = float(np.sum(counts)) if is_subsample else len(response)
         self.rng = np.random.default_rng(0)
+        box = terrain.box
+        periods = np.array([predictor.phases.get(index, np.nan) for index in range(len(box.low))])
+        self.wraps = terrain.free & (box.high - box.low >= periods * (1 - LEEWAY))
+        """The phases whose range holds a whole turn. They pass its ends freely, and are wrapped back."""
 
-    def minima(self, base: Array) -> Array:
-        fits = self.distinct(self.descended(self.drawn(base, self.nonlinear, None)))
-        separable = len(self.components) > 1 or self.predictor.frequencies
-        for _ in range(_SWEEPS if separable and len(fits.points) else 0):
+        self.periods = periods[self.wraps]
+        self.origins = np.clip(-periods / 2, box.low, box.high - periods)[self.wraps]
+        low, high = np.where(self.wraps, -np.inf, box.low), np.where(self.wraps, np.inf, box.high)
+        self.box = replace(box, low=low, high=high)
+
+    def minima(self, base: Array) -> tuple[Array, Array]:
+        """Return the lowest minimum with an alias, if one was met, and the next lowest few."""
+        seen = self.descended(self.drawn(base, self.nonlinear, None))
+        fits = self.distinct(seen)
+        if not len(fits.points):
+            return fits.points, fits.points
+        for _ in range(_SWEEPS if len(self.components) > 1 or self.predictor.frequencies else 0):
             best = fits.squares[0]
             leaders = list(zip(fits.points[:2], fits.residuals[:2], strict=True))
             drawn = [self.drawn(point, own, left) for point, left in leaders for own in self.components]
-            fits = self.distinct(_joined([fits, self.descended(_joined(drawn))]))
+            seen = _joined([fits, self.descended(_joined(drawn))])
+            fits = self.distinct(seen)
             if fits.squares[0] > best * (1 - _SAME):
                 break
-        return self.unsigned(fits.take(slice(_KEPT)))
+        first, *others = self.unsigned(fits.take(slice(_KEPT)))
+        aliases = seen.points[seen.squares < fits.squares[0] * (1 + _CONVERGED)]
+        apart = length(self.box.travel(aliases) - self.box.travel(first)) > _APART
+        return np.vstack([first, aliases[apart][:1]]), np.reshape(others, (-1, len(base)))
 
     def drawn(self, point: Array, chosen: Mask, residuals: Array | None) -> Fits:
         """Return the best of many copies of the point with the chosen parameters drawn at random."""
-        terrain, box, rng, width = self.terrain, self.terrain.box, self.rng, int(chosen.sum())
+        terrain, box, rng, width = self.terrain, self.box, self.rng, int(chosen.sum())
         cycles = [f for f in self.predictor.frequencies if chosen[f.index] and residuals is not None]
         count = _DRAWS * (width + 2 * bool(cycles))
         near = rng.permuted(terrain.atlas.starts.scatter(terrain.sample, box, count), axis=0)
@@ -91,8 +136,7 @@ class _LeastSquares:
         far = np.where(np.isfinite(box.low) | np.isfinite(box.high), box.move(box.centre, logs), sizes)
         points = np.where(chosen, np.where(rng.random(near.shape) < 0.5, near, far), point)
         for turn, frequency in enumerate(cycles):
-            rows = (self.roots**2).sum() if len(self.roots) == SEARCHED_ROWS else len(self.roots)
-            values = frequency.candidates(terrain.sample, point, residuals * self.roots, rows)
+            values = frequency.candidates(terrain.sample, point, residuals * self.roots, self.rows)
             index = frequency.index
             values = values[(box.low[index] < values) & (values < box.high[index])][:_PERIODOGRAM_PEAKS]
             if values.size:
@@ -106,8 +150,9 @@ class _LeastSquares:
 
     def solved(self, points: Array) -> Fits:
         """Return the curves with the best values of the linear parameters."""
-        box, linear, count = self.terrain.box, self.linear, int(self.linear.sum())
+        box, linear, count = self.box, self.linear, int(self.linear.sum())
         points = np.where(linear, 0.0, points)
+        points[:, self.wraps] = self.origins + (points[:, self.wraps] - self.origins) % self.periods
         values = np.stack(self.predictor.design(self.terrain.sample, coordinates(points)), axis=-1)
         target = (self.response - values[..., 0]) * self.roots
         design = values[..., 1:][..., linear[self.predictor.linear]] * self.roots[:, None]
@@ -126,7 +171,7 @@ class _LeastSquares:
 
     def descended(self, fits: Fits) -> Fits:
         """Take Levenberg–Marquardt steps from each curve, with Kaufman's projected Jacobian."""
-        box, free = self.terrain.box, self.nonlinear
+        box, free = self.box, self.nonlinear
         damping, live = np.full(len(fits.points), _FIRST_DAMPING), np.arange(len(fits.points))
         for _ in range(_ITERATIONS):
             if not live.size:
@@ -146,31 +191,33 @@ class _LeastSquares:
             ]
             steps[~np.isfinite(steps)] = 0.0
             longest = _LONGEST_STEP * np.minimum(1, _FIRST_DAMPING / damping[live]) ** 0.5
-            tried = self.solved(box.move(now.points, steps * np.minimum(1, longest / length(steps))[:, None]))
+            tried = self.solved(
+                box.move(now.points, steps * np.minimum(1, longest / length(steps * ~self.wraps))[:, None])
+            )
             fall = 1 - tried.squares / now.squares
             better = fall > 0
             for array, values in zip(fits, tried, strict=True):
                 array[live[better]] = values[better]
             damping[live] = np.maximum(damping[live] * np.where(better, 0.1, 10), _LEAST_DAMPING)
-            live = live[~(np.abs(fall) < _CONVERGED) & (damping[live] < _MOST_DAMPING)]
+            hopeless = better & (fall < _CATCHING_UP * (1 - fits.squares.min() / tried.squares))
+            live = live[~(hopeless | (np.abs(fall) < _CONVERGED)) & (damping[live] < _MOST_DAMPING)]
         return fits
 
     def distinct(self, fits: Fits) -> Fits:
         """Return the minima, the lowest first. Of a curve's aliases, that nearest the first guess stays."""
         fits = fits.take(np.argsort(fits.squares, kind="stable"))
         minimum = np.cumsum(np.diff(fits.squares, prepend=-np.inf) > _SAME * fits.squares)
-        order = np.lexsort(
-            (np.abs(self.terrain.box.travel(fits.points)[:, self.nonlinear]).sum(axis=1), minimum)
-        )
+        order = np.lexsort((np.abs(self.box.travel(fits.points)[:, self.nonlinear]).sum(axis=1), minimum))
         return fits.take(order[np.unique(minimum[order], return_index=True)[1]])
 
     def unsigned(self, fits: Fits) -> Array:
         """Return the points with widths and periods positive, where their sign makes no difference."""
-        points, box = fits.points, self.terrain.box
-        periods = np.isin(np.arange(len(self.linear)), [f.index for f in self.predictor.frequencies])
-        for own in [*self.components, *np.diag(self.nonlinear)[self.nonlinear]]:
+        points, indices = fits.points, np.arange(len(self.linear))
+        periods = np.isin(indices, [frequency.index for frequency in self.predictor.frequencies])
+        singles = np.diag(self.nonlinear)[self.nonlinear & ~self.wraps]
+        for own in [*(angle & self.nonlinear for angle in self.predictor.angles), *singles]:
             negative = (points[:, own & periods if (own & periods).any() else own] < 0).all(axis=1)
-            flipped = self.solved(box.clip(np.where(own, -points, points)))
+            flipped = self.solved(self.box.clip(np.where(own, -points, points)))
             same = negative & (flipped.squares < fits.squares * (1 + _SAME))
             points = np.where(same[:, None], flipped.points, points)
         return points

@@ -75,7 +75,8 @@ class Maximiser:
         concave = self.concave and not held
         point, sure = quick_peak(self.atlas, sample, held, {}, concave)
         points, rest = stacked(point, (count,)), np.flatnonzero(~np.broadcast_to(sure, count))
-        if rest.size and not (self.atlas.whole.any() or self.atlas.creased):
+        has_cycle = not concave and self.atlas.predictor is not None and self.atlas.predictor.frequencies
+        if rest.size and not (self.atlas.whole.any() or self.atlas.creased or has_cycle):
             points[rest], sure = climb_batch(Terrain(self.atlas, pick(sample, rest), held), concave)
             rest = rest[~sure]
         for index in rest:

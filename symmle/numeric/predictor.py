@@ -12,11 +12,13 @@ from symmle.kernels.data import Array, Sample
 from symmle.likelihood.algebra import linear
 from symmle.likelihood.loglik import LogLikelihood, Part
 from symmle.notation.sample import Column, columns_of
-from symmle.numeric.frequencies import PERIODIC, Frequency, frequencies_in
+from symmle.numeric.frequencies import PERIODIC, Frequency, angles_in, frequencies_in, phases_in
 from symmle.numeric.roles import outcomes_of
 from symmle.numeric.rowwise import RowKernel
 from symmle.numeric.slopes import Slopes
 from symmle.numeric.surface import coordinates
+
+_LEAST_WEIGHT = 0.3  # of the mean; a row with no curvature still has a score
 
 
 class Predictor:
@@ -39,6 +41,15 @@ class Predictor:
     @cached_property
     def frequencies(self) -> list[Frequency]:
         return frequencies_in(self._curve, self._loglik)
+
+    @cached_property
+    def phases(self) -> dict[int, float]:
+        return phases_in(self._curve, self._loglik.params)
+
+    @cached_property
+    def angles(self) -> list[Array]:
+        """The parameters inside each periodic function."""
+        return [np.array([angle.has(p) for p in self._loglik.params]) for angle in angles_in(self._curve)]
 
     @cached_property
     def is_least_squares(self) -> bool:
@@ -68,13 +79,16 @@ class Predictor:
     def has_response(self) -> bool:
         return self._response is not None
 
-    def response(self, sample: Sample, point: Array) -> Array:
-        """Return the response or, if there is none, the working response of a scoring step from `point`."""
+    def scoring(self, sample: Sample, point: Array) -> tuple[Array, Array, Array]:
+        """Return each row's η, score and weight, so that η + score/weight is its working response.
+
+        A true response stands in for η, with no score.
+        """
         values, *derivatives = self._working(sample, coordinates(point))
         if not derivatives:
-            return values
+            return values, np.zeros(len(values)), np.ones(len(values))
         score, curvature = (np.nan_to_num(each, posinf=0, neginf=0) for each in derivatives)
-        return values + score / np.abs(curvature).mean()
+        return values, score, np.maximum(np.abs(curvature), _LEAST_WEIGHT * np.abs(curvature).mean())
 
     @cached_property
     def _working(self) -> RowKernel:

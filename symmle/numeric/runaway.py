@@ -23,6 +23,7 @@ _HERE = 15  # the end's own place in a path
 _STRIDES_HOME = 20  # from the end back to the first guess
 _STRIDE_RANGE = (0.25, 2.0)
 _BEHIND = np.array([6, 8, 10])  # far enough back for rounding to have spoilt nothing
+_LEAST_ORDER = 0.1  # of a pole, as its gain for each step; a limit neared like 1/log θ gains steadily too
 _MOVING = 0.1  # a parameter this much slower than the fastest is only adjusting to it
 _ASTRAY = 50  # strides; a point that moved further has left the ridge
 _CLEAR = 5  # a gain this many times its error is good enough to form ratios with
@@ -164,7 +165,8 @@ class Path:
         behind = self.profile[_HERE - _BEHIND]
         rising = behind.faded.all() and self.end.height + self.end.noise > behind.height[0]
         possible = self.distance > _FAR and self.terrain.atlas.may_be_unbounded
-        return bool(possible and rising and is_steady(behind.height, behind.noise))
+        steep = behind.height[0] - behind.height[-1] > _LEAST_ORDER * self.stride * np.ptp(_BEHIND)
+        return bool(possible and rising and steep and is_steady(behind.height, behind.noise))
 
     def levels_off(self) -> bool:
         """Does ℓ approach a limit, as far as rounding lets that be seen?
@@ -172,11 +174,13 @@ class Path:
         Where rounding ends the path, the gains must already shrink as those of c/θ do. While a higher power
         of 1/θ rules them, it is open on which side of the limit ℓ ends up.
         """
-        if not (self.end.faded or self.profile.faded[_HERE:].all()) or self.falls():
-            return False
         gains, errors = np.diff(self.profile.height[1:]), self.errors[1:-1] + self.errors[2:]
         clear = np.flatnonzero(gains > _CLEAR * errors)
+        if (gains < -np.maximum(_CLEAR * errors, BLIND))[_HERE - 1 :].any():
+            return False
         last = clear[-1] if clear.size else 0
+        if not self.profile.faded[last + 1 : last + 3].all() and not self.end.faded:
+            return False  # the climbs stalled before the gains had died away
         if self.profile.noise[last + 1] < _NEGLIGIBLE or last == len(gains) - 1:
             return True
         if clear.size < 2:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from copy import copy
+from typing import TypeVar
 
 import numpy as np
 
@@ -15,12 +16,18 @@ from symmle.numeric.judge import judge
 from symmle.numeric.lattice import best_kinks, best_whole, with_wholes
 from symmle.numeric.least_squares import least_squares_starts
 from symmle.numeric.outcome import Outcome, decisive, highest
+from symmle.numeric.predictor import Predictor
 from symmle.numeric.runaway import heading
 from symmle.numeric.spikes import spike_elsewhere
+from symmle.numeric.surface import tolerance
 from symmle.numeric.terrain import SEARCHED_ROWS, Terrain, is_large
 
+Found = TypeVar("Found", Ends, Outcome)
+
+_TIE = 1e-7  # two climbs to one peak end no further apart in ℓ
 _JUDGED = 8  # the most ends, other than plain peaks, that are followed up
 _ROUGH_ROUNDS = 8
+_BESIDE_A_CYCLE = 4  # starts for the parameters outside a periodic curve
 _OUTDONE = 15  # a peak this much lower on the subsample will not win on the whole
 
 
@@ -36,9 +43,10 @@ def search(terrain: Terrain, hint: Mapping[int, float], concave: bool) -> list[O
     if not (concave or terrain.atlas.is_plain):
         extremes = terrain.atlas.starts.on_extremes(terrain.sample, cloud[heights.argmax()])
         starts = np.vstack([starts, terrain.allowed(extremes)])
-    if not concave and np.isfinite(heights).any():
-        starts = _with_fitted_curves(terrain, starts, cloud[heights.argmax()])
-    outcomes = _from(terrain, np.vstack([*given, starts]), cloud, concave)
+    if not concave and (predictor := terrain.atlas.predictor) and np.isfinite(heights).any():
+        outcomes = _search_curve(terrain, predictor, cloud[heights.argmax()], given, starts, cloud)
+    else:
+        outcomes = _from(terrain, np.vstack([*given, starts]), cloud, concave)
     peak = highest(o for o in outcomes if o.kind == "peak")
     if peak and not concave and terrain.atlas.may_be_unbounded and all(o.kind != "spike" for o in outcomes):
         outcomes += filter(None, [spike_elsewhere(terrain, peak.point, cloud[:96])])
@@ -52,20 +60,26 @@ def around_peak(terrain: Terrain, point: Array) -> list[Outcome]:
     return [Outcome("peak", point, 0.0, 0.0), *filter(None, [spike])]
 
 
-def _with_fitted_curves(terrain: Terrain, starts: Array, base: Array) -> Array:
-    """Put the least-squares fits of a nonlinear regression first. For normal errors no others are needed."""
-    if (predictor := terrain.atlas.predictor) is None:
-        return starts
-    others = terrain.free & ~(predictor.linear | predictor.nonlinear)
+def _search_curve(
+    terrain: Terrain, predictor: Predictor, base: Array, given: list[Array], starts: Array, cloud: Array
+) -> list[Outcome]:
+    """Search a nonlinear regression. With normal errors, a peak at the least squares needs no other start."""
+    curve = predictor.linear | predictor.nonlinear
     if not predictor.has_response:  # the working response needs a curve at the level of the data
-        base = terrain.climb(base[None], rounds=_ROUGH_ROUNDS).point[0]
-    fitted = least_squares_starts(terrain, predictor, base)
-    fitted = fitted[np.isfinite(terrain.surface.assured(fitted))]
-    if not len(fitted):
-        return starts
-    fitted = terrain.climb(fitted, others).point
-    unconstrained = not (terrain.atlas.walls or terrain.whole.any())
-    return fitted if predictor.is_least_squares and unconstrained else np.vstack([fitted, starts])
+        base = terrain.climb(base[None], terrain.free & ~predictor.nonlinear, _ROUGH_ROUNDS).point[0]
+    best, others = least_squares_starts(terrain, predictor, base)
+    best = terrain.climb(best, terrain.free & ~curve).point
+    outcomes, is_free = [], not (terrain.atlas.walls or terrain.whole.any())
+    if np.isfinite(terrain.surface.assured(best)).any():
+        if predictor.is_least_squares and is_free:
+            outcomes = _from(terrain, np.vstack([*given, best]), cloud, False)
+            if (top := decisive(outcomes)).kind == "peak" and not (top.edges or top.loose):
+                return outcomes
+            given, best = [], best[:0]
+        elif any(terrain.free[each.index] for each in predictor.frequencies):  # no random one is of any use
+            starts = np.where(curve, best[0], starts[:_BESIDE_A_CYCLE])
+    others = terrain.climb(others, terrain.free & ~curve).point
+    return outcomes + _from(terrain, np.vstack([*given, best, others, starts]), cloud, False)
 
 
 def _spread(cloud: Array, heights: Array, count: int) -> Array:
@@ -150,16 +164,22 @@ def _distinct(ends: list[Ends]) -> list[Ends]:
     """Return one end for each height and manner of ending, the highest first."""
     kept: list[Ends] = []
     for end in sorted(ends, key=lambda end: not end.settled):
-        alike = (k for k in kept if abs(k.height - end.height) < 1e-7 and k.stationary == end.stationary)
+        alike = (k for k in kept if abs(k.height - end.height) < _TIE and k.stationary == end.stationary)
         if not any(not end.settled or np.allclose(k.point, end.point, rtol=1e-4, atol=0) for k in alike):
             kept.append(end)
-    return sorted(kept, key=lambda end: -round(float(end.height), 7))
+    return _highest_first(kept)
+
+
+def _highest_first(found: list[Found]) -> list[Found]:
+    """Those that tie for the top keep their order, which is that of their starts."""
+    top = max((each.height - _TIE - tolerance(each.noise) for each in found), default=0.0)
+    return sorted(found, key=lambda each: -min(each.height, top))
 
 
 def _search_large(terrain: Terrain, given: list[Array], concave: bool) -> list[Outcome]:
     few = Terrain(terrain.atlas, thinned(terrain.sample, SEARCHED_ROWS), terrain.held)
     outcomes = search(few, {}, concave)
-    peaks = sorted((o for o in outcomes if o.kind == "peak"), key=lambda o: -o.height)[:3]
+    peaks = _highest_first([o for o in outcomes if o.kind == "peak"])[:3]
     cloud, heights = few.cloud(64)
     each_row = sum(rows.size for rows in few.sample.groups.values()) / row_count(few.sample)
     starts = [o.point for o in peaks if peaks[0].height - o.height < _OUTDONE * each_row]

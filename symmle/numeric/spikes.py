@@ -1,7 +1,7 @@
 """Evidence that a likelihood has no upper bound.
 
 Near a pole, ℓ gains as much each time that the distance shrinks by the same factor. Near a finite limit
-the gains die away. Three heights along a path tell the two apart.
+the gains die away. A few heights along a path tell the two apart.
 """
 
 from __future__ import annotations
@@ -19,6 +19,7 @@ from symmle.numeric.surface import EPS, Index, tolerance
 from symmle.numeric.terrain import Terrain
 
 _STAGES = np.array([1.0, 16.0, 256.0])
+_MANY_STAGES = 4.0 ** np.arange(8)  # as a period shrinks ℓ is erratic, and three heights may rise by chance
 _GRAINS = 256  # the closest that a probe comes to a wall, in rounding errors
 _DEEP = 1e-30
 _ABYSS = np.array([1e-140, 1e-120, 1e-100])
@@ -28,14 +29,16 @@ _ROUGH = 1e-2  # a change of ℓ for each observation
 
 
 def _diverging(terrain: Terrain, paths: Array) -> Any:
-    """`paths` holds three points on each path along its first axis, the nearest to the pole first."""
+    """`paths` holds the points of each path along its first axis, the nearest to the pole first."""
     return is_steady(*terrain.surface.height(paths))
 
 
 def is_steady(heights: Array, noise: Array) -> Any:
-    """Does the last of two gains keep up with the one before? The first axis leads away from the pole."""
-    last, before = heights[0] - heights[1], heights[1] - heights[2]
-    return (last > 1e-4 + 10 * tolerance(noise[0])) & (last > 0.8 * before) & (last < 4 * before)
+    """Does each gain keep up with the one before? The first axis leads away from the pole."""
+    gains = -np.diff(heights, axis=0)
+    later, before = gains[:-1], gains[1:]
+    keeps_up = ((later > 0.8 * before) & (later < 4 * before)).all(axis=0)
+    return keeps_up & (gains[0] > 1e-4 + 10 * tolerance(noise[0]))
 
 
 def _spike(point: Array, moving: Any) -> Outcome:
@@ -149,7 +152,7 @@ def _bases(terrain: Terrain, peak: Array) -> Array:
 
 
 def _spike_at_ends(terrain: Terrain, bases: Array) -> Outcome | None:
-    box, stages = terrain.box, _STAGES[:, None]
+    box, stages = terrain.box, _MANY_STAGES[:, None]
     paths, targets = [], []
     for index in np.flatnonzero(terrain.free):
         for end, other, inward in (
