@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Literal
 
 import sympy as sp
@@ -66,6 +67,14 @@ def runs_off(when: Line, param: sp.Symbol, end: End) -> Line:
     return say(
         "If {}, the likelihood keeps rising as {}, and there is no MLE.", when, chain(param, "→", end.value)
     )
+
+
+def supremum(param: sp.Symbol, ends: Sequence[End], certain: bool) -> tuple[Line, ...]:
+    """Say that a strict bound is only approached. `certain` says that the estimate always lies on it."""
+    if not (strict := [end.condition(param) for end in ends if end.strict]):
+        return ()
+    where = "The bound {} is strict, so" if certain else "Where the estimate lies on the strict bound {},"
+    return (say(where + " this is a supremum: the likelihood approaches it.", listed(strict, " or ")),)
 
 
 def limit_at(problem: Problem, param: sp.Symbol, end: End, room: sp.Expr) -> Limit | None:

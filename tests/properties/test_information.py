@@ -72,7 +72,7 @@ def test_a_continuous_density_with_a_corner_at_a_zero_is_regular(results, at):
 
 
 @pytest.mark.parametrize(
-    ("density", "assume"), [("Poisson(cosh(t))", "-2 < t < 2"), ("N(sin(t), 1)", "0 < t < 6")]
+    ("density", "assume"), [("Poisson(cosh(t-1))", "-2 < t < 2"), ("N(sin(t), 1)", "0 < t < 6")]
 )
 def test_a_normal_limit_needs_an_identifiable_parameter(density, assume):
     found = symmle.derive(density, assume=assume, show="information").to_dict()

@@ -13,7 +13,7 @@ from symmle.notation.labels import LIKELIHOOD, LOGLIK, Hat, named
 from symmle.notation.prose import Line, Step, chain, listed, say
 from symmle.notation.sample import Observation, Total
 from symmle.symbolic.conditions import domain, outweighed
-from symmle.symbolic.exceptions import at_end, limit_at, off_pole
+from symmle.symbolic.exceptions import at_end, limit_at, off_pole, supremum
 from symmle.symbolic.feasible import ABOVE, BELOW, Feasible
 from symmle.symbolic.problem import Move, Problem
 from symmle.symbolic.products import exponential
@@ -64,12 +64,7 @@ def monotone(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | None
             limit = limit_at(problem, param, end, room)
             needs += off_pole(limit, room)
             remarks += at_end(problem, param, end, room, limit) if limit or end in space.slack else ()
-    if any(end.strict for end in ends):
-        strict = listed([end.condition(param) for end in ends if end.strict], " or ")
-        where = say("The bound {} is strict, so", strict)
-        if len(ends) > 1:
-            where = say("Where the estimate lies on the strict bound {},", strict)
-        remarks.append(say("{} this is a supremum: the likelihood approaches it.", where))
+    remarks += supremum(param, ends, certain=len(ends) == 1)
     return Move(
         {param: edge},
         (Step("Edge", tuple(lines)),),

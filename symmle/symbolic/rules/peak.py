@@ -8,6 +8,7 @@ import sympy as sp
 
 from symmle.notation.labels import Hat, named
 from symmle.notation.prose import Step, chain, listed, say
+from symmle.symbolic.exceptions import supremum
 from symmle.symbolic.feasible import End, Feasible, clamped
 from symmle.symbolic.problem import Move, Problem
 from symmle.symbolic.tidy import tidy
@@ -42,6 +43,7 @@ def confined(problem: Problem, param: sp.Symbol, move: Move, space: Feasible, bi
         move,
         values={param: best},
         after=(Step("Restriction", (reason, (chain(Hat(param), "=", tidy(best)),))),),
+        remarks=(*move.remarks, *supremum(param, binding, certain=False)),
         on_edge=any(end.from_data for end in binding),
         intervals={p: (clamped(a, binding), clamped(b, binding)) for p, (a, b) in move.intervals.items()},
     )
