@@ -40,6 +40,7 @@ CONVERGED = 1e-5
 FEW_TERMS = 96
 """A run of no more terms is simply added."""
 
+_LOG_CONVERGED = 1e-11  # far beyond underflow only the logarithm is of use, and may have this relative error
 _BLOCK = 256  # stretches refined at a time, so that they stay in the cache
 _LEADING = 48  # terms of a series that dies away quickly
 _DOUBLINGS = _LEADING * 2.0 ** np.arange(31)  # how far beyond its start the rest of it is looked at
@@ -85,7 +86,7 @@ class Sums:
     def converged(self) -> Array:
         """Return the totals, with NaN for those that did not converge."""
         total, size, error = self.amounts
-        return np.where(error <= (CONVERGED + LOG_ROUNDING * np.abs(self.scale)) * size, total, np.nan)
+        return np.where(error <= (CONVERGED + _LOG_CONVERGED * np.abs(self.scale)) * size, total, np.nan)
 
 
 @dataclass(frozen=True)

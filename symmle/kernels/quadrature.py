@@ -275,7 +275,8 @@ def integrate(
         sizes = np.exp(logs - scale[:, None])
         values = signs * sizes
         floor = accuracy.floor * (1.0 if beside is None else np.fmax(np.exp(beside[row] - scale), 1))
-        allowed = accuracy.relative * np.maximum(sizes @ WEIGHTS * width / 2, floor)
+        relative = np.maximum(accuracy.relative, LOG_ROUNDING / 10 * np.abs(scale))
+        allowed = relative * np.maximum(sizes @ WEIGHTS * width / 2, floor)
         split = panel_errors(values, width) > allowed * np.sqrt(np.minimum(width, 1))
         if accuracy.every_peak:
             split |= search.may_hide_other_peak(logs, s, arm)

@@ -97,7 +97,7 @@ class Distribution:
                 points[far] = self._tail(upper).quantiles(beyond[far])
         low, high = self.support()
         inside = [shares == 0, shares == 1, (shares > 0) & (shares < 1)]
-        return np.select(inside, [low, high, points], np.nan).reshape(np.shape(q))[()]
+        return np.select(inside, [low, high, points + 0.0], np.nan).reshape(np.shape(q))[()]
 
     @np.errstate(all="ignore")
     def _tabulated_quantiles(self, shares: Array) -> Array:

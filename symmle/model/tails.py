@@ -79,7 +79,9 @@ class Tail:
         low, high = (x + discrete, end) if self._upper else (end, x)
         row, marks = np.zeros(len(x), dtype=np.intp), tabulator.edges(arguments)
         sums = between(density, row, low, high, marks, discrete)
-        return np.exp(np.log(sums.converged()) + sums.scale - self._table.log_mass[0])
+        unit = sums.scale - self._table.log_mass[0]
+        underflows = np.exp(np.log(sums.amounts.sum(axis=0)) + unit) == 0
+        return np.where(underflows, 0.0, np.exp(np.log(sums.converged()) + unit))
 
     def quantiles(self, shares: Array) -> Array:
         """Return the least points x with P(Y > x) no more than these shares, or P(Y ≤ x) no less."""

@@ -14,7 +14,7 @@ from symmle.properties.finding import Finding
 from symmle.properties.question import Question
 from symmle.properties.sheet import Sheet, provided
 from symmle.properties.shorten import shorten
-from symmle.properties.targets import Numbers, Target
+from symmle.properties.targets import Numbers, Target, never_found
 from symmle.symbolic.tidy import length, tidy
 
 _LARGEST_FRACTION = 16  # denominator
@@ -53,6 +53,12 @@ def _as_a_number(sheet: Sheet, target: Target) -> None:
     numbers = Numbers(question, target)
     if numbers.absent:
         sheet.say("{}, {}.", question.place(), numbers.complaint())
+        return
+    if question.point is None and (feature := never_found(question, target)) is not None:
+        sheet.say(
+            "{} does not exist at any parameter values that were tried. For the reason, give data or --at.",
+            question.shown(feature),
+        )
         return
     sheet.say(
         "{} By invariance, its MLE is its value at {}.{}",

@@ -279,6 +279,16 @@ class Numbers:
         return value if value.is_Float else self._question.value(value)
 
 
+def never_found(question: Question, target: Target) -> Named | None:
+    """Return a mean or a variance in the target that exists at none of the test points."""
+    for feature in sorted(target.asked.atoms(Named), key=sp.default_sort_key):
+        quadrature = question.expectations[law_index(question.model, feature)].quadrature
+        power = {"E": 1, "Var": 2}.get(feature.word)
+        if power and quadrature.diverges(feature.args[1] ** power):
+            return feature
+    return None
+
+
 def _average(feature: Named, distribution: Distribution) -> Average:
     inner = feature.args[1]
     if feature.word == "median":
