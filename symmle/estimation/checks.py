@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from numpy.typing import ArrayLike, NDArray
 
 from symmle.errors import SymmleError
 from symmle.estimation.columns import BadRow, first_index, shown
@@ -18,14 +19,20 @@ from symmle.kernels.data import Rows, Sample
 from symmle.kernels.kernel import Kernel
 from symmle.kernels.statistics import Formulas
 from symmle.likelihood.loglik import UPPER, Part
+from symmle.model.complaints import ROUNDED_ZERO, flawed_value
+from symmle.model.masses import scanned
 from symmle.model.model import Law, Model
-from symmle.model.probes import probes
+from symmle.model.probes import Points, probes
 from symmle.model.substitution import substitute
+from symmle.model.tabulator import Tabulator
 from symmle.notation.print_source import to_source
 from symmle.notation.sample import Total, columns_of
 
 _REMEDY = "Correct or remove that row, or change the model."
+_ASSUMED = "what is assumed"
 _PROBES = 6
+_SCAN = 1024  # steps over a bounded support in which an estimate's density is searched for a negative value
+_MOST_ROWS = 2000  # of covariates at which it is integrated, besides each covariate's extremes
 
 
 class Checks:
@@ -65,6 +72,25 @@ class Checks:
         if faults:
             raise min(faults, key=lambda fault: fault.index)
 
+    def is_density(self, sample: Sample, point: Mapping[sp.Symbol, ArrayLike]) -> NDArray[np.bool_]:
+        """Say whether the laws are densities at an estimate, or at each of a batch, on the data's covariates.
+
+        It is needed only for a model with an `unsolved_bound`.
+        """
+        values = {name: np.asarray(v, float)[..., None] for name, v in {**sample.constants, **point}.items()}
+        return np.logical_and.reduce(
+            [c.is_density(sample.groups[c.part.size.name], values) for c in self.parts]
+        )
+
+    def require_density(self, sample: Sample, point: Mapping[sp.Symbol, float]) -> None:
+        """Refuse an estimate at which the expression is no density."""
+        if not self.is_density(sample, point):
+            at = ", ".join(f"{name} = {value:.4g}" for name, value in point.items())
+            raise SymmleError(
+                f"the likelihood is highest at {at}, where the expression is no density, and the bound that "
+                "cuts this off could not be solved. State it with --assume."
+            )
+
 
 @dataclass(frozen=True)
 class _Rule:
@@ -95,17 +121,35 @@ class _Rule:
 
 class _PartChecks:
     def __init__(self, model: Model, part: Part, law: Law) -> None:
-        self.model, self.part = model, part
+        self.model, self.part, self.law = model, part, law
         own = {model.names[source]: column for column, source in part.sources.items() if source != UPPER}
         counts = set(part.columns) - {own[x] for x in law.covariates} if law.discrete else ()
         whole = [sp.Contains(c, sp.S.Integers, evaluate=False) for c in part.columns if c in counts]
+        self._covariates = {x: own[x].name for x in law.covariates}
         assumed = [substitute(c, own) for c in model.assume if set() < columns_of(c) <= set(law.covariates)]
         self.rules = [
             _Rule.of(condition, origin)
-            for origin, conditions in (("the support", (*whole, *part.support)), ("what is assumed", assumed))
+            for origin, conditions in (("the support", (*whole, *part.support)), (_ASSUMED, assumed))
             for condition in conditions
             if not condition.has(*model.params)
         ]
+
+    def is_density(self, rows: Rows, values: Points) -> NDArray[np.bool_]:
+        design = {x: rows.columns[name] for x, name in self._covariates.items()}
+        if rows.length > _MOST_ROWS:
+            extremes = [find(v, axis=-1) for v in design.values() for find in (np.argmin, np.argmax)]
+            kept = np.append(np.linspace(0, rows.length - 1, _MOST_ROWS).astype(np.intp), extremes).astype(
+                np.intp
+            )
+            design = {x: column[..., kept] for x, column in design.items()}
+        arrays = np.broadcast_arrays(*values.values(), *design.values())
+        points = {name: array.ravel() for name, array in zip((*values, *design), arrays, strict=True)}
+        masses = scanned(Tabulator(self.law), points, _SCAN)
+        fails = (masses.logs == np.inf) | (masses.differ() & self.law.proper)
+        for row in np.flatnonzero(masses.flawed).tolist():
+            joint = len(self.law.variables) > 1
+            fails[row] |= joint or not flawed_value(self.law, points, masses, row) > -ROUNDED_ZERO
+        return np.asarray(~fails.reshape(arrays[0].shape).any(axis=-1))
 
     def first_fault(self, rows: Rows, constants: Mapping[sp.Symbol, float]) -> BadRow | None:
         for start in range(0, rows.length, BLOCK):
@@ -134,7 +178,7 @@ class _PartChecks:
             yield np.isinf(array), column, "is infinite. Correct or remove that row."
         results = iter(self._kernel(*values))
         for rule, holds, on_edge in zip(self.rules, results, results, strict=True):
-            impossible = self._impossible(values, on_edge, rule.is_open)
+            impossible = self._impossible(values, on_edge, rule.is_open and rule.origin != _ASSUMED)
             if (outside := ~holds & (impossible | ~on_edge)).any():
                 yield outside, rule.condition, f"{self._breach(rule)}. {_REMEDY}"
             yield impossible, rule.condition, f"is impossible: its likelihood is always 0. {_REMEDY}"
@@ -143,7 +187,9 @@ class _PartChecks:
         if isinstance(rule.condition, sp.Contains) and rule.condition.args[1] is sp.S.Integers:
             return "is not a whole number, as the model requires"
         given = {column: sp.Symbol(self._given_name(column)) for column in self.part.columns}
-        return f"is outside {rule.origin}, {to_source(substitute(rule.condition, given))}"
+        inferred = rule.origin == _ASSUMED and "assume" in self.model.inferred
+        origin = "what is assumed or inferred (set it with --assume)" if inferred else rule.origin
+        return f"is outside {origin}, {to_source(substitute(rule.condition, given))}"
 
     def _impossible(self, values: list[Any], on_edge: Any, is_open: bool) -> Any:
         """Return the rows on an edge whose density is always 0, or, on an open edge, has no finite limit."""

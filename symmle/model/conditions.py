@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 import sympy as sp
@@ -52,9 +52,9 @@ def _file(model: Model, condition: sp.Basic) -> Model:
     subjects = names - set(model.known) or names
     if len(subjects) == 1 and (name := next(iter(subjects))) in model.ranges:
         condition = _without_size(condition)
-        narrowed = _narrow(model.ranges[name], condition, name)
+        narrowed = _narrow(model.ranges, condition, name)
         if narrowed is not None:  # with its sign known, a waiting condition such as σ² > 1 may fit too
-            waiting, others = sp.sift(model.constraints, lambda c: c.free_symbols == {name}, binary=True)
+            waiting, others = sp.sift(model.constraints, lambda c: c.has(name), binary=True)
             model = replace(model, ranges={**model.ranges, name: narrowed}, constraints=tuple(others))
             return restrict(model, waiting)
     if not columns:
@@ -76,20 +76,22 @@ def _without_size(condition: sp.Basic) -> sp.Basic:
     return condition
 
 
-def _span_within(allowed: Span, condition: sp.Basic, name: sp.Symbol) -> Span | None:
-    """Return the interval that the condition leaves of a range, given the sign that the name has there."""
+def _span_within(ranges: Mapping[sp.Symbol, Range], condition: sp.Basic, name: sp.Symbol) -> Span | None:
+    """Return the interval that the condition leaves of a name's range, given the signs in the ranges."""
+    allowed = ranges[name]
     if isinstance(condition, sp.Ne) and condition.lhs == name and condition.rhs.is_number:
         sides = (allowed & side for side in (Span(high=condition.rhs), Span(low=condition.rhs)))
         left = [side for side in sides if not side.empty]
         return left[0] if len(left) == 1 else None
     if span := span_of(condition, name):
         return span
+    signed = {other: _signed(other, ranges[other], False) for other in condition.free_symbols & set(ranges)}
     size = sp.Dummy(nonnegative=True)
-    if allowed.low.is_nonnegative:
-        return span_of(substitute(condition, {name: size}), size)
-    if allowed.high.is_nonpositive and (span := span_of(substitute(condition, {name: -size}), size)):
-        return Span(-span.high, -span.low, span.high_open, span.low_open)
-    return None
+    sign = 1 if allowed.low.is_nonnegative else -1 if allowed.high.is_nonpositive else 0
+    if not (sign and (span := span_of(substitute(condition, signed | {name: sign * size}), size))):
+        return None
+    low, high = (end.xreplace({new: old for old, new in signed.items()}) for end in (span.low, span.high))
+    return replace(span, low=low, high=high) if sign > 0 else Span(-high, -low, span.high_open, span.low_open)
 
 
 def listed_values(condition: sp.Basic) -> tuple[sp.Expr, ...]:
@@ -110,14 +112,15 @@ def _says_integer(condition: sp.Basic, name: sp.Symbol) -> bool:
     return isinstance(condition, sp.Contains) and condition.args == (name, sp.S.Integers)
 
 
-def _narrow(allowed: Range, condition: sp.Basic, name: sp.Symbol) -> Range | None:
-    """Return the range cut down by the condition, or None if no range can express it."""
+def _narrow(ranges: Mapping[sp.Symbol, Range], condition: sp.Basic, name: sp.Symbol) -> Range | None:
+    """Return the name's range cut down by the condition, or None if no range can express it."""
+    allowed = ranges[name]
     integer, choices, span = allowed.integer, allowed.choices, allowed & Span()
     if _says_integer(condition, name):
         integer = True
     elif values := listed_values(condition):
         choices = tuple(v for v in values if not choices or v in choices) or (sp.oo,)
-    elif found := _span_within(span, condition, name):
+    elif found := _span_within(ranges, condition, name):
         span &= found
     else:
         return None

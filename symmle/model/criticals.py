@@ -11,7 +11,9 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symmle.kernels.breakpoints import crossings
+from symmle.kernels.kernel import Kernel
 from symmle.model.model import Law, Model, Range
+from symmle.model.probes import Points, hold, select, stated_conditions
 from symmle.model.roles import binomial_sizes
 from symmle.model.spans import Span, enclosing_span
 from symmle.model.substitution import greater, less, positivity, substitute
@@ -59,6 +61,10 @@ def signed_parts(model: Model, may_diverge: bool) -> list[sp.Expr]:
         span = _support_span(law, var)
         ends = [end for end in (span.low, span.high) if not end.is_infinite]
         widths = [span.high - span.low] if len(ends) == 2 else []
+        if len(ends) < 2:  # far out, a line has the sign of its slope
+            parts += [
+                part.diff(var) for part in parts if part.is_Add and part.is_polynomial(var) and part.has(var)
+            ]
         at_ends = ([_at(part, var, end) for end in ends] if part.has(var) else [part] for part in parts)
         parts = list(dict.fromkeys((*widths, *(part for group in at_ends for part in group))))
     usable = (part for part in parts if part.free_symbols and not part.has(*law.variables, *_UNDEFINED))
@@ -125,15 +131,16 @@ def _lowest_values(total: sp.Expr, law: Law) -> Iterator[sp.Expr]:
     var, span = law.var, _support_span(law, law.var)
     if not total.has(var) or total.free_symbols <= set(law.variables):
         return
+    places: list[sp.Expr] = []
+    for name in sp.ordered(total.free_symbols - set(law.variables)):
+        for bound in crossings(total, name):  # the tightest of these, over the variable, is stationary
+            places += (x for x in _stationary(bound, var) if x.is_number and x.is_real)
     if law.discrete:
-        first, last = (whole := span.whole()).low, whole.high
-        short = first.is_Integer and last.is_Integer and last - first < _MOST_VALUES
-        yield from (_at(total, var, sp.Integer(k)) for k in (range(first, last + 1) if short else ()))
-    else:
-        for name in sp.ordered(total.free_symbols - set(law.variables)):
-            for bound in crossings(total, name):  # the tightest of these, over the variable, is stationary
-                places = (x for x in _stationary(bound, var) if x.is_number and x.is_real)
-                yield from (_at(total, var, x) for x in places if not (span & Span(x, x, False, False)).empty)
+        first, last = (span := span.whole()).low, span.high
+        places = [nearest(x) for x in places for nearest in (sp.floor, sp.ceiling)]
+        if first.is_Integer and last.is_Integer and last - first < _MOST_VALUES:
+            places = list(map(sp.Integer, range(first, last + 1)))
+    yield from (_at(total, var, x) for x in places if not (span & Span(x, x, False, False)).empty)
     bounded = [f for f in sp.ordered(total.atoms(*_EXTREMES)) if f.has(var) and not f.is_polynomial(var)]
     outer = [f for f in bounded if not any(g != f and g.has(f) for g in bounded)]
     for values in product(*(_EXTREMES[f.func] for f in outer)) if 0 < len(outer) <= 2 else ():
@@ -165,7 +172,8 @@ def _tail_rates(law: Law) -> dict[sp.Expr, sp.Expr]:
     for base, power in (f.as_base_exp() for f in sp.Mul.make_args(density) if f.has(var)):
         if isinstance(base, sp.factorial | sp.gamma):
             slope = base.args[0].diff(var)
-            exponent += power * var * slope * (sp.log(slope) - 1) if slope != 0 else 0  # Stirling's formula
+            if slope != 0:  # Stirling's formula
+                exponent += power * var * slope * (sp.log(slope) - 1) + power * slope * var * sp.log(var)
         elif power.has(var):
             exponent += power * sp.log(base.diff(var) if base.has(var) else base)
     rates: dict[sp.Expr, sp.Expr] = {}
@@ -180,7 +188,9 @@ def _tail_rates(law: Law) -> dict[sp.Expr, sp.Expr]:
 def zeros(expr: sp.Expr, name: sp.Symbol) -> list[sp.Expr]:
     """Return the `crossings` of 0, and those that need a polynomial's roots or a wave's first turns."""
     if found := list(crossings(expr, name)):
-        return found
+        return [
+            root.replace(_is_odd_root_of_minus_one, lambda power: power.base**power.exp.p) for root in found
+        ]
     inner = sp.Dummy("u")
     for function in (name, *sp.ordered(expr.atoms(sp.Function, sp.Pow))):
         outer = expr.xreplace({function: inner})
@@ -189,6 +199,10 @@ def zeros(expr: sp.Expr, name: sp.Symbol) -> list[sp.Expr]:
             if found := [root for level in levels for root in _inverses(function, name, level)]:
                 return [root for root in found if not root.has(*_UNDEFINED)]
     return []
+
+
+def _is_odd_root_of_minus_one(expr: sp.Basic) -> bool:
+    return bool(expr.is_Pow and expr.base == -1 and expr.exp.is_Rational and expr.exp.q % 2)
 
 
 def _polynomial_roots(expr: sp.Expr, name: sp.Symbol) -> list[sp.Expr]:
@@ -209,7 +223,10 @@ def _inverses(function: sp.Expr, name: sp.Symbol, level: sp.Expr) -> Iterator[sp
             yield from crossings(function.args[0], name, start + 2 * sp.pi * turn)
     elif function.is_Pow and not function.base.has(name):
         yield from crossings(function.exp, name, sp.log(level) / sp.log(function.base))
-    elif isinstance(function, sp.atan | sp.tanh | sp.sinh | sp.asin | sp.acos):
+    elif isinstance(function, sp.cosh):
+        for sign in (1, -1):
+            yield from crossings(function.args[0], name, sign * sp.acosh(level))
+    elif isinstance(function, sp.atan | sp.tanh | sp.sinh | sp.asin | sp.acos | sp.erf):
         yield from crossings(function.args[0], name, function.inverse()(level))
     else:
         yield from crossings(function, name, level)
@@ -230,23 +247,60 @@ def criticals(name: sp.Symbol, parts: list[sp.Expr], model: Model) -> list[Criti
     return [Critical(root, part) for root, part in found.items()]
 
 
+def between_criticals(model: Model, points: Points, rng: np.random.Generator) -> Points:
+    """Return the points with each name moved in between two of its critical values, or just past them all.
+
+    That reaches a parameter space of any size and at any offset, as that of Bernoulli(1000·p) is.
+    """
+    parts, points = signed_parts(model, may_diverge=True), dict(points)
+    for name, allowed in model.ranges.items():
+        roots = Kernel([c.root for c in criticals(name, parts, model)], list(points))(*points.values())
+        marks = np.sort(np.nan_to_num(roots, posinf=0, neginf=0), axis=0)
+        edges = np.vstack([marks[0] - 2, marks, marks[-1] + 2])
+        cell, rows = rng.integers(len(edges) - 1, size=marks.shape[1]), np.arange(marks.shape[1])
+        low, high = edges[cell, rows], edges[cell + 1, rows]
+        moved = np.where(high > low, low + (high - low) * rng.uniform(0.2, 0.8, len(rows)), points[name])
+        if not allowed.choices:
+            points[name] = np.asarray(np.round(moved) if allowed.integer else moved, dtype=float)
+    return select(points, hold(stated_conditions(model), points, len(rows)))
+
+
 def conventional_floor(name: sp.Symbol, model: Model) -> float:
     """Return the value above which people keep a name, although it might give a density below it too."""
     law, allowed = model.law, model.ranges[name]
-    mirrored = allowed.low == -allowed.high and name not in law.covariates and is_even(law, name)
     if allowed.low != -sp.oo:
-        return 0.0 if mirrored else -np.inf
+        return (
+            0.0
+            if allowed.low == -allowed.high and name not in law.covariates and is_even(law, name)
+            else -np.inf
+        )
     if law.discrete and name in binomial_sizes(law.density, law.variables):
         return 0.5
     raised = any(power.base == name and not power.exp.is_Integer for power in law.density.atoms(sp.Pow))
     concentration = any(bessel.argument == name for bessel in law.density.atoms(sp.besseli))
-    return 0.0 if raised or concentration or mirrored else -np.inf
+    return 0.0 if raised or concentration or (name not in law.covariates and is_even(law, name)) else -np.inf
 
 
 def is_even(law: Law, name: sp.Symbol) -> bool:
     """Say whether the law stays the same when the name changes its sign."""
     whole = sp.Tuple(law.density, *law.support)
     return bool(substitute(whole, {name: -name}) == whole)
+
+
+def is_undefined(law: Law, name: sp.Symbol, value: sp.Expr) -> bool:
+    """Say whether the density divides by 0 when the name has exactly this value."""
+    divisors = (power.base for power in law.density.atoms(sp.Pow) if power.exp.is_negative)
+    return any(_at(divisor, name, value) == 0 for divisor in divisors if divisor.has(name))
+
+
+def ends_convergence(law: Law, name: sp.Symbol, value: sp.Expr) -> bool:
+    """Say whether a rate of decay is 0 at this value of the name."""
+    return any(_at(rate, name, value) == 0 for rate in _growth_rates(law) if rate.has(name))
+
+
+def alternates(law: Law, part: sp.Expr) -> bool:
+    """Say whether the part is raised to the variable, so that a term alternates where it is negative."""
+    return any(power.base == part and power.exp.has(*law.variables) for power in law.density.atoms(sp.Pow))
 
 
 def is_periodic(law: Law, name: sp.Symbol) -> bool:

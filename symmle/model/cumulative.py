@@ -18,9 +18,9 @@ from symmle.errors import SymmleError
 from symmle.kernels.breakpoints import crossings
 from symmle.kernels.data import Array
 from symmle.model.antiderivatives import antiderivatives
-from symmle.model.masses import select, weigh
+from symmle.model.masses import weigh
 from symmle.model.model import Law, Model, Range
-from symmle.model.probes import Points, evaluate, scatter
+from symmle.model.probes import Points, evaluate, scatter, select
 from symmle.model.spans import INEQUALITIES, enclosing_span
 from symmle.model.substitution import substitute
 from symmle.model.support import bounds

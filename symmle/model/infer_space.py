@@ -2,7 +2,7 @@
 
 Every bound is a critical value, solved from the density. Numbers only choose among them: from a point at
 which the expression is a density, each name in turn moves outwards, and the critical value beyond which it
-fails is an end. A failure that no critical value explains gives no bound, and the model says so.
+fails is an end. A failure that no critical value explains gives no bound, and the user is told.
 """
 
 from __future__ import annotations
@@ -15,12 +15,23 @@ from typing import Literal
 import numpy as np
 import sympy as sp
 
+from symmle.errors import SymmleError
 from symmle.kernels.data import Array
 from symmle.kernels.kernel import Kernel
 from symmle.model.complaints import ROUNDED_ZERO, at_point, flawed_value, is_negative, mass_varies
 from symmle.model.conditions import inferring
-from symmle.model.criticals import Critical, conventional_floor, criticals, is_even, is_periodic, signed_parts
-from symmle.model.masses import Mask, Masses, may_be_rounding, scanned
+from symmle.model.criticals import (
+    Critical,
+    alternates,
+    conventional_floor,
+    criticals,
+    ends_convergence,
+    is_even,
+    is_periodic,
+    is_undefined,
+    signed_parts,
+)
+from symmle.model.masses import Mask, Masses, may_be_rounding, may_hide_term, scanned
 from symmle.model.model import Model, Range
 from symmle.model.probes import Points, evaluate, hold, is_extreme, joined, scatter, select, stated_conditions
 from symmle.model.substitution import greater, less, positivity
@@ -34,6 +45,7 @@ _INSET = 0.03  # from a critical value; any nearer, a negative dip or a lost mas
 _FAR = (1.7, 12.0)  # beyond the outermost critical value
 _SAME = 1e-9  # two critical values so close are one
 _SCAN = 64  # steps over a bounded support: enough for a dip that the inset opens
+_PLAIN = 4  # operations in a bound that is printed as it was solved
 _MOST_BASES = 4
 _CHECKS, _JOINT_CHECKS = 12, 4  # points at which a space of several names is checked
 
@@ -84,7 +96,8 @@ class Space:
             count = _JOINT_CHECKS if self.tabulator.inner else _CHECKS
             points = scatter(model, np.random.default_rng(5), count, signed=True)
             masses = scanned(self.tabulator, points, _SCAN)
-            wrong = [row for row in np.flatnonzero(self._fails(masses)) if self._is_real(points, masses, row)]
+            fails = self._fails(masses)
+            wrong = [row for row in range(count) if fails[row] and self._is_real(points, masses, row)]
             for row in np.flatnonzero(self._passes(masses))[: _MOST_BASES - 1]:
                 if hold(conditions, points, count)[wrong].any() and hold(conditions, points, count)[row]:
                     conditions += self._bounds(select(points, slice(row, row + 1)))
@@ -105,14 +118,14 @@ class Space:
         for name in (name for name in self.names if self.model.ranges[name].integer):
             roots = Kernel([critical.root for critical in self.criticals[name]], list(valid))(*valid.values())
             crowding += sum(np.abs(one - other) <= 1 for one, other in combinations(roots, 2))
-        return select(valid, crowding.argmin(keepdims=True))
+        return select(valid, np.array([crowding.argmin()]))
 
     def _bounds(self, base: Points) -> list[sp.Basic]:
         """Return the ends that are met along each axis through a point."""
         axes = list(self._axes(base))
         everywhere = joined([axis.points(axis.grid) for axis in axes])
         # A condition like σ² > 1 is crossed, so that the sign of σ is found, which then solves it.
-        crossed = [c for c in self.model.constraints if len(c.free_symbols) == 1]
+        crossed = [c for c in self.model.constraints if len(c.free_symbols - set(self.model.known)) < 2]
         limits = [c for c in stated_conditions(self.model) if c not in crossed]
         stated = hold(limits, everywhere, len(everywhere[self.names[0]]))
         masses = scanned(self.tabulator, select(everywhere, stated), _SCAN).spread_over(stated)
@@ -120,15 +133,32 @@ class Space:
         first = 0
         for axis in axes:
             rows = slice(first, first := first + len(axis.grid))
-            low, high = (self._end(axis, masses[rows], stated[rows], step) for step in (-1, 1))
-            allowed = self.model.ranges[axis.name]
-            bounded = (low or allowed.low != -sp.oo) and (high or allowed.high != sp.oo)
-            conditions += (
-                self._condition(axis, end, above, strict=not (end.attained and (bounded or allowed.integer)))
-                for end, above in ((low, True), (high, False))
-                if end
-            )
+            conditions += self._along(axis, masses[rows], stated[rows])
         return conditions
+
+    def _along(self, axis: Axis, masses: Masses, stated: Mask) -> Iterator[sp.Basic]:
+        """Yield the ends on one axis. Past an end like a/b < 1 there may be another, at a pole."""
+        allowed, everything = self.model.ranges[axis.name], np.ones(len(axis.grid), dtype=bool)
+        low, high = (self._end(axis, masses, stated, everything, step) for step in (-1, 1))
+        bounded = (low or allowed.low != -sp.oo) and (high or allowed.high != sp.oo)
+        for end, step in ((low, -1), (high, 1)):
+            rest, left = axis, everything
+            while end:
+                closed = end.attained and (bounded or allowed.integer or self._closes(axis.name, end))
+                yield (condition := self._condition(axis, end, step < 0, strict=not closed))
+                used = [value for value, mark in rest.marks.items() if mark.part == end.critical.part]
+                rest = replace(rest, marks={v: mark for v, mark in rest.marks.items() if v not in used})
+                left = left & hold([condition], axis.points(axis.grid), len(left)) & ~np.isin(axis.grid, used)
+                end = self._end(rest, masses, stated, left, step)
+
+    def _closes(self, name: sp.Symbol, end: End) -> bool:
+        """Say whether a half-line keeps an end at which the expression is a density.
+
+        A mean count and a name with a conventional floor are called positive, and the formula for a mass
+        that is to be divided by may have no value there.
+        """
+        positive = end.critical.root == 0 and (self.model.law.discrete or self.floors[name] == 0)
+        return self.standard == "unit" and not positive
 
     def _axes(self, base: Points) -> Iterator[Axis]:
         roots = [critical.root for name in self.names for critical in self.criticals[name]]
@@ -150,8 +180,8 @@ class Space:
     def _passes(self, masses: Masses) -> Mask:
         return ~self._fails(masses) & (masses.clear | (self.standard == "signed") & (masses.logs == np.inf))
 
-    def _end(self, axis: Axis, masses: Masses, stated: Mask, step: int) -> End | None:
-        """Return the end that is met in one direction, or None if there is no new one."""
+    def _end(self, axis: Axis, masses: Masses, stated: Mask, left: Mask, step: int) -> End | None:
+        """Return the end that is met in one direction among the points `left`, or None if there is none."""
         grid, points = axis.grid, axis.points(axis.grid)
         start = int(np.searchsorted(grid, axis.base[axis.name].item()))
         barred = grid < self.floors[axis.name]
@@ -164,7 +194,7 @@ class Space:
         for here in range(start + step, len(grid) if step > 0 else -1, step):
             if not stated[here]:
                 return None
-            if not (judged[here] and fails[here]):
+            if not (judged[here] and fails[here] and left[here]):
                 good = here if judged[here] and passes[here] else good
             elif barred[here] or not self._is_numerical(points, masses, here, axis.name):
                 if end := self._crossed(axis, masses, good, here):
@@ -173,6 +203,7 @@ class Space:
                     return end
                 if self._is_real(points, masses, here):
                     self._unexplained(points, masses, here)
+                    self._require_stated(axis.name, select(points, slice(here, here + 1)))
                     return None
         return None
 
@@ -184,21 +215,29 @@ class Space:
             return End(axis.marks[grid[good]], attained=True)
         if between:
             mark = max(between, key=lambda mark: mark * step)
-            attained = any(self._holds_at(axis, masses, row) for row in np.flatnonzero(grid == mark))
+            attained = any(self._holds_at(axis, masses, row) for row in np.flatnonzero(grid == mark).tolist())
             return End(axis.marks[mark], bool(attained and mark >= self.floors[axis.name]))
-        before = good - step
-        singular = 0 <= before < len(grid) and grid[before] in axis.marks and not masses.clear[before]
-        if singular and masses.differ()[bad] and grid[good] != axis.base[axis.name].item():
-            return End(
-                axis.marks[grid[before]], attained=False
-            )  # the lost mass was at first too small to see
+        # Just past the last critical value, the fault may have been too small to see.
+        passed = [
+            m for m in axis.marks if (m - axis.base[axis.name].item()) * step > 0 > (m - grid[good]) * step
+        ]
+        if passed:
+            row = int(np.searchsorted(grid, mark := max(passed, key=lambda mark: mark * step)))
+            loses_mass = row + step == good and masses.differ()[bad] and not masses.clear[row]
+            law, critical = self.model.law, axis.marks[mark]
+            diverges = masses.logs[bad] == np.inf and ends_convergence(law, axis.name, critical.root)
+            if loses_mass or diverges or alternates(law, critical.part):
+                return End(critical, self._holds_at(axis, masses, row))
         return None
 
     def _holds_at(self, axis: Axis, masses: Masses, row: int) -> bool:
-        """Say whether it is a density at a critical value, where a 0 may be rounded to just below."""
+        """Say whether it is a density at a critical value, where a 0 may be rounded to either side."""
         masses, point = masses[row : row + 1], axis.points(axis.grid[row : row + 1])
+        root = axis.marks[axis.grid[row]].root
+        if root.is_number and is_undefined(self.model.law, axis.name, root):
+            return False
         if masses.flawed.item() and not self.tabulator.inner:
-            if not -ROUNDED_ZERO < flawed_value(self.model.law, point, masses, 0) < 0:
+            if not abs(flawed_value(self.model.law, point, masses, 0)) < ROUNDED_ZERO:
                 return False
             masses = replace(masses, flaws=np.full(1, np.nan))
         return bool((self._passes(masses) & masses.clear).item())
@@ -210,7 +249,9 @@ class Space:
             return False
         if masses.logs[row] == -np.inf:
             return name is None or not any(condition.has(name) for condition in law.support)
-        return bool(is_extreme(self.model, point).item()) or may_be_rounding(law, self.tabulator, point)
+        if is_extreme(self.model, point).item() or may_hide_term(law, point, masses.logs[row]):
+            return True
+        return may_be_rounding(law, self.tabulator, point)
 
     def _is_real(self, points: Points, masses: Masses, row: int) -> bool:
         """Say whether a failure is sure. Away from a critical value, an undefined value is an overflow."""
@@ -229,10 +270,19 @@ class Space:
             raise mass_varies(self.model, select(points, rows), masses[rows])
         self.failures.append(select(points, slice(row, row + 1)))
 
+    def _require_stated(self, name: sp.Symbol, failure: Points) -> None:
+        """Ask for the range of a name whose end cannot be solved, unless something is assumed of it."""
+        if not any(condition.has(name) for condition in stated_conditions(self.model)):
+            raise SymmleError(
+                f"the expression is a density for some values of {name} only, and their range could not be "
+                f"solved: it fails at {at_point(failure, 0)}. Give the range with --assume."
+            )
+
     def _condition(self, axis: Axis, end: End, above: bool, strict: bool) -> sp.Basic:
         root, part = end.critical.root, end.critical.part
         allowed_in_ends = set() if axis.name in self.model.known else set(self.model.known)
         if root.free_symbols <= allowed_in_ends:
+            root = sp.simplify(root) if root.is_number and sp.count_ops(root) > _PLAIN else root
             return (greater if above else less)(axis.name, root, strict)
         inside = axis.points(evaluate(root, axis.base).reshape(1) + (1e-6 if above else -1e-6))
         return positivity(part if evaluate(part, inside).item() > 0 else -part, strict)
@@ -246,7 +296,7 @@ class Space:
                 kept = listed(found.conditions(name))
                 if self.floors[name] == 0:
                     yield say("{} and {} give the same density, so only {} is treated.", name, -name, kept)
-                elif not any(c.free_symbols == {name} for c in self.model.constraints):
+                elif not (name in self.beyond or any(c.has(name) for c in self.model.constraints)):
                     yield say("The expression is a density only for {}, so {} is kept to that.", kept, name)
             if (
                 name in self.beyond

@@ -80,13 +80,16 @@ def infer_support(options: list[Model], request: Request) -> Model:
         options = options[:1]  # any two cases would sum to 1 over some two integers
     tabulator = cache(lambda index: Tabulator(options[index].law))
     trials: list[Trial] = []
-    for points_of, tried in ((usual_points, options), (unusual_points, options[:1])):
+    likely_kinds = options if in_exponent(options[0]) else options[:1]
+    for points_of, tried in ((usual_points, options), (unusual_points, likely_kinds)):
         first = len(trials)
         for group in _trials(tried, tabulator, points_of(options[0])):
             trials += group
             if sure := [trial for trial in group if trial.undisputed and trial.unit_masses >= _ENOUGH]:
                 return _announced(max(sure, key=lambda trial: trial.unit_masses))
         likely = [trial for trial in trials[first:] if trial.undisputed]
+        if points_of is unusual_points:  # at such values a sum over a few integers may be 1 by accident
+            likely = [trial for trial in likely if trial.model == options[0]]
         if points_of is usual_points and not (request.normalize or request.kernel):
             # The other points must then prove to lie outside the parameter space.
             likely += [

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import sympy as sp
@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike, NDArray
 from symmle.budget import GaveUp, within
 from symmle.kernels.data import Array
 from symmle.kernels.quadrature import Accuracy
+from symmle.model.criticals import between_criticals
 from symmle.model.model import Law, Model
-from symmle.model.probes import Points, scatter
-from symmle.model.probes import select as select
+from symmle.model.probes import Points, joined, scatter, select
 from symmle.model.substitution import substitute
 from symmle.model.tabulator import ROUGH, Tabulator
 
@@ -99,6 +99,34 @@ def scanned(tabulator: Tabulator, points: Points, steps: int) -> Masses:
     return Masses(masses.logs, masses.errors, np.where(masses.flawed, masses.flaws, first))
 
 
+def may_hide_term(law: Law, point: Points, log_mass: float) -> bool:
+    """Say whether a mass below 1 may have missed a far and narrow component, as its terms' masses show."""
+    terms = _terms(law.density, law.var)
+    if log_mass > 0 or len(terms) == 1:
+        return False
+    each = [weigh(Tabulator(replace(law, density=term)), point) for term in terms]
+    if any(masses.flawed.any() for masses in each):
+        return False
+    total = np.logaddexp.reduce([masses.logs.item() for masses in each])
+    return any(masses.unknown.any() for masses in each) or bool(abs(total) < 5 * _TOLERANCE)
+
+
+def _terms(density: sp.Expr, var: sp.Symbol) -> list[sp.Expr]:
+    """Return expressions that add up to the density: one for each component, and for each case."""
+    if isinstance(density, sp.Piecewise):
+        return [
+            sp.Piecewise(
+                *((term if other is case else 0, other.cond) for other in density.args), evaluate=False
+            )
+            for case in density.args
+            for term in _terms(case.expr, var)
+        ]
+    factor, rest = density.as_independent(var, as_Add=False)
+    if factor != 1:
+        return [factor * term for term in _terms(rest, var)]
+    return list(sp.Add.make_args(density))
+
+
 def may_be_rounding(law: Law, tabulator: Tabulator, point: Points) -> bool:
     """Say whether the expression may lose its digits in floating point here, as erf(9) − erf(8) does."""
     if tabulator.inner:
@@ -122,5 +150,6 @@ def usual_points(model: Model) -> Points:
 
 def unusual_points(model: Model) -> Points:
     """Return points of all sizes and both signs, for an expression that is no density at the usual ones."""
-    count = 60 if len(model.law.variables) == 1 else 6
-    return scatter(model, np.random.default_rng(2), count, _WIDE, signed=True, moderate=False)
+    count, rng = 60 if len(model.law.variables) == 1 else 6, np.random.default_rng(2)
+    wide = scatter(model, rng, count, _WIDE, signed=True, moderate=False)
+    return joined([wide, between_criticals(model, select(wide, slice(count // 2)), rng)])

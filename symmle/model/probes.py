@@ -87,6 +87,9 @@ def scatter(
     """
     conditions = stated_conditions(model)
     fine = min([1.0, *(_RESOLVED * abs(float(value)) for value in model.values.values() if value != 0)])
+    tied = [c.free_symbols & set(model.params) for c in conditions]
+    # Many terms that share one bound, as weights do, are each small. The other names need not be.
+    crowd = {name: max([2, *(len(group) for group in tied if name in group)]) / 2 for name in model.ranges}
     kept: list[Points] = []
     for attempt in range(_ATTEMPTS):
         size = count * (1 + 8 * attempt)
@@ -95,7 +98,7 @@ def scatter(
         either_sign = (signed or attempt > 3) & (rng.random(size) < 0.7)
         points: Points = {}
         for name in sorted(model.ranges, key=lambda name: name not in model.known):
-            distance = np.exp(rng.uniform(*spread)) * stretch
+            distance = np.exp(rng.uniform(*spread)) * stretch / crowd[name]
             points[name] = _place(model.ranges[name], points, distance, rng, either_sign)
             if fine < 1 and _is_location(name, model):
                 points[name] *= fine

@@ -91,7 +91,8 @@ def _settled(draft: Model, request: Request, stated: Stated) -> Model:
     if stated != "exactly" and not draft.law.support:
         options = [infer_support(options, request)]
     weighings = _weighings(options)
-    unfinished = stated == "loosely" or not (request.kernel or any(w.masses.clear.any() for w in weighings))
+    may_be_finite = any((w.masses.clear | w.masses.unknown).any() for w in weighings)
+    unfinished = stated == "loosely" or not (request.kernel or may_be_finite)
     if unfinished and not (request.support or weighings[-1].undisputed):
         weighings = _completed(options, request) or weighings
     first, last, rescaled = weighings[0], weighings[-1], request.normalize or request.kernel
