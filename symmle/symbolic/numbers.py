@@ -22,6 +22,7 @@ from symmle.symbolic.derivation import Derivation
 _WRITTEN_OUT = 4  # rows up to which a product, or a sum that holds a parameter, is shown term by term
 _EXACT = 1e12  # below this, a product of whole numbers computed through logs still rounds to itself
 _AGREE = 1e-9  # the relative difference within which two estimates, or their log-likelihoods, are the same
+_SHOWN = 1e-6  # a relative difference that the printed digits would show
 
 Point = Mapping[sp.Symbol, float]
 
@@ -51,7 +52,8 @@ def with_numbers(derivation: Derivation, sample: Sample, maximum: Point | None) 
         shown = _displayed(line)
         if shown is None or not (estimates or _is_of_likelihood(shown)):
             return line
-        return (_continued(shown, numbers),)
+        continued = _continued(shown, numbers)
+        return line if _is_rejected(continued, estimates) else (continued,)
 
     steps = (
         Step("Data", (listed(summary, ", "),)),
@@ -63,6 +65,15 @@ def with_numbers(derivation: Derivation, sample: Sample, maximum: Point | None) 
     elif derivation.formulas and not estimates:
         answer += (say("The formula gives no maximum for these data."),)
     return replace(derivation, steps=steps, answer=answer)
+
+
+def _is_rejected(shown: Chain, estimates: dict[sp.Symbol, sp.Expr]) -> bool:
+    """Is this θ̂ = a number that is not the estimate, as for a candidate that loses on this sample?"""
+    first, last = shown.terms[0], shown.terms[-1]
+    if not (isinstance(first, Hat) and last.is_Number and set(shown.relations) == {"="}):
+        return False
+    estimate = first.args[0].xreplace(estimates)
+    return bool(estimate.is_Number) and not math.isclose(last, estimate, rel_tol=_SHOWN)
 
 
 def _is_of_likelihood(shown: Chain) -> bool:

@@ -8,7 +8,7 @@ from scipy import optimize
 import symmle
 from symmle.budget import GaveUp
 from symmle.symbolic import derive, fallback
-from tests.symbolic.by_hand import value_of
+from tests.symbolic.by_hand import estimates_shown, value_of
 
 
 def prose(result):
@@ -39,6 +39,11 @@ def test_a_root_that_is_not_real_gets_no_value():
     assert derivation.to_dict()["conditions"] == ["mean(y) > 1"]
     assert "t̂ = ln(ln ȳ) This needs ȳ > 1." in prose(derivation)
     assert "These data do not meet ȳ > 1" in prose(derivation)
+
+
+def test_a_candidate_that_is_not_allowed_gets_no_value_as_the_estimate():
+    derivation = symmle.derive("(1-t^2)/2*exp(t*y-abs(y))", assume="0 < t < 1", data=[-1, -2])
+    assert estimates_shown(derivation) == [0]
 
 
 def test_exported_code_refuses_data_that_break_a_condition():

@@ -174,4 +174,6 @@ def _exceptions(
     if straight and push in (POSITIVE, NEGATIVE):
         ahead = [end for end in rooms if {end.side} == push and end.value.is_infinite]
         return lines + [runs_off(when, param, end) for end in ahead]
+    if form.coefficients[0].has(*problem.unknowns):  # the divisor may cancel once the others are put in
+        return lines
     return [*lines, say("If {}, the formula for {} divides by zero.", when, param)]
