@@ -116,10 +116,16 @@ class Summaries:
     def sift(self, values: Array, lines: np.ndarray, labels: Mapping[int, Label]) -> Array:
         """Return the observations among some rows, which are the columns of `values`."""
         start, dropped = 0, []
-        for i in sorted({*labels, *self._jumps(values), values.shape[1] - 1}):
+        unlabelled = {*self._jumps(values), values.shape[1] - 1}
+        for i in sorted({*labels, *unlabelled}):
+            if i not in unlabelled and labels[i].kind in self._observed:
+                continue
             self._count(values[:, start:i])
             start, label = i, labels.get(i, Label("total"))
-            if evidence := self._evidence(values[:, i], labels.get(i), values.shape[1] - i <= _FOOT):
+            evidence = self._named(values[:, i], label) if i in labels else None
+            if not evidence and i in unlabelled:
+                evidence = self._summed(values[:, i], values.shape[1] - i <= _FOOT)
+            if evidence:
                 self._leave_out(lines[i], evidence, label, values[:, i].copy())
                 dropped.append(i)
                 start += 1
@@ -174,13 +180,15 @@ class Summaries:
             self._all, self._groups[-1] = self._all.plus(tally), self._groups[-1].plus(tally)
             self._nonzero = self._nonzero + np.count_nonzero(values[:, :1000], axis=1)
 
-    def _evidence(self, row: Array, label: Label | None, is_last: bool) -> str | None:
-        if label and label.kind not in self._observed:
-            follows = bool(self._runs[-1] and label.text) and not self._groups[-1].n
-            fewest = _FEWEST.get(label.kind, 2)
-            tallies = (tally for tally in (self._groups[-1], self._all) if tally.n >= fewest)
-            if label.plain or follows or any(tally.gives(label.kind, row)[0] for tally in tallies):
-                return f"is labelled {quoted(label.text)}" if label.text else "sums up the rows above it"
+    def _named(self, row: Array, label: Label) -> str | None:
+        follows = bool(self._runs[-1] and label.text) and not self._groups[-1].n
+        tallies = (t for t in (self._groups[-1], self._all) if t.n >= _FEWEST.get(label.kind, 2))
+        is_summary = label.plain or follows or any(tally.gives(label.kind, row)[0] for tally in tallies)
+        if label.kind in self._observed or not is_summary:
+            return None
+        return f"is labelled {quoted(label.text)}" if label.text else "sums up the rows above it"
+
+    def _summed(self, row: Array, is_last: bool) -> str | None:
         unlikely = (self._nonzero >= (_FEW_TERMS if is_last else _SURE_TERMS)) & (
             (abs(row) > 10) | (row % 1 > 0)
         )
