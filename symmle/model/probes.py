@@ -12,6 +12,7 @@ from symmle.errors import SymmleError
 from symmle.kernels.data import Array
 from symmle.kernels.kernel import Kernel
 from symmle.model.model import Model, Range
+from symmle.model.tabulator import FINE, ROUGH, Tabulator
 
 Points = dict[sp.Symbol, Array]
 """For each name, its value at each of some points."""
@@ -54,8 +55,20 @@ def _suited_share(model: Model, points: Points) -> Array:
     for column in (c for law in model.laws for c in law.covariates):
         rows[column] = covariate_values(model.ranges[column], rows, count * _ROWS, rng, 1.0)
     allowed = hold(stated_conditions(model), rows, count * _ROWS).reshape(count, _ROWS)
-    extreme = is_extreme(model, rows).reshape(count, _ROWS)
+    extreme = is_extreme(model, rows) | _past_unsolved_bound(model, rows, allowed.ravel())
+    extreme = extreme.reshape(count, _ROWS)
     return np.minimum(2 * allowed.mean(axis=1), 1) - (allowed & extreme).mean(axis=1)
+
+
+def _past_unsolved_bound(model: Model, points: Points, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Return at which of the marked points the expression is no density, though they meet the conditions."""
+    past = np.zeros_like(among)
+    for tabulator in map(Tabulator, model.laws if model.unsolved_bound and among.any() else ()):
+        table = tabulator.table(
+            tabulator.arguments(select(points, among)), ROUGH if tabulator.inner else FINE
+        )
+        past[among] |= ~np.isnan(table.flaw) | ((table.log_mass == np.inf) & model.law.proper)
+    return past
 
 
 def is_extreme(model: Model, points: Points) -> NDArray[np.bool_]:
@@ -105,6 +118,7 @@ def scatter(
         holds = hold(conditions, points, size)
         if moderate and attempt < _ATTEMPTS // 4:
             holds &= ~is_extreme(model, points)
+        holds &= ~_past_unsolved_bound(model, points, holds)
         kept.append({name: values[holds] for name, values in points.items()})
         if sum(len(next(iter(part.values()))) for part in kept) >= count:
             return select(joined(kept), slice(count))

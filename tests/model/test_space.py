@@ -8,6 +8,7 @@ from scipy import integrate, stats
 import symmle
 from symmle.errors import SymmleError
 from symmle.model.build import build_model
+from symmle.model.probes import probes
 from symmle.notation.print_source import to_source
 
 
@@ -118,6 +119,7 @@ def test_an_estimate_is_checked_where_a_bound_is_not_solved():
     points = np.random.default_rng(2).uniform(-1.2, 1.2, (2, 40))
     checks = estimator.route().checks
     assert (checks.is_density(sample, {a: points[0], b: points[1]}) == (np.hypot(*points) <= 1)).all()
+    assert all(np.hypot(p[a], p[b]) < 1.01 for p in probes(estimator.model, np.random.default_rng(1), 10))
     with pytest.raises(SymmleError, match="no density"):
         checks.require_density(sample, {a: 0.8, b: 0.61})
 
