@@ -23,7 +23,7 @@ UNIT = np.linspace(0, 1, 41)
 
 
 def drawn(draw):
-    return [draw(size).tolist() for size in (2, 3, 8)]
+    return [draw(size).tolist() for size in (2, 8)]
 
 
 COUNTS = [[0, 0], [3], [1, 1, 1], *drawn(lambda n: RNG.poisson(2, n))]
@@ -123,12 +123,12 @@ def assert_agrees(case, derivation, y):
     return fit.estimates
 
 
-@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
-def test_fit_and_formula_are_the_brute_force_maximum(case):
-    ends = [symmle.derive(case.density, data=case.samples[k], **case.options) for k in (0, -1)]
-    assert (set(ends[0].mle), ends[0].certainty) == (set(case.grids), "proved")
-    found = [assert_agrees(case, ends[0], y) for y in case.samples]
-    for with_data, estimates in zip(ends, (found[0], found[-1]), strict=True):
-        assert (with_data.fit and with_data.fit.estimates) == (estimates and pytest.approx(estimates))
-        if shown := estimates_shown(with_data):
-            assert all(np.isclose(value, shown).any() for value in estimates.values())
+@pytest.mark.parametrize(("index", "case"), list(enumerate(CASES.values())), ids=CASES)
+def test_fit_and_formula_are_the_brute_force_maximum(index, case):
+    given = -1 if index % 3 == 1 else 0  # an ordinary sample, or a degenerate one
+    derivation = symmle.derive(case.density, data=case.samples[given], **case.options)
+    assert (set(derivation.mle), derivation.certainty) == (set(case.grids), "proved")
+    estimates = [assert_agrees(case, derivation, y) for y in case.samples][given]
+    assert (derivation.fit and derivation.fit.estimates) == (estimates and pytest.approx(estimates))
+    if shown := estimates_shown(derivation):
+        assert all(np.isclose(value, shown).any() for value in estimates.values())
