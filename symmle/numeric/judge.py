@@ -12,7 +12,7 @@ from symmle.numeric.outcome import Outcome, indices
 from symmle.numeric.quadratic import length
 from symmle.numeric.runaway import REMOTE, is_blurred, on_plateau, pursued, runaway
 from symmle.numeric.spikes import spike_at_rounding, spike_at_wall
-from symmle.numeric.surface import Mask, tolerance
+from symmle.numeric.surface import EPS, Mask, tolerance
 from symmle.numeric.terrain import Terrain
 from symmle.numeric.walk import NEAR, Corner, Walk
 
@@ -123,9 +123,12 @@ def _ridge_along_walls(walk: Walk, corner: Corner) -> frozenset[int]:
     moving = np.abs(direction / corner.scale) > _INVOLVED
     if not corner.normals[:, moving].any():
         return frozenset()
-    heights = walk.surface.height(walk.onto(corner, corner.point + _SLIDES * direction, corner.held))[0]
-    changes = np.abs(heights[np.isfinite(heights)][:2] - corner.height)
-    return indices(moving) if changes.size and (changes < tolerance(corner.noise)).all() else frozenset()
+    points = walk.onto(corner, corner.point + np.vstack([0, _SLIDES]) * direction, corner.held)
+    heights = walk.surface.height(points)[0]
+    changes = np.abs(heights[1:][np.isfinite(heights[1:])][:2] - heights[0])
+    blur = EPS * np.abs(np.nan_to_num(walk.surface.slopes(corner.point)[0]) * corner.point).sum()
+    is_level = changes.size and (changes < tolerance(corner.noise + blur)).all()
+    return indices(moving) if is_level else frozenset()
 
 
 def _level_reach(walk: Walk, corner: Corner, direction: Array) -> float:

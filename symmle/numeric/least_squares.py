@@ -15,7 +15,7 @@ import numpy as np
 from symmle.kernels.data import Array
 from symmle.numeric.predictor import Predictor
 from symmle.numeric.quadratic import length
-from symmle.numeric.surface import LEEWAY, Mask, coordinates
+from symmle.numeric.surface import LEEWAY, Index, Mask, coordinates
 from symmle.numeric.terrain import SEARCHED_ROWS, Terrain
 
 _DRAWS = 48  # for each nonlinear parameter
@@ -28,7 +28,7 @@ _KEPT = 3  # distinct minima that are handed on
 _PERIODOGRAM_PEAKS = 30  # candidates for a frequency, counting each peak's negative and half
 _LOG_SPREAD = 2.0  # the standard deviation of the logarithm of a drawn size
 _LONGEST_STEP = 2.0  # in the box's steps; a longer one tends to land where a component has vanished
-_RIDGE = 1e-11  # keeps coinciding components solvable, and is too slight to bias a fit
+_RIDGE = 1e-8  # its square is a rounding error: it tames coinciding components and biases no fit
 _FIRST_DAMPING, _LEAST_DAMPING, _MOST_DAMPING = 1e-2, 1e-14, 1e6
 _CONVERGED = 1e-7  # a relative fall in the sum of squares; Newton's method on the likelihood does the rest
 _CATCHING_UP = 1e-3  # of its gap to the best; a descent that closes less in a step is given up
@@ -48,7 +48,7 @@ class Fits(NamedTuple):
     basis: Array
     """Orthonormal columns that span what the linear parameters can fit."""
 
-    def take(self, index: Array | slice) -> Fits:
+    def take(self, index: Index | slice) -> Fits:
         return Fits(*(array[index] for array in self))
 
 
@@ -68,7 +68,9 @@ def least_squares_starts(terrain: Terrain, predictor: Predictor, base: Array) ->
         response = (response + response.mean()) / 2
         gentler = _LeastSquares(terrain, predictor, response, weights).solved(points).points
         points = np.where(np.isfinite(terrain.surface.assured(points))[:, None], points, gentler)
-    return np.reshape([_reweighted(terrain, predictor, p) for p in points], points.shape), others[:0]
+    if predictor.frequencies:  # Newton's method only crawls along the ridge of a frequency and its phase
+        points = np.reshape([_reweighted(terrain, predictor, point) for point in points], points.shape)
+    return points[:1], points[1:]
 
 
 def _reweighted(terrain: Terrain, predictor: Predictor, point: Array) -> Array:
@@ -93,8 +95,9 @@ class _LeastSquares:
         self.components = [own for each in predictor.components if (own := each & terrain.free).any()]
         counts = predictor.design.weights(terrain.sample)
         self.roots = np.sqrt(weights if counts is None else weights * counts)
-        is_subsample = counts is not None and len(counts) == SEARCHED_ROWS
-        self.rows = float(np.sum(counts)) if is_subsample else len(response)
+        self.rows = counts.sum() if counts is not None and len(counts) == SEARCHED_ROWS else len(response)
+        """How many rows there are in the whole, if this is a subsample."""
+
         self.rng = np.random.default_rng(0)
         box = terrain.box
         periods = np.array([predictor.phases.get(index, np.nan) for index in range(len(box.low))])
