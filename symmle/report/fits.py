@@ -64,9 +64,8 @@ def conclusions(fit: Fit, lacking: Sequence[sp.Basic]) -> Iterator[Block]:
         )
     if lacking:
         yield Remark(say("No standard error for {}: the usual theory does not hold.", listed(lacking)))
-    whole = [p for p in fit.model.params if fit.model.ranges[p].integer and p not in fit.fixed]
-    if whole and any(fit.se.values()):
-        yield Remark(say("The standard errors take {} as known.", listed(whole)))
+    if any(fit.se.values()) and (known := fit.taken_as_known):
+        yield Remark(say("The standard errors take {} as known.", listed(known)))
     yield from (Remark((note,)) for note in fit.maximum.notes)
 
 
