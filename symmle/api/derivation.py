@@ -12,6 +12,7 @@ import sympy as sp
 from symmle.api.lists import several
 from symmle.api.shown import Shown
 from symmle.errors import NoMaximum, SymmleError
+from symmle.estimation.columns import spare_labels
 from symmle.estimation.points import point_of
 from symmle.likelihood.build import log_likelihood, roles_for
 from symmle.likelihood.prior import with_prior
@@ -133,7 +134,7 @@ def derive(
     rows: right, left, interval. `tau` asks for functions of the parameters, `show` for information,
     sufficient, bias, moments or all, and `prior` for the MAP estimate.
     """
-    model = build_model(density, **options)
+    model = build_model(density, spare_labels(data, weights, censored, upper), **options)
     points = [_point(model, point) for point in several(at)]
     taus, topics = several(tau), [str(topic) for topic in several(show)]
     rows = {"weights": weights, "censored": censored, "upper": upper}

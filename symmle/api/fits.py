@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from numbers import Real
 from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 import sympy as sp
@@ -16,12 +14,11 @@ from symmle.api.shown import Shown
 from symmle.errors import SymmleError
 from symmle.estimation import estimator as estimators
 from symmle.estimation import fit as plain
-from symmle.estimation.columns import label_for, labels_of
+from symmle.estimation.columns import spare_labels
 from symmle.likelihood.prior import with_prior
 from symmle.model.build import build_model
 from symmle.model.model import Model
 from symmle.model.options import Density, ModelOptions
-from symmle.model.samples import MOST_SAMPLES
 from symmle.notation.prose import say
 from symmle.report import fits
 from symmle.report.document import Document
@@ -103,16 +100,3 @@ def fit(
     from symmle.api.moments import fit_by_moments
 
     return fit_by_moments(build_model(density, labels, **options), data, weights)
-
-
-def spare_labels(data: Any, *marks: Any) -> list[Any]:
-    """Return the labels of the columns that a density could name: not a mark's, nor a constant's."""
-    if not (labels := labels_of(data)):
-        return []
-    named = [
-        name for mark in marks for name in (mark[:MOST_SAMPLES] if isinstance(mark, list | tuple) else [mark])
-    ]
-    taken = [label_for(name, labels) for name in named if isinstance(name, str)]
-    if isinstance(data, Mapping):
-        taken += [label for label in labels if isinstance(data[label], Real)]
-    return [label for label in labels if label not in taken]

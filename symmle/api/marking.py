@@ -10,6 +10,7 @@ import sympy as sp
 
 from symmle.api.shown import Shown
 from symmle.errors import SymmleError
+from symmle.estimation.columns import spare_labels
 from symmle.homework import marking
 from symmle.homework.key import Key
 from symmle.homework.marker import Marker
@@ -79,7 +80,7 @@ def check_many(
 def _marker(
     density: Density, values: Any, prior: str | sp.Expr | None, reveal: bool, options: ModelOptions
 ) -> Marker:
-    model = build_model(density, **options)
+    model = build_model(density, spare_labels(values), **options)
     sample = posterior = None
     if values is not None:
         from symmle.estimation.estimator import Estimator

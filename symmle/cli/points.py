@@ -11,6 +11,8 @@ from symmle.errors import SymmleError
 from symmle.notation.names import spelling_in
 
 if TYPE_CHECKING:
+    import sympy as sp
+
     from symmle.model.model import Model
 
 
@@ -38,9 +40,16 @@ def point(texts: Iterable[str], flag: str, model: Model) -> dict[str, float] | N
 
 
 def _number(text: str, flag: str) -> float:
+    from symmle.notation.choices import choose
     from symmle.notation.read import read_expression
 
-    value = read_expression(text)[0] if text.strip() else None
-    if value is None or not (value.is_number and value.is_real and math.isfinite(value)):
-        raise SymmleError(f'{flag} needs a number where it has "{text}". Write it as in theta=2.5.')
-    return float(value)
+    fault = SymmleError(f'{flag} needs a number where it has "{text}". Write it as in theta=2.5.')
+
+    def number(value: sp.Expr) -> float:
+        if not (value.is_number and value.is_real and math.isfinite(value)):
+            raise fault
+        return float(value)
+
+    if not text.strip():
+        raise fault
+    return choose(read_expression(text).usual, number, f'{flag} "{text}"').meaning

@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Container, Iterable, Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from symmle.errors import SymmleError
 from symmle.kernels.data import Array
+from symmle.model.samples import MOST_SAMPLES
 from symmle.notation.names import same_name
 
 MOST_TO_COPY = 1 << 17
@@ -76,6 +78,19 @@ def label_for(name: str, labels: list[Any], others: Container[str] = ()) -> Any 
         if matches:
             return matches[0]
     return None
+
+
+def spare_labels(data: Any, *marks: Any) -> list[Any]:
+    """Return the labels of the columns that a density could name: not a mark's, nor a constant's."""
+    if not (labels := labels_of(data)):
+        return []
+    named = [
+        name for mark in marks for name in (mark[:MOST_SAMPLES] if isinstance(mark, list | tuple) else [mark])
+    ]
+    taken = [label_for(name, labels) for name in named if isinstance(name, str)]
+    if isinstance(data, Mapping):
+        taken += [label for label in labels if isinstance(data[label], Real)]
+    return [label for label in labels if label not in taken]
 
 
 def no_column(name: str, labels: list[Any]) -> SymmleError:

@@ -14,6 +14,7 @@ from symmle.estimation.columns import label_for, labels_of, no_column, numbers, 
 from symmle.kernels.data import Array, Rows
 from symmle.kernels.kernel import no_value
 from symmle.likelihood.loglik import Role
+from symmle.model.data_columns import refuse_columns
 from symmle.model.model import Law, Model
 
 Key = tuple[int, Role]
@@ -117,6 +118,7 @@ def _columns(model: Model, law: Law, data: Any, marks: Marks, ndim: int) -> dict
         return _unnamed(law, data, ndim)
     named = [label_for(mark, labels) for mark in marks if isinstance(mark, str)]
     spare = [label for label in labels if label not in named]
+    refuse_columns(model, spare)
     only_choice = len(spare) == len(law.columns) == len(model.laws) == 1 and not model.known
     columns, names = {}, model.names
     for column in law.columns:

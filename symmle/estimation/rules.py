@@ -11,6 +11,7 @@ import sympy as sp
 from symmle.errors import SymmleError
 from symmle.kernels.statistics import Formulas
 from symmle.model.model import Model
+from symmle.notation.choices import choose
 from symmle.notation.labels import Named
 from symmle.notation.read import read_expression
 from symmle.notation.sample import columns_of
@@ -42,7 +43,8 @@ def _rule(model: Model, text: str) -> Rule:
     if (cut := next(cuts, None)) is None and len(model.params) > 1:
         raise SymmleError(f'say what "{text}" estimates, as in {example}.')
     of, typed = (model.params[0].name, text) if cut is None else (text[:cut], text[cut + 1 :])
-    formula = model.bind(read_expression(typed, [*model.names, *model.values])[0])
+    readings = read_expression(typed, [*model.names, *model.values]).usual
+    formula = choose(readings, model.bind, f'the formula "{typed.strip()}"').meaning
     if formula.has(*model.params, Named) or columns_of(formula) or not isinstance(formula, sp.Expr):
         raise SymmleError(
             f'"{typed.strip()}" is no estimator. It must hold no parameter, and the data only inside '

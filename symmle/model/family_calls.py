@@ -133,7 +133,8 @@ def with_arguments(version: Version) -> Version:
 def _means_family(name: str, texts: list[str], clauses: str, request: Request) -> bool:
     """Tell Exp(lambda) from the function in exp(theta - x), and the family t from `t, 0 < x < 1/t`."""
     if not texts:
-        return not spelling_in([*request.names, *re.findall(r"[^\W\d]\w*", clauses)], name)
+        said = " ".join(map(str, (clauses, *request.support, *request.assume, *request.truncate)))
+        return not spelling_in([*request.names, *re.findall(r"[^\W\d]\w*", said)], name)
     inside = set(re.findall(r"[A-Za-z]+", " ".join(texts)))
     return name.lower() != "exp" or (name == "Exp" and not inside & {"x", "y", "t", *request.var})
 

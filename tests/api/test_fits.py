@@ -94,3 +94,12 @@ def test_moments_say_when_they_make_the_data_impossible():
 def test_method_that_cannot_be_used_is_refused(options, message):
     with pytest.raises(symmle.SymmleError, match=message):
         symmle.fit("exponential", Y, **options)
+
+
+def test_a_column_is_no_parameter_whichever_way_the_data_come():
+    data = {"y": [2.0, 4.5, 5.5], "dose": [1.0, 2.0, 3.0]}
+    slope = np.dot(data["y"], data["dose"]) / np.dot(data["dose"], data["dose"])
+    assert symmle.derive("N(b*dose, 1)", data=data).fit.estimates == pytest.approx({"b": slope})
+    assert symmle.check("N(b*dose, 1)", "sum(dose*y)/sum(dose^2)", values=data).correct
+    with pytest.raises(symmle.SymmleError, match='column "dose"'):
+        symmle.estimator("N(b*dose, 1)")(data)
