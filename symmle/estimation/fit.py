@@ -17,6 +17,7 @@ from symmle.estimation.points import point_of
 from symmle.estimation.route import Route
 from symmle.kernels.data import Array, Sample
 from symmle.likelihood.loglik import LogLikelihood
+from symmle.likelihood.regularity import Rough, rough_places
 from symmle.model.model import Model
 from symmle.numeric.covariance import taken_as_known
 from symmle.numeric.maximum import Maximum, Status
@@ -87,7 +88,16 @@ class Fit:
     @cached_property
     def covariance(self) -> Array:
         """The inverse of the observed information, in the order of `estimates`; NaN where `se` is None."""
-        return self.route.maximiser.covariance(self.sample, self.maximum)
+        rough = [any(p in place.params for place in self.rough_places) for p in self.maximum.point]
+        matrix = self.route.maximiser.covariance(self.sample, self.maximum)
+        return np.where(np.logical_or.outer(rough, rough), np.nan, matrix) if any(rough) else matrix
+
+    @cached_property
+    @np.errstate(all="ignore")
+    def rough_places(self) -> tuple[Rough, ...]:
+        """Where the density is too rough for the usual theory of the parameters that move the place."""
+        point = self.maximum.point
+        return tuple(rough_places(self.likelihood, self.sample, point, frozenset(point.keys() - self.fixed)))
 
     @property
     def se(self) -> dict[str, float | None]:

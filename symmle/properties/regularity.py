@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import sympy as sp
 
-from symmle.kernels.data import Array, Sample
-from symmle.model.regularity import REASONS, Rough, kinks, rough_places
+from symmle.likelihood.build import log_likelihood
+from symmle.likelihood.regularity import REASONS, Rough, kinks, rough_places
 from symmle.notation.prose import Line, listed, say
-from symmle.properties.checks import Point, drawn
+from symmle.properties.checks import drawn
 from symmle.properties.question import Question
 
 _ROWS, _POINTS = 20, 5
@@ -20,7 +18,7 @@ def irregularity(question: Question) -> Line | None:
     model, params = question.model, question.params
     moving = [c for law in model.laws for c in law.support if c.has(*params) and c.has(*law.variables)]
     smooth = not moving and not kinked(question)
-    verdicts = [] if smooth else [list(_rough(question, *trial)) for trial in _trials(question)]
+    verdicts = [] if smooth else _rough_by_point(question)
     rough = [place for places in verdicts for place in places]
     counted = any(law.discrete and sp.Tuple(*moving).has(*law.variables) for law in model.laws)
     if counted or (moving and not verdicts) or any(place.kind == "cliff" for place in rough):
@@ -45,19 +43,12 @@ def kinked(question: Question) -> bool:
     return any(kinks(law, question.params) for law in question.model.laws)
 
 
-def _trials(question: Question) -> list[tuple[Point, Sample]]:
+def _rough_by_point(question: Question) -> list[list[Rough]]:
+    free = frozenset(question.params)
     if question.point and question.sample:
-        return [(question.point, question.sample)]
-    trials = drawn(question.model, _ROWS, _POINTS)
-    return [(dict(zip(question.params, values, strict=True)), sample) for values, sample in trials]
-
-
-def _rough(question: Question, point: Point, sample: Sample) -> Iterator[Rough]:
-    for law in question.model.laws:
-        columns: dict[str, Array] = {}
-        for part in question.loglik.parts:
-            if law.var.name in part.sources.values() and part.size.name in sample.groups:
-                rows = sample.groups[part.size.name].columns
-                columns = {source: rows[column.name] for column, source in part.sources.items()} | columns
-        columns = columns or dict(sample.groups[law.size.name].columns)
-        yield from rough_places(law, {**sample.constants, **point}, frozenset(question.params), columns)
+        return [list(rough_places(question.loglik, question.sample, question.point, free))]
+    uncensored = log_likelihood(question.model)
+    return [
+        list(rough_places(uncensored, sample, dict(zip(question.params, values, strict=True)), free))
+        for values, sample in drawn(question.model, _ROWS, _POINTS)
+    ]

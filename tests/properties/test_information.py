@@ -66,6 +66,13 @@ def test_a_moving_edge_is_regular_if_the_density_vanishes_quickly_there(results,
         assert at(found["information"][0][0], n=1, m=0.5) == pytest.approx(1 / (shape - 2))
 
 
+@pytest.mark.parametrize("shape", [1, 1.5, 2, 3])
+def test_a_fit_has_a_standard_error_just_where_the_model_is_regular(shape):
+    density = f"(y-m)^({shape}-1)*exp(m-y)/gamma({shape}), y > m"
+    found = symmle.derive(density, data=[2.2, 3.9, 5.1, 2.8, 7.3], show="information").to_dict()
+    assert found["regular"] == (found["fit"]["se"]["m"] is not None) == (shape > 2)
+
+
 def test_a_continuous_density_with_a_corner_at_a_zero_is_regular(results, at):
     found = results("abs(y-m)^5*exp(-abs(y-m))/240", show="information")
     assert at(found["information"][0][0], n=1, m=0.5) == pytest.approx(1 / 4)

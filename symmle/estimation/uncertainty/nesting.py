@@ -11,9 +11,9 @@ import sympy as sp
 from symmle.errors import SymmleError
 from symmle.estimation.fit import Fit
 from symmle.estimation.uncertainty.profile import Profiles
-from symmle.estimation.uncertainty.rows import glimpse
 from symmle.kernels.data import Array
 from symmle.kernels.kernel import Kernel
+from symmle.likelihood.regularity import glimpse
 
 _MATCH = 1e-4  # relative to the log-density
 _FURTHEST, _FAR = 17.0, 7.0  # in the logarithm of a distance
@@ -31,8 +31,8 @@ class Nesting:
 
 def require_same_data(fit: Fit, other: Fit) -> None:
     def outcomes(each: Fit) -> Array:
-        laws = enumerate(each.model.laws)
-        return np.concatenate([glimpse(each, index)[law.var.name] for index, law in laws])
+        laws = each.model.laws
+        return np.concatenate([glimpse(each.likelihood, law, each.sample)[law.var.name] for law in laws])
 
     same_parts = fit.n == other.n and list(fit.route.parts) == list(other.route.parts)
     if not same_parts or not np.array_equal(outcomes(fit), outcomes(other)):
@@ -77,8 +77,8 @@ def nesting_of(profiles: Profiles, smaller: Fit) -> Nesting | None:
 def _log_densities(fit: Fit) -> Callable[[Array], Array]:
     """Return the log-density of a fit's model on some rows, as a function of its parameters."""
     constants, pieces = fit.sample.constants, []
-    for index, law in enumerate(fit.model.laws):
-        rows = glimpse(fit, index)
+    for law in fit.model.laws:
+        rows = glimpse(fit.likelihood, law, fit.sample)
         kernel = Kernel([sp.log(law.density, evaluate=False)], [*fit.model.params, *constants, *law.columns])
         pieces.append((kernel, [rows[column.name] for column in law.columns]))
     return lambda point: np.concatenate(

@@ -5,26 +5,14 @@ from __future__ import annotations
 import numpy as np
 
 from symmle.estimation.fit import Fit
-from symmle.kernels.data import Array
-from symmle.kernels.subsets import thinned
 from symmle.likelihood.loglik import Part
 
-_GLIMPSE = 200  # rows
 _ROUNDING = 1e-12
 
 
 def parts_of(fit: Fit, law: int) -> list[Part]:
     """Return the parts of the likelihood that hold the rows of one sample, censored or not."""
     return [part for (index, _), part in fit.route.parts.items() if index == law]
-
-
-def glimpse(fit: Fit, law: int) -> dict[str, Array]:
-    """Return some rows of one sample, with a censored row's limit for its value."""
-    groups, pieces = thinned(fit.sample, _GLIMPSE).groups, dict[str, list[Array]]()
-    for part in parts_of(fit, law):
-        for column, source in part.sources.items():
-            pieces.setdefault(source, []).append(groups[part.size.name].columns[column.name])
-    return {name: np.concatenate(arrays, dtype=float) for name, arrays in pieces.items()}
 
 
 def observed_sizes(fit: Fit) -> dict[int, float]:

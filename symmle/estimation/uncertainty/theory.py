@@ -13,14 +13,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-import numpy as np
 import sympy as sp
 from scipy import special
 
 from symmle.estimation.uncertainty.edges import widening
 from symmle.estimation.uncertainty.profile import Profiles
-from symmle.estimation.uncertainty.rows import glimpse, has_whole_weights, observed_sizes
-from symmle.model.regularity import REASONS, Rough, rough_places
+from symmle.estimation.uncertainty.rows import has_whole_weights, observed_sizes
+from symmle.likelihood.regularity import REASONS, Rough
 from symmle.notation.prose import Line, listed, say
 
 _CERTAIN = 1e-12  # a log-likelihood this close to 0 makes discrete data certain
@@ -44,7 +43,6 @@ class Reference:
 
 
 class Theory:
-    @np.errstate(all="ignore")
     def __init__(self, profiles: Profiles) -> None:
         self.profiles, self.fit = profiles, profiles.fit
         self.free = frozenset(profiles.params) - set(self.fit.fixed)
@@ -53,9 +51,8 @@ class Theory:
 
     def _places(self) -> Iterator[Rough]:
         fit = self.fit
-        values = {**fit.sample.constants, **fit.maximum.point}
-        for index, law in enumerate(fit.model.laws if self.free else ()):
-            yield from rough_places(law, values, self.free, glimpse(fit, index))
+        yield from fit.rough_places
+        for law in fit.model.laws if self.free else ():
             for condition in law.support if law.discrete else ():
                 params = self.free & condition.free_symbols
                 if condition.has(*law.variables) and any(map(self.is_at_limit, params)):
@@ -70,10 +67,9 @@ class Theory:
 
     def is_regular(self, params: Collection[sp.Symbol]) -> bool:
         """Say whether the estimates of these parameters are about normal."""
-        rough = self.moving("cliff", "steep", "jump")
         if self.profiles.terrain.whole.any():  # the other estimates jump as the integer's does
             return False
-        return all(p not in rough and self.fit.se[p.name] is not None for p in params)
+        return all(p not in self.at_cliffs and self.fit.se[p.name] is not None for p in params)
 
     def allows_bootstrap(self, params: Collection[sp.Symbol]) -> bool:
         """Say whether resampling is valid: it is at a kink too, but not on an edge or among integers."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,8 +12,10 @@ import sympy as sp
 from sympy.core.relational import Relational
 
 from symmle.kernels.breakpoints import landmarks
-from symmle.kernels.data import Array
+from symmle.kernels.data import Array, Sample
 from symmle.kernels.kernel import Kernel
+from symmle.kernels.subsets import thinned
+from symmle.likelihood.loglik import LogLikelihood
 from symmle.model.model import Law
 from symmle.model.probes import evaluate
 
@@ -27,6 +29,7 @@ REASONS: dict[Kind, str] = {
 }
 
 _OFFSETS = np.array([[-1.0, -16.0], [1.0, 16.0]])  # by side, near and far
+_GLIMPSE = 200  # rows
 _SLACK = 0.02  # in a measured power
 _SMALLEST_JUMP = 1e-4  # in the log-density
 _BENDS, _STEPS = (sp.Abs, sp.Min, sp.Max), (sp.sign, sp.Heaviside, sp.floor, sp.ceiling)
@@ -51,13 +54,35 @@ def kinks(law: Law, free: Collection[sp.Symbol]) -> list[sp.Basic]:
 
 
 def rough_places(
-    law: Law, values: Mapping[sp.Symbol, float], free: frozenset[sp.Symbol], columns: Mapping[str, Array]
+    loglik: LogLikelihood, sample: Sample, point: Mapping[sp.Symbol, float], free: frozenset[sp.Symbol]
 ) -> Iterator[Rough]:
-    """Look at the density on both sides of each edge and each change of case. `columns` are some data."""
-    edges = [c for c in law.support if c.has(*free) and c.has(*law.variables) and not law.discrete]
-    cases = [case for case in law.density.atoms(Relational, *_BENDS, *_STEPS) if case.has(*free)]
-    if not (edges or cases):
-        return
+    """Look at each density on both sides of each edge and each change of case that the `free` ones move."""
+    for law in loglik.model.laws if free else ():
+        edges = [c for c in law.support if c.has(*free) and c.has(*law.variables) and not law.discrete]
+        cases = [case for case in law.density.atoms(Relational, *_BENDS, *_STEPS) if case.has(*free)]
+        if edges or cases:
+            columns = glimpse(loglik, law, sample)
+            yield from _measured(law, edges, cases, {**sample.constants, **point}, free, columns)
+
+
+def glimpse(loglik: LogLikelihood, law: Law, sample: Sample) -> dict[str, Array]:
+    """Return some rows of one law's sample, with a censored row's limit for its value."""
+    groups, pieces = thinned(sample, _GLIMPSE).groups, dict[str, list[Array]]()
+    for part in loglik.parts:
+        if law.var.name in part.sources.values():
+            for column, source in part.sources.items():
+                pieces.setdefault(source, []).append(groups[part.size.name].columns[column.name])
+    return {name: np.concatenate(arrays, dtype=float) for name, arrays in pieces.items()}
+
+
+def _measured(
+    law: Law,
+    edges: Sequence[sp.Basic],
+    cases: Sequence[sp.Basic],
+    values: Mapping[sp.Symbol, float],
+    free: frozenset[sp.Symbol],
+    columns: Mapping[str, Array],
+) -> Iterator[Rough]:
     row = {**values, **{column: float(np.median(columns[column.name])) for column in law.columns}}
     kernel = Kernel([sp.log(law.density, evaluate=False), *law.support], list(row))
     for part in (*edges, *cases):
