@@ -95,8 +95,8 @@ def best_kinks(terrain: Terrain, bases: Array) -> list[Ends]:
         own = alone & (view.normal[:, index] != 0)
         values = np.unique(bases[0, index] - view.gap[own] / view.normal[own, index])
         values = values[(values >= terrain.box.low[index]) & (values <= terrain.box.high[index])]
-        if values.size:
-            found += _zoom(terrain, index, values, bases)
+        if values.size and (ends := _zoom(terrain, index, values, bases)):  # every kink may be infeasible
+            found += ends
             bases = np.vstack([found[-1].point, bases])
     return found
 

@@ -203,3 +203,21 @@ def test_a_function_may_be_a_sympy_expression():
     fit = WEIBULL(TIMES)
     low, high = fit.interval("k")
     assert tuple(fit.interval(1 / sp.Symbol("k"))) == pytest.approx((1 / high, 1 / low))
+
+
+def test_kinked_fit_on_a_joint_bound_has_intervals():
+    y = np.array([0.5, 1.5, 4, -4])
+    fit = symmle.fit("laplace", y, assume="2*b <= mu")
+
+    def height(b):
+        return stats.laplace.logpdf(y, np.linspace(2 * b, 2 * b + 6, 601)[:, None], b).sum(axis=1).max()
+
+    assert [fit.loglik - height(end) for end in fit.interval("b")] == pytest.approx([DROP, DROP], rel=1e-3)
+
+
+def test_only_an_integer_that_adds_no_error_is_said_to_be_taken_as_known():
+    binomial = symmle.estimator("binomial(m, y)*p^y*(1-p)^(m-y)", params=["m", "p"])
+    assert "as known" not in str(binomial([11, 14, 15, 17, 12, 13]))
+    fit = binomial([9, 10, 10, 9, 10])
+    assert fit.se["p"] == pytest.approx(math.sqrt(0.96 * 0.04 / 50))
+    assert "take m as known" in str(fit)
