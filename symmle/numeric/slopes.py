@@ -10,7 +10,9 @@ from collections.abc import Callable
 
 import sympy as sp
 from sympy.core.function import ArgumentIndexError
+from sympy.functions.special.beta_functions import betainc_regularized
 
+from symmle.kernels.identities import GammaGap, complement
 from symmle.likelihood.sums import total
 from symmle.notation.sample import Column, Count, Indicator, Total, columns_of
 
@@ -60,6 +62,8 @@ class Slopes:
         return through_base if outer == 0 else through_base + outer * power * sp.log(base)
 
     def _logarithm(self, inner: sp.Expr, symbol: sp.Symbol) -> sp.Expr:
+        if (gap := complement(inner)).has(GammaGap, betainc_regularized):
+            inner = gap  # the slopes of two tails would cancel, as the tails do
         if isinstance(inner, sp.Abs):
             return self._logarithm(inner.args[0], symbol)
         if inner.is_Mul:
