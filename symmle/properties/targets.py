@@ -14,6 +14,7 @@ from symmle.model.averages import Average
 from symmle.model.cumulative import gave_up, survival
 from symmle.model.distribution import Distribution
 from symmle.model.model import Model, Range
+from symmle.notation.choices import choose
 from symmle.notation.labels import Named, named
 from symmle.notation.names import same_name
 from symmle.notation.print_source import to_source
@@ -114,16 +115,15 @@ def _target(question: Question, text: str, label: sp.Symbol) -> Target:
 
 
 def _read(model: Model, text: str) -> tuple[Model, sp.Expr]:
-    """Return the first reading that makes sense, and the model with any constant that it brings in."""
-    errors = []
-    for reading in read_expression(text, [*model.names, *model.values, "sd"]):
-        try:
-            reading = reading.xreplace(dict(_spelled_out(model, reading)))
-            wider = _with_limits(model, reading)
-            return wider, _checked(wider.bind(reading), wider, text)
-        except SymmleError as error:
-            errors.append(error)
-    raise errors[0]
+    """Return the reading that makes sense, and the model with any constant that it brings in."""
+
+    def meaning(reading: sp.Expr) -> tuple[Model, sp.Expr]:
+        reading = reading.xreplace(dict(_spelled_out(model, reading)))
+        wider = _with_limits(model, reading)
+        return wider, _checked(wider.bind(reading), wider, text)
+
+    readings = read_expression(text, [*model.names, *model.values, "sd"]).usual
+    return choose(readings, meaning, f'--tau "{text}"').meaning
 
 
 def _is_known(model: Model, symbol: sp.Symbol) -> bool:
