@@ -91,7 +91,8 @@ class _Words:
     def divide(self, token: Node, after: Node) -> list[str]:
         word = token.value
         stem, digit = word[:-1], word[-1]
-        if digit in "23456789" and after.kind == "POW" and stem in self.written and word not in self.names:
+        lone_digit = digit in "23456789" and not stem[-1:].isdigit()
+        if lone_digit and after.kind == "POW" and stem in self.written and word not in self.names:
             return self.choices.pick(("word", word), [[stem, digit], [word]])  # θ2^θ
         if word in self.whole or spelling_in(self.names, word) or word.lower() in FUNCTION_NAMES:
             return [word[0], "_i"] if self.is_observation(word) else [word]
