@@ -115,7 +115,11 @@ class Estimator(Portable):
             parts = split(self.model, samples, Marks(weights), ndim=2)
             route, sample = self._routed(parts)
             route.validate(sample, parts)
-        return {p.name: values for p, values in route.batch(sample).items()}
+        found = route.batch(sample)
+        if self.model.unsolved_bound:
+            valid = route.checks.is_density(sample, found)
+            found = {p: np.where(valid, values, np.nan) for p, values in found.items()}
+        return {p.name: values for p, values in found.items()}
 
     def read(
         self, data: Any, weights: Any = None, censored: Any = None, upper: Any = None

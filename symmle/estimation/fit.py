@@ -33,6 +33,10 @@ class Fit:
     custody: Custody = field(repr=False)
     maximum: Maximum
 
+    def __post_init__(self) -> None:
+        if self.model.unsolved_bound:
+            self.route.checks.require_density(self.sample, self.maximum.point)
+
     @property
     def fixed(self) -> dict[sp.Symbol, float]:
         """The parameters that were held, not estimated."""

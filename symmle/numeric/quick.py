@@ -35,7 +35,8 @@ def quick_peak(
     atlas: Atlas, sample: Sample, held: Mapping[int, float], start: Mapping[int, float], concave: bool
 ) -> tuple[list[Any], Any]:
     """Return a point and whether it is the maximum: floats for one sample, and arrays for a batch."""
-    if not (atlas.is_smooth and (concave or atlas.is_plain)) or len(held) == len(atlas.params):
+    is_plain = atlas.is_smooth and (concave or atlas.is_plain) and not atlas.loglik.model.unsolved_bound
+    if not is_plain or len(held) == len(atlas.params):
         return [np.nan] * len(atlas.params), False
     large = is_large(sample)
     if large and atlas.reduced:

@@ -103,3 +103,13 @@ def test_a_column_is_no_parameter_whichever_way_the_data_come():
     assert symmle.check("N(b*dose, 1)", "sum(dose*y)/sum(dose^2)", values=data).correct
     with pytest.raises(symmle.SymmleError, match='column "dose"'):
         symmle.estimator("N(b*dose, 1)")(data)
+
+
+def test_no_estimate_lies_where_the_expression_is_no_density():
+    """The cardioid is a density only on the disc a² + b² ≤ 1, which the stated ranges do not imply."""
+    cardioid = symmle.estimator("(1+a*cos(x)+b*sin(x))/(2*pi), 0<x<2*pi", assume=["|a|<2", "|b|<2"])
+    clustered, spread = [0.1, 0.5, 0.9, 6.0, 0.3, 0.2], [0.1, 1.5, 3.0, 4.0, 5.0, 2.0]
+    with pytest.raises(symmle.SymmleError, match="no density"):
+        cardioid(clustered)
+    found = cardioid.batch([clustered, spread])
+    assert np.isnan(found["a"][0]) and np.hypot(found["a"][1], found["b"][1]) < 1
