@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from numbers import Real
 
@@ -11,6 +12,7 @@ import sympy as sp
 
 from symmle.errors import SymmleError
 from symmle.model.clauses import stated_values
+from symmle.model.conditions import listed_values, restrict
 from symmle.model.family_calls import family_versions
 from symmle.model.model import Model, Range
 from symmle.model.probes import evaluate, scatter
@@ -79,7 +81,16 @@ def _bound(model: Model, expr: sp.Expr, notes: tuple[Line, ...]) -> tuple[Model,
         raise SymmleError(
             'the prior is negative somewhere, or 0 everywhere. Check it, or give its range: "1 - t, t < 1".'
         )
-    return model, expr
+    return restrict(model, filter(listed_values, _supports(expr))), expr
+
+
+def _supports(prior: sp.Expr) -> Iterator[sp.Basic]:
+    """Yield conditions outside which it is 0. No search would meet the few values that a table lists."""
+    for factor in sp.Mul.make_args(prior):
+        if isinstance(factor, Indicator):
+            yield factor.condition
+        elif isinstance(factor, sp.Piecewise):
+            yield sp.Or(*(condition for value, condition in factor.args if value != 0))
 
 
 def _versions(model: Model, text: str) -> list[Version]:

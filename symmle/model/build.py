@@ -11,7 +11,7 @@ import sympy as sp
 
 from symmle.budget import GaveUp, within
 from symmle.errors import SymmleError
-from symmle.model.clauses import with_clauses
+from symmle.model.clauses import with_clauses, with_definitions
 from symmle.model.conditions import with_signs
 from symmle.model.criticals import is_even
 from symmle.model.cumulative import tail_fits
@@ -59,7 +59,7 @@ def build_model(density: Density, labels: Sequence[object] = (), /, **options: U
 def _built(density: Density, request: Request) -> Model:
     several = list(density) if isinstance(density, list | tuple) else None
     if several is None:
-        samples = [versions_of(density, request)]
+        samples = [[with_definitions(version, request) for version in versions_of(density, request)]]
     else:  # `merged` refuses more
         owns = [(each, replace(request, var=request.var[at : at + 1])) for at, each in enumerate(several)]
         samples = [versions_of(*own) for own in owns[:MOST_SAMPLES]]

@@ -4,17 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import islice, product
 
 import sympy as sp
 
 from symmle.errors import SymmleError
+from symmle.kernels.breakpoints import crossings
+from symmle.model.data_columns import column_key
 from symmle.model.request import Request, nearest
 from symmle.model.roles import names_in
+from symmle.model.substitution import checked_substitute
 from symmle.model.version import Version
 from symmle.notation import limits
 from symmle.notation.choices import Readings
 from symmle.notation.print_source import to_source
+from symmle.notation.prose import say
 from symmle.notation.reading import Mentions
 
 _MOST_SIGNS = 8  # choices of sign that are tried for squares with a value: each needs a model built
@@ -57,6 +62,35 @@ def with_clauses(versions: Sequence[Version], request: Request) -> Readings[Requ
     )
 
 
+def with_definitions(version: Version, request: Request) -> Version:
+    """Return the version with clauses such as q = 1 − p and log μ = a + b·x put into the density."""
+    reading = version.reading
+    observed = {"x", "y", *request.var, *request.covariates, *reading.variables[:1]}
+    for clause in reading.conditions:
+        if not (isinstance(clause, sp.Eq) and len(names_in(clause.lhs)) == 1 and clause.rhs.free_symbols):
+            continue
+        (name,) = clause.lhs.free_symbols
+        if name.name in observed or clause.rhs.has(name) or not reading.expr.has(name):
+            continue
+        logit = clause.lhs == sp.log(name / (1 - name))
+        values = [1 / (1 + sp.exp(-clause.rhs))] if logit else list(crossings(clause.lhs, name, clause.rhs))
+        if len(values) != 1:
+            continue
+        put = partial(checked_substitute, mapping={name: values[0]})
+        new = tuple(names_in(clause.rhs)) if name.name in (*reading.variables, *reading.params) else ()
+        reading = replace(
+            reading,
+            expr=put(reading.expr),
+            conditions=tuple(put(other) for other in reading.conditions if other is not clause),
+            params=tuple(dict.fromkeys(n for n in (*reading.params, *new) if n != name.name)),
+            given=(*reading.given, *(n for n in new if column_key(n) in request.columns)),
+        )
+        notes = (*version.notes, say("{} stands for {}.", name, values[0]))
+        defined = replace(version, reading=reading, truncate=tuple(map(put, version.truncate)), notes=notes)
+        return with_definitions(defined, request)
+    return version
+
+
 def _refuse_contradictions(said: Mentions, valued: Iterable[str], request: Request) -> None:
     known = {*said.known, *valued, *request.known, *request.values, *request.covariates}
     for name in sorted(known & {*said.unknown, *request.params}):
@@ -85,17 +119,21 @@ def stated_values(
     return roots, others
 
 
+def unsolved(equation: sp.Eq) -> SymmleError:
+    left, right = map(to_source, equation.args)
+    return SymmleError(
+        f"the clause {left} = {right} neither gives one name a number nor, as q = 1 - p does, defines a "
+        "name of a single density. Write the density with it put in, so that one name fewer is left."
+    )
+
+
 def _roots(equation: sp.Eq) -> list[sp.Expr]:
     """Solve c·nameᵏ = number."""
     side, number = equation.args if equation.rhs.is_number else equation.args[::-1]
     factor, power = side.as_independent(*side.free_symbols, as_Add=False)
     name, k = power.as_base_exp()
     if not (number.is_number and number.is_real and name.is_Symbol and k.is_Rational):
-        left, right = map(to_source, equation.args)
-        raise SymmleError(
-            f"the clause {left} = {right} does not give one name a number. "
-            "Write the density with it put in, so that one name fewer is left."
-        )
+        raise unsolved(equation)
     target = number / factor
     if target == 0:
         return [target] if k > 0 else []

@@ -126,6 +126,20 @@ def _sums(density: sp.Expr) -> Iterator[sp.Expr]:
             yield factor
 
 
+def may_dip(model: Model) -> bool:
+    """Say whether a factor may turn negative at a place that moves with several parameters.
+
+    `_lowest_values` cannot find such a place. The weights of a mixture keep it from being negative.
+    """
+    law = model.law
+    curved = (
+        total
+        for total in _sums(law.density)
+        if len(total.free_symbols & set(model.params)) > 1 and total.diff(law.var).has(*law.variables)
+    )
+    return any(True for _ in curved) and not any(True for _ in mixture_weights(model))
+
+
 def _lowest_values(total: sp.Expr, law: Law) -> Iterator[sp.Expr]:
     """Yield the values that may be the least of a sum over the support, apart from those at its ends."""
     var, span = law.var, _support_span(law, law.var)
@@ -141,6 +155,14 @@ def _lowest_values(total: sp.Expr, law: Law) -> Iterator[sp.Expr]:
         if first.is_Integer and last.is_Integer and last - first < _MOST_VALUES:
             places = list(map(sp.Integer, range(first, last + 1)))
     yield from (_at(total, var, x) for x in places if not (span & Span(x, x, False, False)).empty)
+    cosines = sp.ordered(() if law.discrete else total.atoms(sp.cos))
+    for cosine in (c for c in cosines if c.has(var) and total.has(sp.sin(*c.args))):
+        waves = {cosine: sp.Dummy(), sp.sin(*cosine.args): sp.Dummy()}
+        linear = total.xreplace(waves)
+        level, (a, b) = linear.xreplace(dict.fromkeys(waves.values(), 0)), map(linear.diff, waves.values())
+        swept = abs(_at(cosine.args[0], var, span.high) - _at(cosine.args[0], var, span.low))
+        if (swept - 2 * sp.pi).is_nonnegative and not sp.Tuple(level, a, b).has(var, *waves.values()):
+            yield level**2 - a**2 - b**2  # a·cos u + b·sin u has the amplitude √(a² + b²)
     bounded = [f for f in sp.ordered(total.atoms(*_EXTREMES)) if f.has(var) and not f.is_polynomial(var)]
     outer = [f for f in bounded if not any(g != f and g.has(f) for g in bounded)]
     for values in product(*(_EXTREMES[f.func] for f in outer)) if 0 < len(outer) <= 2 else ():

@@ -7,6 +7,7 @@ from dataclasses import replace
 import sympy as sp
 
 from symmle.errors import SymmleError
+from symmle.model.clauses import unsolved
 from symmle.model.conditions import conjuncts, inferring, restrict
 from symmle.model.criticals import mixture_weights
 from symmle.model.differencing import differenced
@@ -16,7 +17,8 @@ from symmle.model.request import Request, nearest
 from symmle.model.roles import assign_roles, names_in, size_letter
 from symmle.model.substitution import checked_substitute
 from symmle.model.version import Version
-from symmle.notation.sample import Column
+from symmle.notation.print_source import to_source
+from symmle.notation.sample import Column, Mean, Statistic
 
 MOST_VARIABLES, MOST_COUNTS = 2, 3
 
@@ -32,7 +34,11 @@ def draft(version: Version, variables: tuple[str, ...], request: Request) -> Mod
             "variables. Model one of them given the others, which are then --covariates."
         )
     stated = [c for c in conjuncts(reading.conditions) if c.has(*plain)]
+    _refuse_statistics(reading.expr, variables)
     roles = assign_roles(version, [reading.expr, *stated], variables, request)
+    for clause in (c for c in reading.conditions if isinstance(c, sp.Eq) and not c.has(*plain)):
+        if clause.has(*map(sp.Symbol, roles.params)):
+            raise unsolved(clause)
     used = [*variables, *names_in(reading.expr, *stated, *version.truncate), *request.names]
     _refuse_strangers(reading.conditions, used)
     size = size_letter([*used, *names_in(*reading.conditions)])
@@ -59,6 +65,18 @@ def draft(version: Version, variables: tuple[str, ...], request: Request) -> Mod
     if request.discrete is None and _has_point_cases(model.law):
         model = replace(model, laws=(replace(model.law, discrete=True),))
     return model
+
+
+def _refuse_statistics(density: sp.Expr, variables: tuple[str, ...]) -> None:
+    for statistic in sp.ordered(density.atoms(Statistic)):
+        if statistic.has(*map(sp.Symbol, variables)):
+            raise SymmleError(
+                f"{to_source(statistic)} is of the whole sample. Give the density of one observation."
+            )
+        if isinstance(statistic, Mean):
+            raise SymmleError(
+                f"a density cannot hold {to_source(statistic)}. Write its value, or centre the column."
+            )
 
 
 def _refuse_strangers(conditions: tuple[sp.Basic, ...], names: list[str]) -> None:

@@ -11,9 +11,12 @@ from difflib import get_close_matches
 import sympy as sp
 
 from symmle.errors import SymmleError
+from symmle.model.conditions import conjuncts
+from symmle.model.data_columns import column_key
 from symmle.model.families import FAMILIES, Family
-from symmle.model.request import Request, nearest
+from symmle.model.request import Request, conditions_of, nearest
 from symmle.model.roles import names_in
+from symmle.model.spans import enclosing_span
 from symmle.model.substitution import checked_substitute, substitute
 from symmle.model.version import Version
 from symmle.notation.limits import MAX_CHARACTERS
@@ -32,7 +35,7 @@ from symmle.notation.reading import Phrase, Reading
 _DRESS = re.compile(r"\\(?:left|right|math[a-z]+|text[a-z]*|operatorname|rm)\b|\\[,;! ]|\$")
 _CLAUSES = r"[{\s]*(?:[,;.]|\\q?quad|(?:where|with|for|and|given|when|if)\b)"
 _CALL = re.compile(
-    r"(?:(?P<var>[A-Za-z])"
+    r"(?:(?P<var>[A-Za-z]|[A-Za-z]{2}\w{0,30}?)"
     r"(?:(?P<run_on>i)|_?\{?(?:i?j|i|1\}?\s*,[^~∼=]{1,30}?)\}?|_\{?(?P<row>[ktn])\}?|[ᵢⱼ]|(?P<index>_?\d))?"
     r"\s*(?:(?:\||\\mid\b)(?P<given>[^~∼]{1,40}?))?(?:~|∼|\\sim\b)\s*"
     r"(?:i\.?i\.?d\.?\s+)?)?[{\\]?\s*(?P<name>[^\W\d][\w -]{0,30}?)\s*\}?\s*"
@@ -95,8 +98,9 @@ def _version(
     typed = dict(zip(keywords, zip(keywords.values(), phrase.parts, strict=True), strict=True))
     arguments = {meaning: typed[meaning] for meaning in family.defaults}
     used = names_in(*phrase.parts)
-    written = [call["var"].lower() + (call["index"] or "").lstrip("_")] if call["var"] else []
-    var = next(iter((*request.var, *written, *(v for v in ("y", "x", "z") if v not in used))), "w")
+    var = next(
+        iter((*request.var, *_written(call, request), *(v for v in ("y", "x", "z") if v not in used))), "w"
+    )
     if var in used:
         raise SymmleError(f"{var} cannot be both the variable and a part of the family's arguments.")
     trailing = read_clauses(clauses, (var, *request.words, *used)) if clauses else Phrase()
@@ -106,8 +110,35 @@ def _version(
         given=tuple(name for name in used if name in after_bar or name.upper() in after_bar),
         mentions=phrase.mentions | trailing.mentions,
     )
+    if family.name == "Geometric":
+        _refuse_failures(
+            var, (*trailing.parts, *conditions_of(request.support, (var, *request.words, *used)))
+        )
     note = _note(family, arguments)
     return with_arguments(Version(reading, notes=(note,), arguments=tuple(arguments.values())))
+
+
+def _written(call: re.Match[str], request: Request) -> list[str]:
+    """Return the variable before the `~`. A word must be vouched for, as `logy` may mean log(y)."""
+    stem, index = call["var"] or "", (call["index"] or "").lstrip("_")
+    if len(stem) < 2:
+        return [stem.lower() + index] if stem else []
+    if not (request.var or column_key(stem + index) in request.columns):
+        raise SymmleError(
+            f'"{stem + index}" before the ~ is neither one letter nor one of several columns of the data. '
+            "If it is the variable's name, say so with --var."
+        )
+    return [stem + index]
+
+
+def _refuse_failures(var: str, stated: Sequence[sp.Basic]) -> None:
+    """Refuse a geometric that is said to start at 0: books give that name to the count of failures too."""
+    span = enclosing_span(conjuncts(stated), sp.Symbol(var))
+    if span.low == 0 and not span.low_open:
+        raise SymmleError(
+            "the Geometric family counts trials, from 1. For the failures before the first success, "
+            "from 0, write NegativeBinomial(1, p)."
+        )
 
 
 def with_arguments(version: Version) -> Version:

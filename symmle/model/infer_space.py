@@ -29,20 +29,32 @@ from symmle.model.criticals import (
     is_even,
     is_periodic,
     is_undefined,
+    may_dip,
     signed_parts,
 )
 from symmle.model.masses import Mask, Masses, may_be_rounding, may_hide_term, scanned
 from symmle.model.model import Model, Range
-from symmle.model.probes import Points, evaluate, hold, is_extreme, joined, scatter, select, stated_conditions
+from symmle.model.probes import (
+    SPREADS,
+    Points,
+    evaluate,
+    hold,
+    is_extreme,
+    joined,
+    scatter,
+    select,
+    stated_conditions,
+)
 from symmle.model.substitution import greater, less, positivity
 from symmle.model.tabulator import Tabulator
-from symmle.notation.prose import Line, listed, say
+from symmle.notation.prose import Line, say
 
 Standard = Literal["unit", "finite", "signed"]
 """What is asked of the mass: to be 1, to be finite, or nothing, as long as no value is negative."""
 
 _INSET = 0.03  # from a critical value; any nearer, a negative dip or a lost mass is too small to see
 _FAR = (1.7, 12.0)  # beyond the outermost critical value
+_DISTANT = ((0.3, 4.0), (4.0, 40.0), (4.0, 40.0))  # where coefficients that cancel at the ends dip in between
 _SAME = 1e-9  # two critical values so close are one
 _SCAN = 64  # steps over a bounded support: enough for a dip that the inset opens
 _PLAIN = 4  # operations in a bound that is printed as it was solved
@@ -92,9 +104,11 @@ class Space:
             return self.model
         conditions = self._bounds(self._base(valid))
         model = inferring(self.model, _distinct(conditions))
-        if len(self.names) > 1:  # the axes through one point may miss a bound
+        doubtful = may_dip(model)
+        # The axes through one point may miss a bound.
+        for spreads in (SPREADS, _DISTANT)[: 1 + doubtful] if len(self.names) > 1 else ():
             count = _JOINT_CHECKS if self.tabulator.inner else _CHECKS
-            points = scatter(model, np.random.default_rng(5), count, signed=True)
+            points = scatter(model, np.random.default_rng(5), count, spreads, signed=True)
             masses = scanned(self.tabulator, points, _SCAN)
             fails = self._fails(masses)
             wrong = [row for row in range(count) if fails[row] and self._is_real(points, masses, row)]
@@ -106,7 +120,7 @@ class Space:
             model = inferring(self.model, _distinct(conditions))
         inside = [point for point in self.failures if hold(conditions, point, 1).all()]
         notes = (*model.notes, *self._notes(model, inside))
-        return replace(model, notes=notes, unsolved_bound=bool(inside))
+        return replace(model, notes=notes, unsolved_bound=doubtful or bool(inside))
 
     def _base(self, valid: Points) -> Points:
         """Return a point within the conventional ranges if there is one, and with integers well apart."""
@@ -293,8 +307,8 @@ class Space:
         for name in (name for name in self.names if name not in law.covariates):
             stated, found = self.model.ranges[name], model.ranges[name]
             if found != stated and not (stated.low.is_infinite and stated.high.is_infinite):
-                kept = listed(found.conditions(name))
-                if self.floors[name] == 0:
+                kept = sp.And(*found.conditions(name), evaluate=False)
+                if self.floors[name] == 0 and is_even(law, name):
                     yield say("{} and {} give the same density, so only {} is treated.", name, -name, kept)
                 elif not (name in self.beyond or any(c.has(name) for c in self.model.constraints)):
                     yield say("The expression is a density only for {}, so {} is kept to that.", kept, name)

@@ -25,7 +25,16 @@ _JOINT = Accuracy(relative=3e-3, floor=1.0, every_peak=False)
 _OVERFLOW = 1e12  # a log-mass so large was still growing when it overflowed
 _BLOCK = 256
 _OFF_CENTRE = 0.47  # of a step, to miss a removable singularity at a round number
-_WIDE = ((1e-3, 0.03), (0.1, 3.0), (3.0, 30.0), (0.02, 1.0), (10.0, 1e3), (0.01, 100.0), (1e3, 1e7))
+_WIDE = (
+    (1e-3, 0.03),
+    (0.1, 3.0),
+    (3.0, 30.0),
+    (0.02, 1.0),
+    (10.0, 1e3),
+    (0.01, 100.0),
+    (1e3, 1e7),
+    (1e-9, 1e-4),
+)
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,7 @@ class Model(Portable):
     notes: tuple[Line, ...] = ()
 
     unsolved_bound: bool = False
-    """The space holds points at which the expression is no density, so an estimate has to be checked."""
+    """The space may hold points at which the expression is no density, so an estimate has to be checked."""
 
     unconfirmed: frozenset[str] = frozenset()
     """Words that were taken for parameters, constants or products, and that a column of data could mean."""

@@ -155,7 +155,12 @@ def _simplest(condition: sp.Basic, model: Model) -> list[sp.Basic]:
                 "Check its signs and the assumptions."
             )
         return []
-    names = [f for f in unknown if f.is_Symbol]
+    powers = gap.as_powers_dict()
+    # The line b·(x − c) may rise or fall, and so may its reciprocal.
+    lines = {
+        k for f, k in powers.items() if f.is_Add and f.has(*model.params) and f.has(*model.law.covariates)
+    }
+    names = [f for f in unknown if f.is_Symbol and not (f in model.params and powers[f] in lines)]
     names = sorted(names, key=lambda name: name in model.law.covariates)[: len(unknown) - 1]
     rest = sign * sp.Mul(*(f for f in unknown if f not in names))
     return [*(greater(name, sp.S.Zero, strict) for name in names), positivity(rest, strict)]
@@ -172,8 +177,8 @@ def _in_exponent(gap: sp.Expr) -> sp.Expr:
 
 def _signed_names(model: Model) -> dict[sp.Symbol, sp.Symbol]:
     """Return a symbol with the sign of each name. It is not 0, which would only spoil a proof about 1/x²."""
-    names = with_signs(model).names
-    facts = {name: names[name.name] for name in model.ranges}
+    names = with_signs(replace(model, laws=())).ranges
+    facts = dict(zip(model.ranges, names, strict=True))
     return {
         name: sp.Dummy(
             positive=s.is_nonnegative or None,
@@ -187,6 +192,9 @@ def _signed_names(model: Model) -> dict[sp.Symbol, sp.Symbol]:
 
 def _sign(expr: sp.Expr, signed: Mapping[sp.Symbol, sp.Symbol]) -> int:
     """Return 1 if it is plainly never negative, −1 if it is never positive, and else 0."""
+    coefficients = (factor for term in sp.Add.make_args(expr) for factor in sp.Mul.make_args(term))
+    if any(c in signed and signed[c].is_positive is None and expr.count(c) == 1 for c in coefficients):
+        return 0  # it is linear in a name of either sign
     expr = substitute(expr, signed).replace(sp.erfc, lambda z: 1 - sp.erf(z))
     bounded = {power: sp.Dummy(positive=True) for power in expr.atoms(sp.Pow) if not power.exp.is_integer}
     for function in expr.atoms(sp.exp, *_SIGMOIDS):

@@ -18,7 +18,7 @@ Points = dict[sp.Symbol, Array]
 """For each name, its value at each of some points."""
 
 _SMALL, _UNIT, _LARGE, _BOTH = (0.02, 0.2), (0.15, 0.9), (1.15, 5.0), (0.3, 4.0)
-_SPREADS = (_BOTH, _UNIT, _LARGE, _BOTH, _SMALL, _BOTH)
+SPREADS = (_BOTH, _UNIT, _LARGE, _BOTH, _SMALL, _BOTH)
 _ATTEMPTS = 40
 _EXTREME = 1e7  # as a mean or a scale, a larger number leaves too few digits for the law around it
 _SCALES = (1.0, 1.0, 0.1, 1e-2, 1e-3, 1e-5)  # of the coefficients, tried in turn until covariates suit them
@@ -89,7 +89,7 @@ def scatter(
     model: Model,
     rng: np.random.Generator,
     count: int,
-    spreads: Sequence[tuple[float, float]] = _SPREADS,
+    spreads: Sequence[tuple[float, float]] = SPREADS,
     signed: bool = False,
     moderate: bool = True,
 ) -> Points:

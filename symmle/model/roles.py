@@ -100,6 +100,11 @@ def assign_roles(
         raise SymmleError(
             f"the density has no parameter to estimate, with {' and '.join(variables)} as its variable"
             + (f" and {', '.join(given)} as given. " if given else ". ")
+            + "".join(
+                f"{name} is a column of the data: if it holds {variables[0]}, pass --column {name}. "
+                for name in varying[:1]
+                if column_key(name) in request.columns and column_key(variables[0]) not in request.columns
+            )
             + "Write the unknown as a name, such as theta, and list it with --params; or name the variable "
             "with --var."
         )
@@ -163,7 +168,8 @@ def _conditioned(
     omitted = [name for name in rest if name not in (*listed, *sizes)]
     only_latin = bool(omitted) and not any(map(_is_greek, listed))
     for name in (name for name in rest if name in barred and not _is_greek(name)):
-        variable_like = name in (*_USUAL_VARIABLES, *sizes) or any(map(_is_greek, omitted))
+        worded = name.isalpha() and len(name) > 2
+        variable_like = worded or name in (*_USUAL_VARIABLES, "d", *sizes) or any(map(_is_greek, omitted))
         if (only_latin and variable_like) or (name == "t" and len(rest) > 1):
             raise Ambiguous(
                 f"{name} stands after the bar, so it could be a parameter or a variable that is given. "

@@ -159,7 +159,9 @@ def _with_whole_sizes(model: Model) -> Model:
 def _with_whole_ends(model: Model) -> Model:
     """Return the model with integers for the names in ends such as N or θ + 1, if it is discrete."""
     span = enclosing_span(model.law.support if model.law.discrete else (), model.law.var)
-    ends = (*sp.Max.make_args(span.low), *sp.Min.make_args(span.high))
+    listed = sp.Tuple(*model.law.support).atoms(sp.Eq) if model.law.discrete else ()
+    values = (value for case in listed if case.lhs == model.law.var for value in case.args[1:])
+    ends = (*sp.Max.make_args(span.low), *sp.Min.make_args(span.high), *values)
     whole = {name: sp.Dummy(integer=True) for name in model.ranges}
     plain = (end for end in ends if end.is_polynomial() and end.xreplace(whole).is_integer)
     return _as_integers(model, [name for end in plain for name in end.free_symbols])

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import TYPE_CHECKING
@@ -181,7 +182,8 @@ def _listed(builder: Builder, rows: Sequence[_Row]) -> list[Case]:
     places = [next(at for at, clause in enumerate(row.clauses) if _is_outcome(clause)) for row in keyed]
     keys = [row.clauses[at] for row, at in zip(keyed, places, strict=True)]
     if all(_names(key.children[0]) <= {builder.variable, builder.variable.swapcase()} for key in keys):
-        for row, at, key in zip(keyed, places, _numbered(builder, keys), strict=True):
+        used = {name for row in rows for name in _names(row.value)}
+        for row, at, key in zip(keyed, places, _numbered(builder, keys, used), strict=True):
             row.clauses[at] = key
     return [_case(builder, row) for row in rows]
 
@@ -190,20 +192,24 @@ def _is_outcome(node: Node) -> bool:
     return node.kind == "relation" and len(node.children) == 3 and node.children[1].value == "="
 
 
-def _numbered(builder: Builder, keys: Sequence[Node]) -> Sequence[Node]:
-    """Return the keys of a table, with 0, 1, 2, ... in place of labels such as AA, AB, BB."""
+def _numbered(builder: Builder, keys: Sequence[Node], used: Collection[str]) -> Sequence[Node]:
+    """Return the keys of a table, with 0, 1, 2, ... in place of labels such as AA, AB, BB.
+
+    `used` are the names in its probabilities.
+    """
     outcomes = [key.children[2] if _is_outcome(key) else key for key in keys]
     labels = [_label(builder, outcome) for outcome in outcomes]
-    if len(keys) < 2 or not all(labels):
+    greek = [label for label in labels if label.rstrip("0123456789") in GREEK]
+    if len(keys) < 2 or not all(labels) or any(label in used for label in greek):
         for label, outcome in zip(labels, outcomes, strict=True):
-            if (
-                len(keys) > 1 and len(label.rstrip("0123456789")) > 1
-            ):  # a letter is a name, as in 0: p, N: 1 - p
+            # A letter is a name, as in 0: p, N: 1 - p.
+            if len(keys) > 1 and len(label.rstrip("0123456789")) > 1 and label not in greek:
                 raise Unreadable("this outcome is a word, and others are not.", outcome, "Number them all.")
         return keys
     if builder.labels:
         raise Unreadable("only one table can have words as outcomes.", outcomes[0], "Number them.")
-    builder.labels += dict.fromkeys(labels)
+    truth_values = {label.lower() for label in labels} == {"false", "true"}  # data hold them as 0 and 1
+    builder.labels += dict.fromkeys(sorted(labels, key=str.lower) if truth_values else labels)
     numbers = [
         Node("NUMBER", str(builder.labels.index(label)), outcome.start, outcome.end)
         for label, outcome in zip(labels, outcomes, strict=True)
@@ -215,14 +221,14 @@ def _numbered(builder: Builder, keys: Sequence[Node]) -> Sequence[Node]:
 
 
 def _label(builder: Builder, outcome: Node) -> str:
-    """Return an outcome that is nothing but letters, unless it is Greek or the name of a value."""
+    """Return an outcome that is nothing but letters, unless it is the name of a value."""
     tokens = [token for token in outcome.tokens() if token.value not in ("{", "}")]
     worded = all(token.kind in ("NAME", "SUB") or token.value.isdigit() for token in tokens)
     if not worded or not tokens or tokens[0].kind != "NAME":
         return ""
     label = "".join(" " * bool(token.gap) + token.value for token in tokens).strip()
-    greek = any(token.value.rstrip("0123456789") in GREEK for token in tokens)
-    return "" if greek or spelling_in(builder.names, label) else label
+    multiple = len(tokens) > 1 and any(token.value.rstrip("0123456789") in GREEK for token in tokens)
+    return "" if multiple or spelling_in(builder.names, label) else label
 
 
 def _case(builder: Builder, row: _Row) -> Case:
@@ -235,12 +241,17 @@ def _case(builder: Builder, row: _Row) -> Case:
 def _table(builder: Builder, items: Sequence[Node]) -> list[Case]:
     """Return the cases of `0: p, 1: 1 - p`, `P(X = 0) = p, ...`, or two rows of values and probabilities."""
     entries, rest = _entries(items)
+    for key in (
+        key for key, _ in entries if re.fullmatch(r"\d+-\d+", "".join(t.value for t in key.tokens()))
+    ):
+        raise Unreadable("an outcome must be one value.", key, "List each value, or number the classes.")
+    used = {name for _, value in entries for name in _names(value)}
     cases: list[Case] = []
-    for key, (_, value) in zip(_numbered(builder, [key for key, _ in entries]), entries, strict=True):
+    for key, (_, value) in zip(_numbered(builder, [key for key, _ in entries], used), entries, strict=True):
         subject = builder.symbol(builder.variable)
         if key.kind == "relation":
             held = conditions.conjuncts(builder, [key])
-        elif sets.is_set(key):
+        elif sets.is_set(key) and key.value != "N":
             held = sets.membership(builder, subject, key)
         else:
             held = [sp.Eq(subject, builder.value(key), evaluate=False)]

@@ -17,6 +17,8 @@ from symmle.notation.syntax import SPACED, TIGHT, WIDE, Node, Unreadable
 _NUMBER = re.compile(r"(?:[0-9]+\.(?!\.)[0-9]*|[0-9]+|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 _WORD = re.compile(r"[A-Za-z]+(?:[0-9]+(?![0-9]*(?:\.[0-9]|_[{(\[])))?")
 _IDENTIFIER = re.compile(r"[^\W\d]\w*")
+_LABEL = re.compile(r"[A-Za-z](?:[A-Za-z0-9 ]|-(?=[A-Za-z]{2})){0,40}?[-+−]?(?= *:)")
+_WORDED_TABLE = re.compile(rf"\s*{_LABEL.pattern} *:[^=:]*:")
 _COMMAND = re.compile(r"\\[A-Za-z]+")
 _ENDS_COMMAND = re.compile(r" (?=[A-Za-z])")  # LaTeX needs this space, so it sets nothing apart
 _GLUED_DIGITS = re.compile(r"[0-9]+(?![0-9_({\[]|\.[0-9])")
@@ -55,12 +57,21 @@ class _Scanner:
         self.text = text if text.isascii() else "".join(map(_plain, text))
         self.names = names
         self.latex = "\\" in text
+        self.labelled = bool(_WORDED_TABLE.match(text))
         self.tokens: list[Node] = []
         self.at, self.gap = 0, TIGHT
         self.braces: list[tuple[lexicon.Meaning, ...]] = []  # what closing each open brace will mean
 
     def run(self) -> list[Node]:
-        readers = (self.layout, self.environment, self.word, self.sign, self.command, self.unicode)
+        readers = (
+            self.layout,
+            self.label,
+            self.environment,
+            self.word,
+            self.sign,
+            self.command,
+            self.unicode,
+        )
         while self.at < len(self.text):
             if not any(read() for read in readers):
                 where = Node("", "", self.at, self.at + 1)
@@ -100,6 +111,14 @@ class _Scanner:
         if char == "{":
             self.braces.append((("CLOSE", "}"),))
         return char == "}" and bool(self.braces) and self.emit(self.at + 1, *self.braces.pop())
+
+    def label(self) -> bool:
+        """Read an outcome such as `positive` or `A+` whole, in a text that starts as a table of words."""
+        follows = not self.tokens or self.tokens[-1].value in (",", ";", "row")
+        found = self.match(_LABEL) if self.labelled and follows else None
+        if found is None or canonical(found[0]) in (*GREEK, "lam"):
+            return False
+        return self.emit(found.end(), ("NAME", found[0]))
 
     def environment(self) -> bool:
         if found := self.match(lexicon.PLAIN_CASES):

@@ -120,7 +120,7 @@ def test_value_of_a_power_is_put_in(density, options):
     [
         ("N(m, s^2), v is known", {}, "not in the model"),
         ("N(m, s^2), v = 2", {}, "not in the model"),
-        ("N(m, s^2), s = 2*m", {}, "does not give one name a number"),
+        ("N(m, s^2), s + m = 2", {}, "neither gives one name a number"),
         ("N(m, s^2), s^2 = -1", {}, "no value of s"),
         ("N(m, s^2), m known", {"params": "m"}, "both"),
         ("N(m, s_i^2)", {"params": "m, s"}, "has an index"),
