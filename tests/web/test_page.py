@@ -58,6 +58,7 @@ def submit(page, task, **fields):
 
 
 def test_derive_by_keyboard_one_step_at_a_time(page):
+    expect(page.locator("[name=density]")).to_be_focused()  # the browser focuses it after the load event
     page.keyboard.type("exp(-l)*l^y/y!")
     expect(page.locator("#reading")).to_contain_text("y=0,1,2,…")
     for _ in range(5):  # the options, the task, and the three settings of a derivation
