@@ -8,7 +8,7 @@ from symmle.likelihood.algebra import derivative, factored
 from symmle.likelihood.sums import reduced, separate, total
 from symmle.notation.labels import Hat
 from symmle.notation.prose import Line, Step, chain, listed, say
-from symmle.notation.sample import Total, columns_of
+from symmle.notation.sample import Statistic, Total, columns_of
 from symmle.symbolic.conditions import domain
 from symmle.symbolic.problem import Move, Problem, Values
 from symmle.symbolic.tidy import tidy
@@ -104,6 +104,8 @@ def paraboloid(problem: Problem) -> Move | None:
         return None
     loglik = reduced(problem.loglik, free, problem.facts)
     scores = sp.Matrix([derivative(loglik, p) for p in free])
+    if any(s.has(*problem.unknowns) for s in scores.atoms(Statistic)):  # a curve: its sums would not factor
+        return None
     bends = sp.Matrix([[factored(-derivative(score, p)) for p in free] for score in scores])
     (a, b, _, d), facts = bends, problem.facts
     if bends.has(*free) or b == 0 or not (facts.positive(a) and facts.positive(factored(a * d - b**2))):
