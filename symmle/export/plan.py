@@ -8,15 +8,14 @@ from dataclasses import dataclass
 import sympy as sp
 
 from symmle.errors import SymmleError
+from symmle.kernels.breakpoints import corners
 from symmle.likelihood.loglik import LogLikelihood
 from symmle.model.model import Model
 from symmle.model.spans import INEQUALITIES
-from symmle.notation.sample import Count, Indicator
 from symmle.numeric.slopes import Slopes
 from symmle.numeric.surface import is_whole, magnitude, restrictions
 from symmle.symbolic.derivation import Derivation
 
-_ROUGH = (sp.Abs, sp.sign, sp.floor, sp.ceiling, sp.Heaviside, sp.Min, sp.Max, sp.Mod, Indicator, Count)
 _ROUNDING = sp.Float(1e-14)
 
 
@@ -93,8 +92,7 @@ def _has_kink(expr: sp.Expr, param: sp.Symbol) -> bool:
     plain = expr.xreplace(
         {e: sp.log(e.args[0].args[0]) for e in expr.atoms(sp.log) if e.args[0].func is sp.Abs}
     )
-    cases = (case.cond for piecewise in plain.atoms(sp.Piecewise) for case in piecewise.args)
-    return any(part.has(param) for part in (*plain.atoms(*_ROUGH), *cases))
+    return bool(corners(plain, param))
 
 
 def _ranges(loglik: LogLikelihood) -> Iterator[sp.Basic]:

@@ -9,9 +9,8 @@ from typing import Literal
 
 import numpy as np
 import sympy as sp
-from sympy.core.relational import Relational
 
-from symmle.kernels.breakpoints import landmarks
+from symmle.kernels.breakpoints import CORNERS, STEPS, corners, landmarks
 from symmle.kernels.data import Array, Sample
 from symmle.kernels.kernel import Kernel
 from symmle.kernels.subsets import thinned
@@ -32,7 +31,7 @@ _OFFSETS = np.array([[-1.0, -16.0], [1.0, 16.0]])  # by side, near and far
 _GLIMPSE = 200  # rows
 _SLACK = 0.02  # in a measured power
 _SMALLEST_JUMP = 1e-4  # in the log-density
-_BENDS, _STEPS = (sp.Abs, sp.Min, sp.Max), (sp.sign, sp.Heaviside, sp.floor, sp.ceiling)
+_BENDS = (sp.Abs, sp.Min, sp.Max)  # the corners that cannot make a jump
 
 
 @dataclass(frozen=True)
@@ -47,10 +46,9 @@ class Rough:
     A `jump` is inside the support. A density that vanishes any faster is regular."""
 
 
-def kinks(law: Law, free: Collection[sp.Symbol]) -> list[sp.Basic]:
-    """Return the parts of the density that may bend or step where a parameter meets an observation."""
-    parts = law.density.atoms(Relational, *_BENDS, *_STEPS)
-    return list(sp.ordered(part for part in parts if part.has(*free) and part.has(*law.variables)))
+def has_kink(law: Law, free: Collection[sp.Symbol]) -> bool:
+    """May the density bend or step where a parameter meets an observation?"""
+    return any(part.has(*law.variables) for param in free for part in corners(law.density, param))
 
 
 def rough_places(
@@ -59,7 +57,7 @@ def rough_places(
     """Look at each density on both sides of each edge and each change of case that the `free` ones move."""
     for law in loglik.model.laws if free else ():
         edges = [c for c in law.support if c.has(*free) and c.has(*law.variables) and not law.discrete]
-        cases = [case for case in law.density.atoms(Relational, *_BENDS, *_STEPS) if case.has(*free)]
+        cases = [case for case in law.density.atoms(*CORNERS, *STEPS) if case.has(*free)]
         if edges or cases:
             columns = glimpse(loglik, law, sample)
             yield from _measured(law, edges, cases, {**sample.constants, **point}, free, columns)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sympy as sp
 
 from symmle.likelihood.build import log_likelihood
-from symmle.likelihood.regularity import REASONS, Rough, kinks, rough_places
+from symmle.likelihood.regularity import REASONS, Rough, has_kink, rough_places
 from symmle.notation.prose import Line, listed, say
 from symmle.properties.checks import drawn
 from symmle.properties.question import Question
@@ -30,7 +30,7 @@ def irregularity(question: Question) -> Line | None:
         )
     if whole := [p for p in params if p.is_integer or model.ranges[p].choices]:
         return say("the likelihood has no derivative in {}, whose values are isolated", listed(whole))
-    if any(law.discrete and kinks(law, params) for law in model.laws):
+    if any(law.discrete and has_kink(law, params) for law in model.laws):
         return say("the probability of a value has a corner, where it has no derivative in the parameters")
     if rough:
         reason = say(REASONS[rough[0].kind], listed([p for p in params if p in rough[0].params]))
@@ -40,7 +40,7 @@ def irregularity(question: Question) -> Line | None:
 
 def kinked(question: Question) -> bool:
     """Has the log-likelihood a corner or a step where a parameter meets an observation?"""
-    return any(kinks(law, question.params) for law in question.model.laws)
+    return any(has_kink(law, question.params) for law in question.model.laws)
 
 
 def _rough_by_point(question: Question) -> list[list[Rough]]:
