@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 
 import sympy as sp
 
-from symmle.likelihood.algebra import factored, linear
+from symmle.likelihood.algebra import derivative, factored, linear
 from symmle.likelihood.facts import Facts
 from symmle.model.spans import INEQUALITIES
 from symmle.model.substitution import greater, positivity, substitute
-from symmle.notation.sample import Mean, Statistic, Total
+from symmle.notation.sample import Mean, Statistic, Total, columns_of
 from symmle.symbolic.problem import Problem, Values, summed
 from symmle.symbolic.tidy import nodes, tidy
 
@@ -58,6 +58,16 @@ def domain(expr: sp.Basic) -> Iterator[sp.Basic]:
         if not any(factored(inner - power.exp * power) == 0 for power in inner.atoms(sp.exp)):
             yield positive(inner + sp.exp(-1), strict=False)  # which u·e^u always is
         yield from [positive(-inner)] if len(expr.args) > 1 else []
+
+
+def off_poles(problem: Problem, point: Values) -> list[sp.Basic]:
+    """Return the conditions that keep a point from where the log-likelihood may be +∞."""
+    poles = [test.lhs for test in domain(problem.loglik) if isinstance(test, sp.Ne)]
+    for log in sp.ordered(problem.loglik.atoms(sp.log)):
+        if log.has(*point) and not problem.facts.nonnegative(derivative(problem.loglik, log)):
+            poles.append(log.args[0].args[0] if isinstance(log.args[0], sp.Abs) else log.args[0])
+    moving = (pole for pole in poles if pole.has(*point) and not columns_of(pole))
+    return [sp.Ne(pole.xreplace(point), 0, evaluate=False) for pole in dict.fromkeys(moving)]
 
 
 def _is_cut_off(expr: sp.Basic) -> bool:
@@ -130,7 +140,8 @@ def _simplified(test: sp.Basic, facts: Facts) -> list[sp.Basic]:
             continue
         side = facts.direction(factor)
         if side and not isinstance(test, sp.Ge) and (factor.has(Statistic) or 0 in facts.sign(factor)):
-            parts.append(positive(side * factor))
+            is_clamp = isinstance(factor, sp.Max | sp.Min)
+            parts += _simplified(positive(side * factor), facts) if is_clamp else [positive(side * factor)]
         rest *= side if side and (0 not in facts.sign(factor) or not isinstance(test, sp.Ge)) else factor
     return parts if rest == 1 else [*parts, test.func(rest, 0, evaluate=False)]
 
@@ -142,7 +153,7 @@ def _factors(expr: sp.Expr) -> list[sp.Expr]:
     if core.func in _INCREASING and constant.is_number:
         return _factors(sp.sign(weight) * (core.args[0] - _INCREASING[core.func](-constant / weight)))
     powers = (factor.as_base_exp() for factor in sp.Mul.make_args(factored(expr)))
-    return [base**2 if power.is_even else base for base, power in powers]
+    return [base**2 if power.is_even and not _is_cut_off(base) else base for base, power in powers]
 
 
 def _side_of_radical(expr: sp.Expr, facts: Facts) -> int:

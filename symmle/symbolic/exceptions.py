@@ -116,6 +116,8 @@ def at_end(
     when, towards = when_zero(weak, facts), chain(param, "→", end.value)
     if limit == "infinite":
         return (say("If {}, the likelihood grows without bound as {}, and there is no MLE.", when, towards),)
+    if sp.Tuple(*problem.profiled).xreplace({param: end.value}).has(sp.zoo, sp.nan):
+        return ()  # the profile is highest there, but no point of the model attains it
     highest = say("If {}, the likelihood is highest at the edge {}.", when, chain(param, "=", end.value))
     return (highest,) if end.strict else ()
 

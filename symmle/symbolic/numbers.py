@@ -77,7 +77,9 @@ def _is_rejected(shown: Chain, estimates: dict[sp.Symbol, sp.Expr]) -> bool:
 
 
 def _is_of_likelihood(shown: Chain) -> bool:
-    return isinstance(shown.terms[0], Label) and not isinstance(shown.terms[0], Hat)
+    """Is this an identity for the likelihood or a derivative? An inequality may rest on a condition."""
+    first = shown.terms[0]
+    return isinstance(first, Label) and not isinstance(first, Hat) and set(shown.relations) == {"="}
 
 
 def _broken(derivation: Derivation, sample: Sample, maximum: Point | None) -> list[sp.Basic]:

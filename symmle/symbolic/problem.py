@@ -81,6 +81,9 @@ class Problem:
     constants: Values = field(default_factory=dict)
     """Solved parameters that were not put in, with their formulas."""
 
+    profiled: tuple[sp.Expr, ...] = ()
+    """The formulas of those that were put in."""
+
     @property
     def gaps(self) -> list[sp.Expr]:
         return [gap.expr for gap in self.limits]
@@ -168,6 +171,7 @@ class Problem:
             limits=limits,
             facts=self.facts.given(move.limits),
             word=word,
+            profiled=(*(v.xreplace(values) for v in self.profiled), *values.values()),
             constants={
                 **self.constants,
                 **{p: v for p, v in resolved(move.values).items() if p not in values},

@@ -16,7 +16,7 @@ from symmle.model.substitution import substitute
 from symmle.notation.labels import Hat
 from symmle.notation.prose import Line, Step, chain, say
 from symmle.notation.sample import Statistic
-from symmle.symbolic.conditions import domain, positive
+from symmle.symbolic.conditions import domain, off_poles, positive
 from symmle.symbolic.equations import roots, solutions
 from symmle.symbolic.fallback import sympy_roots
 from symmle.symbolic.feasible import feasible
@@ -88,8 +88,11 @@ def candidates(problem: Problem, solve: Callable[[Problem], Values | None]) -> M
     on_edge = any(gap.expr.has(Statistic) for gap in edges)
     if len(peaks) == 1 and (needs := _stationary_or_outward(problem, peaks[0], edges)) is not None:
         return replace(move, on_edge=on_edge, conditions=needs, interior=_solves(problem, peaks[0]))
-    always = (c for c in (*peaks, *edges.values()) if not c.conditions)
-    return replace(move, on_edge=on_edge, conditions=tuple(t for c in always for t in c.defined))
+    everyone = (*peaks, *edges.values())
+    # A candidate that is not real is rightly passed over. One that is 0/0 may be the maximum.
+    defined = (t for c in everyone for t in c.defined if not c.conditions or isinstance(t, sp.Ne))
+    finite = (test for c in everyone for test in off_poles(problem, c.point))
+    return replace(move, on_edge=on_edge, conditions=(*defined, *finite))
 
 
 def _stationary_or_outward(

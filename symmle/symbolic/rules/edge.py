@@ -12,7 +12,7 @@ from symmle.likelihood.signs import ANY, ZERO, direction
 from symmle.notation.labels import LIKELIHOOD, LOGLIK, Hat, named
 from symmle.notation.prose import Line, Step, chain, listed, say
 from symmle.notation.sample import Observation, Total
-from symmle.symbolic.conditions import domain, outweighed
+from symmle.symbolic.conditions import domain, off_poles, outweighed
 from symmle.symbolic.exceptions import at_end, limit_at, off_pole, supremum
 from symmle.symbolic.feasible import ABOVE, BELOW, Feasible
 from symmle.symbolic.problem import Move, Problem
@@ -57,13 +57,16 @@ def monotone(problem: Problem, param: sp.Symbol, space: Feasible) -> Move | None
     if problem.word == LOGLIK and problem.unknowns == (param,) and not problem.tangled(param):
         height = exponential(problem.loglik).xreplace({param: tidy(edge)})
         lines.append(say("There {}.", chain(named(LIKELIHOOD, Hat(param)), "=", height)))
-    remarks = list[Line]()
+    remarks, guards = list[Line](), list[sp.Basic]()
     needs += domain(edge)
     for end in (*ends, *space.slack):
         if end.side == side and (room := end.room(edge)) != 0:
             limit = limit_at(problem, param, end, room)
-            needs += off_pole(limit, room)
+            guards += off_pole(limit, room)
             remarks += at_end(problem, param, end, room, limit) if limit or end in space.slack else ()
+    needs += guards
+    if not (guards or param.is_integer) and problem.unknowns == (param,):  # a pole that no bound names
+        needs += off_poles(problem, {param: edge})
     remarks += supremum(param, ends, certain=len(ends) == 1)
     return Move(
         {param: edge},
