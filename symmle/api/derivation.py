@@ -19,8 +19,8 @@ from symmle.likelihood.prior import with_prior
 from symmle.model.build import build_model
 from symmle.model.model import Model
 from symmle.model.options import Density, ModelOptions
-from symmle.notation.labels import PRIOR, Hat, named
-from symmle.notation.prose import Step, chain, listed, say
+from symmle.notation.labels import PRIOR, named
+from symmle.notation.prose import Line, Step, chain
 from symmle.numeric.maximiser import Maximiser
 from symmle.properties.finding import Finding
 from symmle.report import derivations
@@ -73,9 +73,9 @@ class Derivation(Shown):
         return self.core.stated_conditions
 
     @property
-    def gave_up(self) -> tuple[derivation.Search, ...]:
+    def gave_up(self) -> tuple[str, ...]:
         """The searches that stopped before they had an answer."""
-        return self.core.gave_up
+        return derivations.gave_up(self.core, self.findings)
 
     @property
     def loglik(self) -> sp.Expr:
@@ -188,19 +188,22 @@ def _posterior_mode(
     results: dict[str, Any] = {
         "map": {p.name: formula for p, formula in mode.formulas.items()},
         "map_conditions": mode.stated_conditions,
+        "map_certainty": mode.certainty,
         "map_gave_up": mode.gave_up,
     }
+    on_data: tuple[Line, ...] = ()
     if sample is not None and not model.known:
         from symmle.api.fits import Estimator
 
         try:
-            point = Estimator(model, density)(data, **rows).maximum.point
-            outcome = say("{}.", listed([chain(Hat(p), "=", value) for p, value in point.items()]))
+            maximum = Estimator(model, density)(data, **rows).maximum
         except NoMaximum:
-            point, outcome = None, say("the posterior has no mode.")
-        mode = with_numbers(mode, sample, point)
-        mode = replace(mode, steps=mode.steps[1:], answer=(*mode.answer, say("For these data, {}", outcome)))
-        results["map_estimates"] = point and {p.name: value for p, value in point.items()}
+            maximum = None
+        mode = with_numbers(mode, sample, maximum.point if maximum else None)
+        mode, on_data = replace(mode, steps=mode.steps[1:]), tuple(derivations.mode_on_data(maximum))
+        results["map_estimates"] = maximum and {p.name: value for p, value in maximum.point.items()}
+        results["map_status"] = maximum and maximum.status
     readings = model.notes[len(core.loglik.model.notes) :]
     opening = Step("Prior", ((chain(named(PRIOR, *model.params), "∝", density),), *readings))
-    return Finding((opening, *mode.steps, Step("MAP", mode.answer)), results)
+    answer = (*mode.answer, *derivations.certainty(mode), *on_data)
+    return Finding((opening, *mode.steps, Step("MAP", answer)), results)

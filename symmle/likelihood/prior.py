@@ -17,6 +17,7 @@ from symmle.model.family_calls import family_versions
 from symmle.model.model import Model, Range
 from symmle.model.probes import evaluate, scatter
 from symmle.model.request import request_of
+from symmle.model.spans import INEQUALITIES
 from symmle.model.substitution import checked_substitute
 from symmle.model.version import Version
 from symmle.notation.choices import Readings, choose
@@ -62,7 +63,12 @@ def _formula(version: Version, model: Model) -> sp.Expr:
         raise SymmleError(f"{name} has an index, but a prior cannot change from row to row.")
     roots, conditions = stated_values(reading.conditions, model.names)
     values = {sp.Symbol(name): positive for name, (positive, *_) in roots.items()}
-    return checked_substitute(sp.Mul(reading.expr, *map(Indicator, conditions)), values)
+    binding = (c for condition in conditions for c in sp.And.make_args(condition) if not _is_vacuous(c))
+    return checked_substitute(sp.Mul(reading.expr, *map(Indicator, binding)), values)
+
+
+def _is_vacuous(condition: sp.Basic) -> bool:
+    return isinstance(condition, INEQUALITIES) and (condition.lts == -sp.oo or condition.gts == sp.oo)
 
 
 def _bound(model: Model, expr: sp.Expr, notes: tuple[Line, ...]) -> tuple[Model, sp.Expr]:

@@ -8,9 +8,10 @@ from functools import cache, partial
 
 import sympy as sp
 
-from symmle.budget import if_quick
+from symmle.budget import GaveUp, within
+from symmle.model import cumulative
 from symmle.notation.labels import LOGLIK, Hat, Slope, named
-from symmle.notation.prose import Line
+from symmle.notation.prose import Line, say
 from symmle.properties.exact import Exact, Simulation
 from symmle.properties.exact_steps import tell_exactly
 from symmle.properties.extremes import by_extremes
@@ -38,11 +39,16 @@ def bias(fisher: Fisher, targets: Sequence[Target]) -> Finding:
     rules, first_order = _ExactRules(question), FirstOrder(fisher)
     told: set[tuple[Line, ...]] = set()
     for target in targets:
-        if exact := if_quick(_SECONDS, partial(rules.first_borne_out, target.function)):
+        try:
+            exact, gave_up = within(_SECONDS, partial(rules.first_borne_out, target.function)), False
+        except GaveUp:
+            exact, gave_up = None, True
+        if exact:
             sheet.add(*(exact.lines if exact.lines not in told else ()))
             told.add(exact.lines)
             tell_exactly(sheet, fisher, target, exact)
         else:
+            sheet.add(sheet.no_formula("bias", say("the exact bias of {}", Hat(target.label)), gave_up))
             _to_first_order(sheet, first_order, target)
     return sheet.finding()
 
@@ -53,13 +59,22 @@ class _ExactRules:
         self._gamma_sum = cache(partial(gamma_sum, question))
 
     def first_borne_out(self, function: sp.Expr) -> Exact | None:
-        """Return the moments of a function's MLE by the first rule that a simulation agrees with."""
-        if (estimator := self._question.estimate(function)) is None:
+        """Return the moments of a function's MLE by the first rule that a simulation agrees with.
+
+        Raise `GaveUp` if there is none, and a search that the rules rest on gave up.
+        """
+        question = self._question
+        if (estimator := question.estimate(function)) is None:
+            if "formula" in question.derivation.gave_up:
+                raise GaveUp
             return None
         for exact in filter(None, self._candidates(function, tidy(estimator))):
             if self._simulation.bears_out(estimator, exact):
                 unbiased = exact.mean.exists and self._simulation.same(exact.mean.value, function)
                 return replace(exact, mean=replace(exact.mean, value=function)) if unbiased else exact
+        needs_cdf = question.iid and question.derivation.on_edge
+        if question.abandoned or (needs_cdf and cumulative.gave_up(question.model.law)):
+            raise GaveUp
         return None
 
     def _candidates(self, function: sp.Expr, estimator: sp.Expr) -> Iterator[Exact | None]:
@@ -79,7 +94,6 @@ class _ExactRules:
 def _to_first_order(sheet: Sheet, first_order: FirstOrder, target: Target) -> None:
     question, hat = sheet.question, Hat(target.label)
     label, key = named("b₁", hat), target.key("first_order_bias")
-    sheet.say("No closed form was found for the exact bias of {}.", hat)
     if not first_order.applies:
         sheet.say("The first-order one needs a smooth, regular model. For a number, use symmle simulate.")
         sheet.close("Bias")
@@ -93,11 +107,13 @@ def _to_first_order(sheet: Sheet, first_order: FirstOrder, target: Target) -> No
         sheet.state(
             key, target.name, label, *_working(sheet, first_order, target), formula, needs=target.needs
         )
-    elif (value := first_order.at_point(target.function)) is not None:
-        sheet.say("No short formula was found for that either, so it is given as a number.")
-        sheet.number(key, target.name, label, value)
     else:
-        sheet.say("No short formula was found for that either. {}", question.offer())
+        lacking = say("No short formula was found for that either.")
+        if first_order.gave_up(target.function):
+            lacking = sheet.no_formula("first_order_bias", label, gave_up=True)
+        value = first_order.at_point(target.function)
+        sheet.say("{} {}", lacking, question.offer() if value is None else "It is given as a number.")
+        sheet.number(key, target.name, label, value)
     edge = ("The values here are on the edge of the parameter space, where this does not hold.",)
     sheet.close("First-order bias", *([edge] if question.on_boundary else []))
 

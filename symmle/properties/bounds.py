@@ -6,8 +6,6 @@ from collections.abc import Sequence
 
 import sympy as sp
 
-from symmle.model.criticals import is_even
-from symmle.model.model import Model
 from symmle.notation.labels import Hat, named
 from symmle.notation.prose import Chain, chain, listed, say
 from symmle.properties.fisher import Fisher
@@ -16,8 +14,6 @@ from symmle.properties.sheet import Sheet
 from symmle.properties.targets import Target
 
 _BOUND, _LIMIT = "Cramér–Rao bound", "Limiting distribution"
-
-
 _LONGEST = 25  # operations; a longer bound is not written out again
 
 
@@ -30,22 +26,9 @@ def bounds_and_limits(sheet: Sheet, fisher: Fisher, targets: Sequence[Target]) -
     _bounds(sheet, fisher, ordered)
     if fisher.question.derivation.kind == "none":
         sheet.say("The likelihood has no maximum, so there is no MLE to have one.")
-    elif mirrored := _mirrored(fisher.question.model):
-        sheet.say(
-            "There is none: the sign of {} is not identifiable, since both signs give the same distribution. "
-            "Assume one sign.",
-            listed(mirrored),
-        )
     else:
         _limits(sheet, fisher, ordered)
     sheet.close(_LIMIT)
-
-
-def _mirrored(model: Model) -> list[sp.Symbol]:
-    """Return the parameters that may have either sign, although it makes no difference."""
-    free = (p for p in model.params if not sp.Tuple(*model.constraints).has(p))
-    even = (p for p in free if all(is_even(law, p) for law in model.laws))
-    return [p for p in even if model.ranges[p].low == -model.ranges[p].high]
 
 
 def _bounds(sheet: Sheet, fisher: Fisher, targets: Sequence[Target]) -> None:
@@ -58,18 +41,20 @@ def _bounds(sheet: Sheet, fisher: Fisher, targets: Sequence[Target]) -> None:
         )
     else:
         sheet.say("No unbiased estimator has a variance below {}.", 1 / label)
-    lacking = []
+    lacking: dict[bool, list[sp.Expr]] = {}
     for target in targets:
         head, key = named("CRLB", target.label), target.key("crlb")
         if (bound := fisher.bound(target.function)) is not None:
             working = [] if fisher.params[1:] else [_over(fisher.gradient(target.function)[0], label)]
             sheet.state(key, target.name, head, *working, bound, needs=target.needs)
-        elif (value := fisher.bound_at_point(target.function)) is not None:
-            sheet.number(key, target.name, head, value)
-        else:
-            lacking.append(target.label)
-    if lacking:
-        sheet.say("No closed form was found for the bound on {}. {}", listed(lacking), question.offer())
+            continue
+        value, gave_up = fisher.bound_at_point(target.function), fisher.gave_up(target.function)
+        sheet.number(key, target.name, head, value)
+        if value is None or gave_up:
+            lacking.setdefault(gave_up, []).append(target.label)
+    for gave_up, labels in lacking.items():
+        line = sheet.no_formula("crlb", say("the bound on {}", listed(labels)), gave_up)
+        sheet.add(say("{} {}", line, question.offer()) if fisher.inverse_at_point is None else line)
     sheet.close(_BOUND)
 
 

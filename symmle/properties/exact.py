@@ -20,6 +20,7 @@ from symmle.notation.prose import Line
 from symmle.properties.checks import drawn
 from symmle.properties.expectation import Expectations
 from symmle.properties.expected import Expected
+from symmle.properties.question import Question
 
 _POINTS, _SAMPLES, _ROWS = 2, 2500, 12
 _STANDARD_ERRORS, _ROUNDING = 5.5, 1e-10
@@ -40,20 +41,24 @@ class Exact:
     """The expectations that these were put together from, each after its label."""
 
 
-def with_sizes(model: Model, law: Law, needs: Sequence[sp.Expr] = ()) -> Expectations:
+def with_sizes(question: Question, law: Law, needs: Sequence[sp.Expr] = ()) -> Expectations:
     """Return expectations under a law, with the sample sizes as further constants that meet the `needs`."""
+    model = question.model
     sizes = {each.size: Range(sp.S.Zero, sp.oo, integer=True) for each in model.laws}
     constraints = (*model.constraints, *(greater(need, sp.S.Zero) for need in needs))
     known, ranges = (*model.known, *sizes), {**model.ranges, **sizes}
-    return Expectations(replace(model, laws=(law,), known=known, ranges=ranges, constraints=constraints), law)
+    wider = replace(model, laws=(law,), known=known, ranges=ranges, constraints=constraints)
+    return Expectations(wider, law, question.abandoned)
 
 
 class Pivot:
     """A statistic whose own density is known, so that any function of it has an expectation to look for."""
 
-    def __init__(self, model: Model, law: Law, lines: Sequence[Line], needs: Sequence[sp.Expr] = ()) -> None:
+    def __init__(
+        self, question: Question, law: Law, lines: Sequence[Line], needs: Sequence[sp.Expr] = ()
+    ) -> None:
         self.var, self._lines = law.var, tuple(lines)
-        self._expectations = with_sizes(model, law, needs)
+        self._expectations = with_sizes(question, law, needs)
 
     def exact(self, estimator: sp.Expr, shown: sp.Expr) -> Exact | None:
         """Return the moments of a function of `var`, which is written with `shown` in its place."""

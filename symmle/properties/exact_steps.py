@@ -42,8 +42,11 @@ def tell_exactly(sheet: Sheet, fisher: Fisher, target: Target, exact: Exact) -> 
 def _spread(sheet: Sheet, target: Target, exact: Exact, error: sp.Expr) -> sp.Expr | None:
     """State the variance and the mean squared error, and return the variance if it is finite."""
     hat, variance = Hat(target.label), exact.variance
-    if variance is None or not variance.exists:
-        sheet.say("Its variance is infinite." if variance else "No closed form was found for its variance.")
+    if variance is None:
+        sheet.add(sheet.no_formula("variance", "its variance", bool(sheet.question.abandoned)))
+        return None
+    if not variance.exists:
+        sheet.say("Its variance is infinite.")
         return None
     if variance.needs != exact.mean.needs:
         sheet.say("Provided {}:", provided(variance.needs, ""))

@@ -27,15 +27,15 @@ _SECONDS = 6.0
 
 
 class Expectations:
-    """Covariates count as constants."""
+    """Covariates count as constants. `abandoned` collects what a rule used up its budget on."""
 
-    def __init__(self, model: Model, law: Law) -> None:
+    def __init__(self, model: Model, law: Law, abandoned: set[sp.Expr] | None = None) -> None:
         self.model, self.law = model, law
         self.facts = _inner_facts(model)
         self.quadrature = Quadrature(model, law)
         self._identities = ScoreIdentities(model, law, self.facts)
         self._found: dict[sp.Expr, Expected | None] = {}
-        self._abandoned: set[sp.Expr] = set()
+        self._abandoned = set() if abandoned is None else abandoned
 
     def __call__(self, expr: sp.Expr) -> Expected | None:
         """Return E(expr), or None if no formula is found."""

@@ -99,7 +99,7 @@ def _pivot(
         (equal(named("P", event), whole),),
         say("Differentiating gives the density of {}, which is {}.", node, shown),
     )
-    return Pivot(question.model, Law(density, (var,), support), lines)
+    return Pivot(question, Law(density, (var,), support), lines)
 
 
 def _both_ends(question: Question, estimator: sp.Expr, ends: Ends) -> Exact | None:

@@ -14,3 +14,6 @@ class Finding:
     steps: tuple[Step, ...]
     results: Mapping[str, Any]
     """By JSON key: SymPy expressions, numbers and None, nested in lists and in dicts keyed by text."""
+
+    gave_up: tuple[str, ...] = ()
+    """The keys of the results whose search stopped before it had an answer."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from symmle.errors import SymmleError
 from symmle.kernels.data import Sample
@@ -49,9 +50,10 @@ def findings(
         "bias": lambda: bias(fisher, targets),
         "moments": lambda: moments(question),
     }
-    first = (
-        [invariance(question, asked, further="information" in topics or "bias" in topics)] if asked else []
-    )
+    first = []
+    if asked:
+        found = invariance(question, asked, further="information" in topics or "bias" in topics)
+        first.append(replace(found, gave_up=("tau",) if any(t.gave_up for t in asked) else ()))
     return (*first, *(makers[topic]() for topic in topics))
 
 

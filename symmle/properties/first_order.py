@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from symmle.budget import if_quick
+from symmle.budget import GaveUp, within
 from symmle.likelihood.algebra import derivative
 from symmle.properties.fisher import Fisher, Index
 
@@ -25,6 +25,16 @@ _LONGEST = 70  # operations; a longer formula tells a reader nothing
 class FirstOrder:
     def __init__(self, fisher: Fisher) -> None:
         self.fisher = fisher
+        self._expired: set[sp.Expr] = set()
+
+    def gave_up(self, function: sp.Expr) -> bool:
+        """Did a search that the formula for this function needs stop without an answer?"""
+        fisher = self.fisher
+        if function in self._expired or fisher.gave_up(function):
+            return True
+        pairs = zip(fisher.question.expectations, fisher.terms, strict=True)
+        thirds = (each.gave_up(fisher.slope(term, i)) for each, term in pairs for i in fisher.indices(3))
+        return bool(fisher.question.abandoned) and self.thirds is None and any(thirds)
 
     @property
     def applies(self) -> bool:
@@ -66,8 +76,12 @@ class FirstOrder:
         bias = _contracted(self._skews, *(np.array(part, dtype=object) for part in parts))
         if sp.count_ops(bias) > _HOPELESS:
             return None
-        found = if_quick(_SECONDS, lambda: self.fisher.question.neat(bias))
-        return found if found is not None and sp.count_ops(found) <= _LONGEST else None
+        try:
+            found = within(_SECONDS, lambda: self.fisher.question.neat(bias))
+        except GaveUp:
+            self._expired.add(function)
+            return None
+        return found if sp.count_ops(found) <= _LONGEST else None
 
     def at_point(self, function: sp.Expr) -> sp.Expr | None:
         fisher = self.fisher

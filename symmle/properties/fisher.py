@@ -9,7 +9,7 @@ from itertools import combinations_with_replacement, product
 import numpy as np
 import sympy as sp
 
-from symmle.budget import if_quick
+from symmle.budget import GaveUp, within
 from symmle.kernels.data import Array
 from symmle.kernels.statistics import Formulas
 from symmle.likelihood.algebra import derivative, expanded
@@ -38,7 +38,25 @@ class Fisher:
         self.terms = [part.term for part in question.loglik.parts if part.role == "observed"]
         """The log-density of one row of each sample."""
         self._needs: list[sp.Expr] = []
+        self._expired: set[sp.Basic] = set()
         self.bound = cache(self._bound)
+
+    def gave_up(self, *functions: sp.Expr) -> bool:
+        """Did the search for the information, or for the bound on one of these, stop without an answer?"""
+        if self.matrix is not None:
+            return bool(functions) and not self._expired.isdisjoint((self.matrix, *functions))
+        return any(
+            expectations.gave_up(self.integrand(term, index))
+            for expectations, term in self._laws
+            for index in self.indices(2)
+        )
+
+    def _attempt(self, subject: sp.Basic, call: Callable[[], sp.Basic]) -> sp.Basic | None:
+        try:
+            return within(_SECONDS, call)
+        except GaveUp:
+            self._expired.add(subject)
+            return None
 
     @cached_property
     def irregularity(self) -> Line | None:
@@ -143,7 +161,7 @@ class Fisher:
         if matrix is None or self.singular:
             return None
         blocks = [matrix.extract(block, block) for block in matrix.connected_components() if block[1:]]
-        return if_quick(_SECONDS, lambda: _inverse(matrix)) if all(map(_is_small, blocks)) else None
+        return self._attempt(matrix, lambda: _inverse(matrix)) if all(map(_is_small, blocks)) else None
 
     @cached_property
     def at_point(self) -> Array | None:
@@ -174,7 +192,7 @@ class Fisher:
         inverse, gradient = self.inverse, self.gradient(function)
         if inverse is None:
             return None
-        return if_quick(_SECONDS, lambda: self.question.neat((gradient.T * inverse * gradient)[0]))
+        return self._attempt(function, lambda: self.question.neat((gradient.T * inverse * gradient)[0]))
 
     def numbers(self, expressions: sp.MatrixBase) -> Array | None:
         """Return the entries' values at the point."""

@@ -78,7 +78,7 @@ def gamma_sum(question: Question, param: sp.Symbol) -> GammaSum | None:
     density = var ** (shape - 1) * sp.exp(-var / scale) / (sp.gamma(shape) * scale**shape)
     law = Law(density, (var,), (greater(var, sp.S.Zero),))
     lines = _lines(question, rows, others, sp.Symbol(var.name, positive=True), shape)
-    pivot = Pivot(question.model, law, list(lines), [shape] if cost else [])
+    pivot = Pivot(question, law, list(lines), [shape] if cost else [])
     return GammaSum(param, pivot, shorten(solved[0].xreplace({stand_in: var})))
 
 
@@ -94,7 +94,11 @@ def _gamma_row(expectations: Expectations, term: sp.Expr, param: sp.Symbol) -> G
         return None
     row = sp.Add(*(weights[g] * t for g, t in random.items()))
     outside, row = (sp.factor_terms(row) if row.is_Add else row).as_independent(*law.columns, as_Add=False)
-    slope *= outside
+    # A factor that holds another parameter is fitted along with the row, so it stays inside the sum.
+    outside, fitted = outside.as_independent(*expectations.model.params, as_Add=False)
+    if any(fitted.has(p) and not row.has(p) for p in expectations.model.params):
+        return None
+    slope, row = slope * outside, fitted * row
     mean = shorten(-sp.Add(*(g * t for g, t in terms.items() if g not in random)) / slope)
     if mean == 0 or columns_of(mean) or not (distributions := expectations.quadrature.distributions()):
         return None

@@ -64,12 +64,14 @@ def _expected(sheet: Sheet, fisher: Fisher) -> None:
         middle = [question.sizes[0] * named(_ONE_INFORMATION, *fisher.params)] if question.iid else []
         sheet.state("information", None, label, *middle, fisher.matrix, needs=fisher.needs)
         _in_squares(sheet, fisher, fisher.matrix)
-    elif fisher.at_point is not None:
-        sheet.say("No closed form was found for this expectation, so it is taken by quadrature.")
-        numbers = sp.ImmutableMatrix(fisher.at_point).applyfunc(lambda entry: fisher.per_sample(entry, 1))
-        sheet.number("information", None, label, numbers)
     else:
-        sheet.say("No closed form was found for this expectation. {}", question.offer())
+        lacking = sheet.no_formula("information", "this expectation", fisher.gave_up())
+        if fisher.at_point is None:
+            sheet.say("{} {}", lacking, question.offer())
+        else:
+            sheet.say("{} It is taken by quadrature.", lacking)
+            numbers = sp.ImmutableMatrix(fisher.at_point).applyfunc(lambda entry: fisher.per_sample(entry, 1))
+            sheet.number("information", None, label, numbers)
     sheet.close("Expected information")
 
 

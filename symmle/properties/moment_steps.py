@@ -63,7 +63,9 @@ def _derivation(sheet: Sheet, estimator: MomentEstimator) -> None:
         )
     if not estimator.solution:
         when = "It is" if question.sample else "With data, it is"
-        sheet.say(f"No closed form was found for the solution. {when} found numerically.")
+        sheet.say(
+            "{} {} found numerically.", sheet.no_formula("moments", "the solution", estimator.gave_up), when
+        )
         return
     sheet.say("Solve for {}:", listed(question.params))
     for param, value in estimator.solution.items():

@@ -11,7 +11,7 @@ import numpy as np
 import sympy as sp
 from numpy.typing import ArrayLike, NDArray
 
-from symmle.budget import if_quick
+from symmle.budget import GaveUp, within
 from symmle.kernels.data import Array, Sample
 from symmle.kernels.kernel import no_value
 from symmle.kernels.statistics import Formulas
@@ -44,6 +44,9 @@ class MomentEstimator:
 
     solution: Mapping[sp.Symbol, sp.Expr]
     """In the stand-ins; empty where the equations have to be solved numerically."""
+
+    gave_up: bool
+    """The search for a moment or for the solution stopped before it had an answer."""
 
     @cached_property
     def formulas(self) -> Values:
@@ -114,12 +117,16 @@ def moment_estimator(model: Model, expectations: Expectations | None = None) -> 
     signs = ("positive" if m.order % 2 == 0 or facts.nonnegative(model.law.var) else "real" for m in moments)
     stand_ins = tuple(sp.Dummy(f"m{m.order}", **{sign: True}) for m, sign in zip(moments, signs, strict=True))
     known = [m.formula for m in moments if m.formula]
-    solution = None
+    powers = (model.law.var**order for order in range(1, moments[-1].order + 1))
+    solution, gave_up = None, len(known) < len(moments) and expectations.gave_up(*powers)
     if len(known) == len(moments):
         equations = {s: formula.value for s, formula in zip(stand_ins, known, strict=True)}
         needs = [need for formula in known for need in formula.needs]
-        solution = if_quick(_SECONDS, lambda: _solution(model, equations, needs, facts))
-    return MomentEstimator(model, moments, stand_ins, solution or {})
+        try:
+            solution = within(_SECONDS, lambda: _solution(model, equations, needs, facts))
+        except GaveUp:
+            gave_up = True
+    return MomentEstimator(model, moments, stand_ins, solution or {}, gave_up)
 
 
 def _solution(model: Model, equations: Values, needs: list[sp.Expr], facts: Facts) -> Values | None:

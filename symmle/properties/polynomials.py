@@ -90,7 +90,7 @@ def by_generating_function(question: Question, estimator: sp.Expr) -> Exact | No
     if not terms or len(keys := [key for key in terms if key]) != 1 or len(keys[0]) != 1:
         return None
     factor, each = factor * sp.exp(terms.get((), 0)), terms[keys[0]] * _row(keys[0][0])
-    expectations, size = with_sizes(question.model, question.model.law), question.sizes[0]
+    expectations, size = with_sizes(question, question.model.law), question.sizes[0]
     first, second = (expectations(sp.exp(k * each)) for k in (1, 2))
     if not (first and first.exists):
         return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import sympy as sp
@@ -38,6 +38,8 @@ class Question:
     derivation: Derivation
     point: Point | None = None
     sample: Sample | None = None
+    abandoned: set[sp.Expr] = field(default_factory=set, compare=False)
+    """What a search for an expectation gave up on, under a sample's law or a statistic's."""
 
     @property
     def loglik(self) -> LogLikelihood:
@@ -78,7 +80,7 @@ class Question:
     @cached_property
     def expectations(self) -> tuple[Expectations, ...]:
         """One for each sample."""
-        return tuple(Expectations(self.model, law) for law in self.model.laws)
+        return tuple(Expectations(self.model, law, self.abandoned) for law in self.model.laws)
 
     @property
     def censored(self) -> bool:

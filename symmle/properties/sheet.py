@@ -22,6 +22,7 @@ class Sheet:
         self._steps: list[Step] = []
         self._lines: list[Line] = []
         self._numbers: list[Chain] = []
+        self._gave_up: list[str] = []
 
     def add(self, *lines: Line) -> None:
         self._lines += lines
@@ -39,6 +40,13 @@ class Sheet:
         self.record(key, name, terms[-1])
         if not self.question.fails(needs):
             self.number(key, name, terms[0], self.evaluated(terms[-1]))
+
+    def no_formula(self, key: str, subject: Piece | Line, gave_up: bool) -> Line:
+        """Return the sentence for a result that has no formula, and note it if its search gave up."""
+        if not gave_up:
+            return say("No closed form was found for {}.", subject)
+        self._gave_up.append(key)
+        return say("The search for a closed form for {} gave up, so there may be one.", subject)
 
     def record(self, key: str, name: str | None, value: Any) -> None:
         if name is None:
@@ -75,7 +83,7 @@ class Sheet:
         self._lines, self._numbers = [], []
 
     def finding(self) -> Finding:
-        return Finding(tuple(self._steps), self.results)
+        return Finding(tuple(self._steps), self.results, tuple(dict.fromkeys(self._gave_up)))
 
 
 def _holds_euler(lines: Sequence[Line]) -> bool:

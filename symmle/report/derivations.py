@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import mpmath
 import sympy as sp
 
-from symmle.notation.labels import LIKELIHOOD, LOGLIK, named
+from symmle.notation.labels import LIKELIHOOD, LOGLIK, Hat, named
 from symmle.notation.print_text import to_text
 from symmle.notation.prose import Line, Step, chain, listed, say
 from symmle.report import fits, models
 from symmle.report.as_json import jsonable
 from symmle.report.as_latex import body
 from symmle.report.document import Document, Remark, Section, numbered
+from symmle.symbolic.narrative import of_posterior
 
 if TYPE_CHECKING:
     from symmle.estimation.fit import Fit
+    from symmle.numeric.maximum import Maximum
     from symmle.properties.finding import Finding
     from symmle.symbolic.derivation import Derivation
 
@@ -27,6 +29,10 @@ Evaluation = tuple[Mapping[Any, float], float]
 _CERTAINTY = {
     "proved": "Proved to be the global maximum{}.",
     "checked": "Checked numerically on test samples, but not proved.",
+}
+_MODE = {
+    "searched": "This is the highest point that a numerical search found.",
+    "local": "This is only a local mode: the posterior is higher elsewhere.",
 }
 
 
@@ -40,7 +46,7 @@ def document(
     sections = [
         models.section(derivation.loglik.model),
         *numbered(derivation.steps),
-        Section("MLE", (*derivation.answer, *_certainty(derivation)), "answer"),
+        Section("MLE", (*derivation.answer, *(Remark(line) for line in certainty(derivation))), "answer"),
         *([fits.section(fit)] if fit else []),
         *([Section("Fit", ((f"For these data, {no_maximum}",),), "answer")] if no_maximum else []),
         *([Section("Evaluated", tuple(_evaluated(*e) for e in at))] if at else []),
@@ -49,12 +55,27 @@ def document(
     return Document("Maximum-likelihood estimation", tuple(sections))
 
 
-def _certainty(derivation: Derivation) -> tuple[Remark, ...]:
+def certainty(derivation: Derivation) -> tuple[Line, ...]:
     """Say how far a complete answer can be trusted. The steps say it of a partial one."""
     if derivation.certainty and derivation.kind in ("closed", "order", "interval"):
         where = ", where the conditions hold" if derivation.stated_conditions else ""
-        return (Remark((_CERTAINTY[derivation.certainty].format(where),)),)
+        return ((_CERTAINTY[derivation.certainty].format(where),),)
     return ()
+
+
+def mode_on_data(maximum: Maximum | None) -> Iterator[Line]:
+    """Yield the numbers of a MAP estimate, and how far they are from being the one mode."""
+    if maximum is None:
+        yield say("For these data, the posterior has no mode.")
+        return
+    yield say(
+        "For these data, {}.", listed([chain(Hat(p), "=", value) for p, value in maximum.point.items()])
+    )
+    if maximum.status in _MODE:
+        yield say(_MODE[maximum.status])
+    for p, (low, high) in maximum.intervals.items():
+        yield say("Every {} does equally well.", chain(low, "<=", p, "<=", high))
+    yield from of_posterior([(note,) for note in maximum.notes])
 
 
 def _evaluated(point: Mapping[Any, float], loglik: float) -> Line:
@@ -85,7 +106,7 @@ def to_dict(
         "mle": {**derivation.formulas, **(derivation.intervals if derivation.kind == "interval" else {})},
         "conditions": derivation.stated_conditions,
         "certainty": derivation.certainty,
-        "gave_up": derivation.gave_up,
+        "gave_up": gave_up(derivation, findings),
         "loglik": derivation.loglik.textbook,
         "score": derivation.score,
         "steps": [_step(step) for step in steps],
@@ -101,6 +122,10 @@ def to_dict(
             shared = isinstance(value, Mapping) and key in result  # as each --tau adds to "tau"
             result[key] = {**result[key], **value} if shared else value
     return jsonable(result)
+
+
+def gave_up(derivation: Derivation, findings: Sequence[Finding]) -> tuple[str, ...]:
+    return (*derivation.gave_up, *(key for finding in findings for key in finding.gave_up))
 
 
 def _step(step: Step) -> dict[str, str]:

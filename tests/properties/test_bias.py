@@ -76,3 +76,9 @@ def test_the_first_order_bias_of_a_gamma_shape_approaches_three_shapes_over_n(re
 
 def test_a_restricted_mean_is_not_called_unbiased(results):
     assert results("exp(-(y-m)**2/2)/sqrt(2*pi)", assume="m >= 0", show="bias")["bias"] == {}
+
+
+def test_a_fitted_factor_stays_inside_the_chi_squared_sum():
+    """Tweedie's pivot for the inverse Gaussian is k·Σ(1/y − 1/ȳ), which does not hold the true mean."""
+    found = symmle.derive("sqrt(k/(2*pi*y^3))*exp(-k*(y-u)^2/(2*u^2*y))", show="bias")
+    assert "S·k ~ χ²(n − 1)" in " ".join(str(found).split())

@@ -1,5 +1,7 @@
 """What a derivation says of the samples on which its formula fails, and of a search that stopped."""
 
+import re
+
 import numpy as np
 import pytest
 import sympy as sp
@@ -7,7 +9,10 @@ from scipy import optimize
 
 import symmle
 from symmle.budget import GaveUp
+from symmle.estimation.estimator import Estimator
+from symmle.kernels.statistics import Formulas
 from symmle.symbolic import derive, fallback
+from symmle.symbolic.rules import squares
 from tests.symbolic.by_hand import estimates_shown, value_of
 
 
@@ -97,3 +102,51 @@ def test_a_bug_in_the_search_is_no_verdict(monkeypatch):
     monkeypatch.setattr(derive, "search", lambda: None)
     with pytest.raises(TypeError):
         symmle.derive("exponential")
+
+
+@pytest.mark.parametrize(
+    ("density", "assume", "broken", "met"),
+    [
+        ("0: u, 1: v, 2: 1-u-v", "u <= v", [1, 1], [0, 1, 2]),
+        ("N(m, v)", "m <= 2*v", [-4, -4], [1, 2]),
+        ("1/(b-a), a <= y <= b", ["a <= 0", "b >= 0"], [0], [2, 2]),
+    ],
+)
+def test_formula_is_not_offered_where_it_is_undefined_or_on_a_pole(density, assume, broken, met):
+    """On the broken sample the root is 0/0, or the likelihood has no bound."""
+    derivation = symmle.derive(density, assume=assume)
+
+    def holds(data):
+        return all(Formulas(derivation.conditions)(Estimator(derivation.model).read(data)[1]))
+
+    assert holds(met) and not holds(broken)
+
+
+def test_an_edge_that_only_the_profile_attains_is_not_called_highest():
+    """At m = 0 the second sample's counts are impossible, whatever the ratio is."""
+    text = prose(symmle.derive(["Poisson(m)", "Poisson(3*k*m)"]))
+    assert "edge k = 0" in text and "edge m = 0" not in text
+
+
+def test_normal_prior_gives_the_precision_weighted_mean():
+    found = symmle.derive("N(m, 4)", prior="N(1, 9)").to_dict()
+    assert value_of(found["map"]["m"], [2, 5]) == pytest.approx((7 / 4 + 1 / 9) / (2 / 4 + 1 / 9))
+    assert found["map_certainty"] == "proved"
+
+
+def test_a_posterior_mode_that_is_not_the_only_one_says_so():
+    found = symmle.derive("1/t, 0 < y < t", prior="t^3", data=[1, 2, 4])
+    assert re.search("do not determine|equally well", prose(found))
+    assert "0 < 0" not in prose(found)
+
+
+def test_a_local_posterior_mode_says_so():
+    density = "exp(-abs(y))/4 + exp(-abs(y-m)^2/v)/(2*sqrt(pi*v))"
+    found = symmle.derive(density, prior="1/v", data=[-1, 0.2, 7, 8, 8.5, 9])
+    assert found.to_dict()["map_status"] == "local"
+    assert "only a local mode" in prose(found)
+
+
+def test_the_sums_of_a_curve_are_not_factored(monkeypatch):
+    monkeypatch.setattr(squares, "factored", lambda expr: pytest.fail("factored"))
+    symmle.derive("N(a*exp(-k*x) + b*x, 1)")
