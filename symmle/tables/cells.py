@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 Cell = str | float
@@ -34,25 +33,27 @@ _AMOUNT = re.compile(
 
 
 class Style:
-    """How one column writes its numbers. Each cell that is read is evidence, wherever it stands."""
+    """How one column writes its numbers. The first cell that has just one reading proves the decimal mark."""
 
     def __init__(
         self, column: Sequence[Cell], table: Iterable[Cell] = (), decimal: str | None = None
     ) -> None:
         """Start from some cells of the column, and of the `table` around it."""
-        # In another column, 01.2024 or 12.30 may be a date or a time, and proves nothing.
-        others = (cell for cell in table if "," in str(cell))
-        proofs = [] if decimal else _proofs(column) or _proofs(others)
         self.logical = is_logical(column)
-        self.decimal = decimal or max(
-            votes := Counter(m for m, _ in proofs), key=votes.__getitem__, default=""
-        )
-        self.grouped = bool(decimal) or any(m == self.decimal and _OTHER_MARK[m] in c for m, c in proofs)
-        self.unproved: dict[str, tuple[int, str]] = {}
-        """For each mark, the first line and cell, as 1.234, that was read with it before any proof."""
+        self.decimal, self.grouped, self.has_whole = decimal or "", bool(decimal), False
+        self.assumed: dict[str, tuple[int, str]] = {}
+        """For each mark, the first line and cell, as 1.234, in which it was taken for decimal unproved."""
 
-        self.has_hundreds = False
-        """Whether the column holds a whole number such as 560, beside which 1.234 may be one too."""
+        # In another column, 01.2024 or 12.30 may be a date or a time, and proves nothing.
+        for cell in (*column, *(cell for cell in table if "," in str(cell))):
+            if isinstance(cell, str):
+                self._learn(cell)
+
+    def _learn(self, cell: str) -> dict[str, float]:
+        if len(values := readings(cell)) == 1:
+            self.decimal = self.decimal or next(iter(values))
+            self.grouped |= self.decimal in values and _OTHER_MARK[self.decimal] in cell
+        return values
 
     def read(self, cell: Cell, line: int) -> float:
         """Return the cell's value, or NaN if it has none in this column."""
@@ -62,28 +63,19 @@ class Style:
             return LOGICAL.get(cell.lower(), math.nan)
         if self.decimal and _PLAIN[self.decimal].fullmatch(cell):
             return float(cell.replace(",", ".").replace("−", "-"))
-        values = readings(cell)
-        if len(values) == 1:
-            self.decimal = self.decimal or next(iter(values))
-            self.grouped |= self.decimal in values and _OTHER_MARK[self.decimal] in cell
-        if len(values) < 2 or self.grouped:
+        if len(values := self._learn(cell)) < 2 or self.grouped:
             return values.get(self.decimal, math.nan)
         if values["."] == values[","]:
-            self.has_hundreds |= 10 <= abs(values["."]) < 1000
+            self.has_whole = True
             return values["."]
         mark = "." if "." in cell else ","
-        self.unproved.setdefault(mark, (line, cell))
+        self.assumed.setdefault(mark, (line, cell))
         return math.nan if self.decimal else values[mark]
 
     def doubt(self, semicolons: bool) -> tuple[int, str] | None:
-        """Return a line and cell that nothing settles. With no sign of thousands, 1.234 is below two."""
-        settled = self.decimal or ("" if semicolons or self.has_hundreds else ".")
-        return next((place for mark, place in self.unproved.items() if mark != settled), None)
-
-
-def _proofs(cells: Iterable[Cell]) -> list[tuple[str, str]]:
-    """Return the cells that are numbers under one decimal mark only, each after its mark."""
-    return [(min(marks), c) for c in cells if isinstance(c, str) and len(marks := readings(c)) == 1]
+        """Return a line and cell that nothing settles. In a column of only such cells, 1.234 is below two."""
+        settled = self.decimal or ("" if semicolons or self.has_whole else ".")
+        return next((place for mark, place in self.assumed.items() if mark != settled), None)
 
 
 def readings(cell: str) -> dict[str, float]:

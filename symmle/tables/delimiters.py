@@ -41,12 +41,11 @@ def choose_delimiter(lines: Sequence[str], asked: Collection[str], options: Read
     """Return the delimiter that leaves the most digits in cells that are numbers."""
     if options.delimiter is not None:
         return _given(options.delimiter)
-    with_digits = [line.strip() for line in lines[:EXAMINED] if re.search(r"\d", line)]
-    wordless = [line for line in with_digits if not _WORD.search(line)]
-    sample = (
-        wordless if 2 * len(wordless) >= len(with_digits) > 0 else [ln.strip() for ln in lines[:EXAMINED]]
-    )
-    candidates = [d for d in _CANDIDATES if _could_separate(d, sample, lines[:EXAMINED], options)]
+    head = [line.strip() for line in lines[:EXAMINED]]
+    with_digits = [line for line in head if re.search(r"\d", line)]
+    wordless = [line for line in with_digits if not _WORD.search(line)]  # so titles have no say
+    sample = wordless if 2 * len(wordless) >= len(with_digits) > 0 else head
+    candidates = _candidates(sample, lines[:EXAMINED], options.decimal)
     scores = {d: sum(_digits_read(line, d) for line in sample) for d in (*candidates, NONE)}
     best = max(scores, key=scores.__getitem__)
     unclear = _MIXED if sample[1:] else f"{_MIXED}|{_PADDED}"
@@ -67,15 +66,15 @@ def _given(text: str) -> str:
     return delimiter
 
 
-def _could_separate(
-    delimiter: str, sample: Sequence[str], lines: Sequence[str], options: ReadOptions
-) -> bool:
-    if delimiter == "\t":  # a row that holds one value may begin or end with tabs
-        return sum("\t" in line for line in lines) * 2 > len(sample) or any("\t" in line for line in sample)
-    outside_quotes = (re.sub(r'"[^"]*"', '"', line) for line in sample)
-    if delimiter == options.decimal:
-        return any('",' in line or ',"' in line for line in outside_quotes)
-    return any(delimiter in line for line in outside_quotes)
+def _candidates(sample: Sequence[str], lines: Sequence[str], decimal: str | None) -> list[str]:
+    """Return the delimiters that occur outside quotes. Between tabs, an odd space is part of a cell."""
+    text = "\n".join(re.sub(r'"[^"]*"', '"', line) for line in sample)
+    found = {d for d in _CANDIDATES if d in text and (d != decimal or '",' in text or ',"' in text)}
+    if 2 * sum("\t" in line for line in lines) > len(sample):  # a row of one value may begin or end with tabs
+        found.add("\t")
+        if 2 * sum(SPACE in line for line in sample) < len(sample):
+            found.discard(SPACE)
+    return [d for d in _CANDIDATES if d in found]
 
 
 def _digits_read(line: str, delimiter: str) -> int:

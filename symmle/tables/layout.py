@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse, takewhile
 
 from symmle.errors import SymmleError
 from symmle.notation.names import same_name
@@ -16,6 +17,7 @@ from symmle.tables.cells import (
     holds_data,
     is_amount,
     is_date,
+    is_logical,
     is_text,
     is_value,
     quoted,
@@ -23,7 +25,7 @@ from symmle.tables.cells import (
 from symmle.tables.grid import Row
 
 EXAMINED = 500  # rows
-_DECORATION = re.compile(r"|\(.*\)|\[.*\]|[-=:]{3,}")  # a unit, or a rule under the header
+_DECORATION = re.compile(r"|\((?!\d).*\)|\[.*\]|[-=:]{3,}")  # a unit, or a rule under the header
 _MISTYPED = re.compile(
     r"\W*\d.*|[OolI]+[.,]\d+|#.*[!?]|.*\s\d+[.,]\d+|[a-z]+\.? \d+"
     r"|(?i:[-+]?inf(inity)?|n\.? ?[ad]\.?|<? ?(bdl|lo[dq])|trace|absent|pending|unknown|not .*|below .*)"
@@ -68,25 +70,22 @@ def is_comment(row: Row) -> bool:
 def find_layout(head: Sequence[Row], asked: Collection[str], has_header: bool | None, unit: str) -> Layout:
     """Return the layout of a table, given its first rows and the column names that will be asked for."""
     filled = [row for row in head if not row.is_blank]
-    top = next((i for i, row in enumerate(filled) if not is_comment(row)), 0)
-    comments, rows = filled[:top], [row for row in filled[top:] if not is_comment(row)][:EXAMINED]
+    comments, rows = list(takewhile(is_comment, filled)), list(filterfalse(is_comment, filled))[:EXAMINED]
     numeric = _numeric_columns(rows)
     at = None if has_header is False else _named_header(rows, asked, numeric)
+    is_certain = has_header or at is not None
     if at is None and has_header is not False:
         at = 0 if has_header else _unnamed_header(rows, numeric, unit)
     if at is None:
         return _under_comments(comments, rows)
-    start = at + 1
-    while start < len(rows) and rows[start].width and _is_decoration(rows[start]):
-        start += 1
-    header, body, skipped = rows[at], rows[start:], [*comments, *rows[:at], *rows[at + 1 : start]]
+    units = list(takewhile(_is_decoration, rows[at + 1 :]))
+    header, body, skipped = rows[at], rows[at + 1 + len(units) :], [*comments, *rows[:at], *units]
     if not body:
         raise SymmleError("there is a header but no data under it.")
     names = tuple(map(as_text, header.cells))
     if len(names) + 1 == max(row.width for row in body) and _has_row_names(body):
         return Layout(("", *names), header, body, skipped, row_names=True)
-    is_asked = any(names_match(name, wanted) for name in names for wanted in asked)
-    if has_header or is_asked or len(names) >= _usual_width(body):
+    if is_certain or len(names) >= _usual_width(body):
         return Layout(names, header, body, skipped)
     return _under_comments([*skipped, header], body)
 
@@ -96,7 +95,7 @@ def _usual_width(rows: Sequence[Row]) -> int:
 
 
 def _is_decoration(row: Row) -> bool:
-    return all(_DECORATION.fullmatch(str(cell)) and not re.search(r"\(\d", str(cell)) for cell in row.cells)
+    return bool(row.width) and all(_DECORATION.fullmatch(str(cell)) for cell in row.cells)
 
 
 def _numeric_columns(rows: Sequence[Row]) -> list[int]:
@@ -118,44 +117,38 @@ def _numeric_columns(rows: Sequence[Row]) -> list[int]:
 
 
 def _named_header(rows: Sequence[Row], asked: Collection[str], numeric: Sequence[int]) -> int | None:
-    """Return the row that holds a name asked for. A title above it may hold that name too."""
-    found, numbers = None, [any(is_value(row.cell(j)) for j in numeric) for row in rows]
-    for index, row in enumerate(rows):
-        # Only details such as "Rows,4" stand right above a header. Among data, x is a bad value.
-        under_numbers = index and numbers[index - 1] and rows[index - 1].line + 1 == row.line
-        if under_numbers and (not is_text(rows[0].cell(0)) or _reads_as_names(rows[0], numeric)):
-            continue
-        # Further down, a name counts only above numbers: elsewhere it may be a category, or y for yes.
-        cells = row.cells if index == 0 and not numbers[0] else [row.cell(j) for j in numeric]
-        names = [name for name in asked if not numbers[index] or (index == 0 and _is_not_position(name, row))]
-        is_wider = found is None or (row.width > rows[found].width and not any(numbers[found:index]))
-        if is_wider and any(names_match(cell, name) for cell in cells for name in names):
-            below = {str(other.cell(j)).lower() for other in rows[index:] for j in numeric}
-            found = found if index and below <= {"y", "n"} else index
+    """Return the first row with a name asked for above numbers, or a wider one if that was a title."""
+    names = [name for name in asked if not name.isdecimal() or int(name) > len(rows[0].cells)]
+    # Export details such as "Rows,4" may stand right above a header. Under other numbers, y is a bad value.
+    has_details = is_text(rows[0].cell(0)) and not _reads_as_names(rows[0], numeric)
+    is_yes_or_no = all(is_logical(row.cell(j) for row in rows[1:]) for j in numeric)
+    found, last_numbers = None, -1
+    for index, row in enumerate(rows[:1] if is_yes_or_no else rows):
+        has_numbers = _has_numbers(row, numeric)
+        cells = row.cells if index == 0 and not has_numbers else [row.cell(j) for j in numeric]
+        may_be = index == 0 or (not has_numbers and (has_details or row.line > last_numbers + 1))
+        if may_be and any(names_match(cell, name) for cell in cells for name in names):
+            found = index if found is None or row.width > rows[found].width else found
+        if has_numbers and found is not None:
+            break
+        last_numbers = row.line if has_numbers else last_numbers
     return found
 
 
-def _is_not_position(name: str, row: Row) -> bool:
-    return not name.isdecimal() or int(name) > len(row.cells)
-
-
 def _unnamed_header(rows: Sequence[Row], numeric: Sequence[int], unit: str) -> int | None:
-    """Return the last row of names above the data. A missing or mistyped first value is not a name."""
-
-    def is_clean(row: Row) -> bool:
-        cells = [row.cell(j) for j in numeric]
-        return any(map(is_value, cells)) and not any(map(is_text, cells))
-
-    first = next((i for i, row in enumerate(rows) if is_clean(row)), 1)
+    """Return the first row of names under the titles. A missing or mistyped first value is not a name."""
+    has_text = [any(is_text(row.cell(j)) for j in numeric) for row in rows]
+    first = next((i for i, row in enumerate(rows) if not has_text[i] and _has_numbers(row, numeric)), 1)
     words = [i for i in range(first) if _reads_as_names(rows[i], numeric)]
-    while len(words) > 1 and _is_under_header(rows[words[-1]], rows[words[-2]]):
+    has_details = any(_has_numbers(row, numeric) for row in rows[: min(words, default=0)])
+    while len(words) > 1 and not has_details and not _is_title(rows[words[-2]], rows[words[-1]]):
         words.pop()
     if words and rows[words[-1]].width >= _usual_width(rows[words[-1] :]):
         return words[-1]
     indexed = rows[0].cell(0) == "" and len(rows) > 2 and counts_up([row.cell(0) for row in rows[1:]])
     if indexed and counts_up(rows[0].cells[1:], [0]):  # pandas numbers the columns that have no names
         return 0
-    unclear = [row for row in rows[:first] if not words and any(is_text(row.cell(j)) for j in numeric)]
+    unclear = [rows[i] for i in range(first) if has_text[i] and not words]
     if len(rows) > first + 1 and _may_name_columns(rows[first], rows[first + 1 :], numeric):
         unclear.append(rows[first])
     if unclear:
@@ -167,25 +160,37 @@ def _unnamed_header(rows: Sequence[Row], numeric: Sequence[int], unit: str) -> i
     return words[-1] if words else None
 
 
+def _has_numbers(row: Row, numeric: Sequence[int]) -> bool:
+    return any(is_value(row.cell(j)) for j in numeric)
+
+
 def _reads_as_names(row: Row, numeric: Sequence[int]) -> bool:
-    cells = [row.cell(j) for j in numeric]
-    words = [str(cell) for cell in cells if is_text(cell)]
-    return not any(map(is_value, cells)) and any(not _MISTYPED.fullmatch(word) for word in words)
+    words = (str(row.cell(j)) for j in numeric if is_text(row.cell(j)))
+    return not _has_numbers(row, numeric) and not all(map(_MISTYPED.fullmatch, words))
 
 
-def _is_under_header(row: Row, above: Row) -> bool:
-    """Tell whether a row of words may be units or data, since the row above it is no title."""
-    is_title = above.width < row.width or (above.width == 1 and re.search("[ =:]", str(above.cell(0))))
-    has_value = re.fullmatch(r".*\s\d+([.,]\d+)?", str(row.cell(0))) and row.width == 1  # as "About 12"
-    return above.line + 1 == row.line and (not is_title or bool(has_value) or _is_decoration(row))
+def _is_title(row: Row, below: Row) -> bool:
+    """Tell whether a row of words is set apart from the next, which otherwise may be units or data."""
+    is_phrase = row.width == 1 and bool(re.search("[ =:]", str(row.cell(0))))
+    has_value = below.width == 1 and re.fullmatch(r".*\s\d+([.,]\d+)?", str(below.cell(0)))  # as "About 12"
+    has_gaps = any(row.cell(j) == "" for j in range(1, below.width))
+    is_heading = (is_phrase or has_gaps) and not (has_value or _is_decoration(below))
+    return is_heading or row.line + 1 < below.line
 
 
 def _may_name_columns(row: Row, below: Sequence[Row], numeric: Sequence[int]) -> bool:
-    """Tell whether a row of numbers is a year above other numbers, or the 0, 1, 2, … that pandas writes."""
-    if any(is_date(row.cell(j)) and 2 * sum(is_date(r.cell(j)) for r in below) < len(below) for j in numeric):
+    """Tell whether numbers differ in kind from those below, as a year, "Dose,10" or pandas' 0, 1, 2 do."""
+    columns = [(row.cell(j), [other.cell(j) for other in below]) for j in numeric]
+    if any(is_date(top) and 2 * sum(map(is_date, cells)) < len(cells) for top, cells in columns):
         return True
-    has_whole = any(re.fullmatch(r"-?\d+(\.0*)?", as_text(cell)) for other in below for cell in other.cells)
-    return len(below) > 1 and counts_up(row.cells, [0]) and (len(row.cells) > 2 or not has_whole)
+    is_unlike = all(_is_whole(top) and not any(map(_is_whole, cells)) for top, cells in columns)
+    if counts_up(row.cells, [0]):
+        return len(below) > 1 and (is_unlike or len(row.cells) > 2)
+    return is_unlike and is_text(row.cell(0)) and all(row.cell(0) != other.cell(0) for other in below)
+
+
+def _is_whole(cell: Cell) -> bool:
+    return bool(re.fullmatch(r"-?\d+", as_text(cell)))
 
 
 def _has_row_names(body: Sequence[Row]) -> bool:
@@ -197,14 +202,10 @@ def _has_row_names(body: Sequence[Row]) -> bool:
 def _under_comments(above: Sequence[Row], body: Sequence[Row]) -> Layout:
     """Return a layout with no header, unless the last comment is one, as NumPy's savetxt writes it."""
     width = max(row.width for row in body)
-    if above and is_comment(above[-1]) and str(above[-1].cell(0)).startswith("#"):
-        names = [name for cell in above[-1].cells if (name := as_text(cell).lstrip("# "))]
-        if (
-            len(names) + 1 == width
-            and above[-1].cell(0) == "#"
-            and not any("." in as_text(row.cell(0)) for row in body)
-        ):
-            names.insert(0, "#")
+    if above and is_comment(last := above[-1]) and str(last.cell(0)).startswith("#"):
+        names = [name for cell in last.cells if (name := as_text(cell).lstrip("# "))]
+        is_numbered = last.cell(0) == "#" and not any("." in as_text(row.cell(0)) for row in body)
+        names = ["#", *names] if is_numbered and len(names) < width else names
         if len(names) == width:
-            return Layout(tuple(names), above[-1], body, above[:-1])
+            return Layout(tuple(names), last, body, above[:-1])
     return Layout(("",) * width, None, body, above)

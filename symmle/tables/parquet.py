@@ -51,12 +51,7 @@ class Batch:
             return None
         values = as_matrix(pa.Table.from_batches([columns]))
         for column in self.batch.columns:
-            kind = (
-                getattr(column.type, "value_type", column.type)
-                if pa.types.is_dictionary(column.type)
-                else column.type
-            )
-            if "string" in str(kind) and not pa.types.is_nested(kind):
+            if "string" in str(column.type) and not pa.types.is_nested(column.type):  # categories too
                 texts = column.cast(pa.large_string())
                 if len(matching(texts.unique(), pattern)):
                     values[:, matching(texts, pattern)] = np.nan

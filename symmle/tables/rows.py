@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -40,27 +41,26 @@ class RowReader:
         self._gaps: list[int] = []
         self._last_line = 0
         self._summaries = Summaries(layout.body, grid.unit, options.totals == "drop")
-        self._labels: dict[int, Label] = {}  # by line, in the block being read
+        self._labels: dict[int, list[Label]] = {}  # by line, in the block being read
+        self._hash_is_odd = bool(grid.delimiter) and 2 * sum(map(_is_hashed, layout.body)) <= len(layout.body)
 
     def read_all(self, head: Iterable[Row], blocks: Iterable[Block]) -> Iterator[Array]:
         """Return the numbers in matrices that are never empty, with a row for each field."""
-        count = 0
-        for values, lines in self._parts(head, blocks):
-            if len(lines) and self.options.totals != "keep":
-                places = np.searchsorted(lines, list(self._labels)).tolist()
-                values = self._summaries.sift(
-                    values, lines, dict(zip(places, self._labels.values(), strict=True))
-                )
-                self._labels.clear()
-            if values.size:
-                count, self._last_line = count + values.size, max(lines[-1], self._last_line)
+        for values, lines in chain([self._read_rows(head)], map(self._read_block, blocks)):
+            is_sifted = len(lines) and self.options.totals != "keep"
+            if is_sifted and (found := self._summaries.sift(values, lines, self._labels)):
+                values, lines = np.delete(values, found, axis=1), np.delete(lines, found)
+            self._labels.clear()
+            if len(lines):
+                self._last_line = lines[-1]
                 yield values
         for field in self.fields:
             if doubt := field.style.doubt(self.delimiter == ";"):
                 self._reject(*doubt, field)
-        for line in self._among_data(self._gaps):  # empty cells pad a sample only after its last value
-            self._reject(line, "", self.fields[0])
-        if not count:
+        for line in self._gaps:
+            if line < self._last_line:  # empty cells pad a sample only after its last value
+                self._reject(line, "", self.fields[0])
+        if not self._last_line:
             raise SymmleError("no row is left that has every value needed.")
         self._summaries.check()
 
@@ -70,19 +70,9 @@ class RowReader:
             ("Dropped {} with a missing or non-numeric value", self.missing),
             ("Left out {} of totals or other summaries", self._summaries.lines),
             ("Skipped {} of comment", self._comments),
-            ("Skipped {} left blank among the data", self._among_data(self._blank)),
+            ("Skipped {} left blank among the data", [n for n in self._blank if n < self._last_line]),
         )
         return [account(what, lines, self.unit) for what, lines in left_out if lines]
-
-    def _among_data(self, lines: Sequence[int]) -> list[int]:
-        end, summaries = self._last_line, set(self._summaries.lines)
-        while end in summaries:
-            end -= 1
-        return [line for line in lines if line < end]
-
-    def _parts(self, head: Iterable[Row], blocks: Iterable[Block]) -> Iterator[Numbers]:
-        yield self._read_rows(head)
-        yield from map(self._read_block, blocks)
 
     def _read_rows(self, rows: Iterable[Row]) -> Numbers:
         flat = [item for row in rows if (values := self._read_row(row)) for item in (row.line, *values)]
@@ -90,18 +80,19 @@ class RowReader:
         return np.ascontiguousarray(table[1:]), table[0].astype(int)
 
     def _read_block(self, block: Block) -> Numbers:
-        styles = [field.style for field in self.fields]
-        in_doubt = any(style.doubt(self.delimiter == ";") for style in styles)
-        pattern = _COMMENT if self.options.totals == "keep" else f"(?i){_COMMENT}|{self._summaries.pattern}"
+        """Take from Arrow the rows that are plainly clean, and read the others like the first rows."""
+        pattern = f"{_COMMENT}|^ *#" if self._hash_is_odd else _COMMENT
+        if self.options.totals != "keep":
+            pattern = f"(?i){pattern}|{self._summaries.pattern}"
+        in_doubt = any(field.style.doubt(self.delimiter == ";") for field in self.fields)
         values = None if in_doubt else block.bulk(self.fields, len(self.layout.names), pattern)
         if values is None:
             return self._read_rows(block.rows())
         closely = np.ravel(~np.isfinite(values).all(axis=0))
-        for style, column in zip(styles, values, strict=True):
-            if not (style.decimal or style.has_hundreds):  # only the text tells 560 from 560.000
-                whole = np.flatnonzero(np.floor(column) == column if style.unproved else abs(column) >= 10)
-                whole = whole[(abs(column[whole]) >= 10) & (abs(column[whole]) < 1000)]
-                closely[whole if style.unproved else whole[:1]] = True
+        closely[-1] |= bool(self._summaries.names)  # in the last row, even a name may label a summary
+        for field, column in zip(self.fields, values, strict=True):
+            if field.style.assumed and not field.style.decimal:  # only the text tells 560 from 560.000
+                closely |= np.floor(column) == column
         lines = np.arange(block.first, block.first + len(closely))
         if indices := np.flatnonzero(closely).tolist():
             exact, kept = self._read_rows(block.rows(indices))
@@ -114,8 +105,8 @@ class RowReader:
             return None
         cells = [row.cell(field.position) for field in self.fields]
         values = [_value(cell, row.line, field) for cell, field in zip(cells, self.fields, strict=True)]
-        label = None if self.options.totals == "keep" else self._summaries.label(row)
-        if not (label and label.plain):
+        labels = self._summaries.labels(row) if self.options.totals != "keep" else []
+        if not any(label.is_sure for label in labels):
             self._check_width(row)
             if self.padded and all(map(is_missing, cells)):
                 self._gaps.append(row.line)
@@ -124,8 +115,13 @@ class RowReader:
                 if math.isnan(value):
                     self._reject(row.line, cell, field)
                     return None
-        if label:
-            self._labels[row.line] = label
+        if self._hash_is_odd and _is_hashed(row):
+            raise SymmleError(
+                f"line {row.line} starts with {quoted(row.cell(0))}, and may be a comment. "
+                "Put a space after the # if it is, or else quotes round that cell."
+            )
+        if labels:
+            self._labels[row.line] = labels
         return values
 
     def _check_width(self, row: Row) -> None:
@@ -169,6 +165,11 @@ def account(what: str, lines: Sequence[int], unit: str) -> str:
     plural = "s" * (len(lines) > 1)
     shown = ", ".join(map(str, sorted(lines)[:5])) + (", …" if len(lines) > 5 else "")
     return f"{what.format(f'{len(lines):,} row{plural}')} ({unit}{plural} {shown})."
+
+
+def _is_hashed(row: Row) -> bool:
+    first = str(row.cell(0))
+    return first.startswith("#") and not (row.opens_quoted or first.endswith(("N/A", "!", "?")))
 
 
 def _value(cell: Cell, line: int, field: Field) -> float:

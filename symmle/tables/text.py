@@ -92,7 +92,7 @@ class TextBlock:
         from pyarrow import csv
 
         # Until a column has shown its decimal mark, the first cell that has one must be read closely.
-        marks = [field.style.decimal or "." * bool(field.style.unproved) for field in fields]
+        marks = [field.style.decimal or "." * bool(field.style.assumed) for field in fields]
         types = {
             str(field.position): pa.bool_() if field.style.logical else pa.float64() if mark else pa.int64()
             for field, mark in zip(fields, marks, strict=True)

@@ -80,6 +80,13 @@ def test_an_odd_row_is_treated_alike_at_any_depth(odd, flag):
             assert np.array_equal(outcome(data, drop_missing=True), written)
 
 
+@pytest.mark.parametrize("depth", [0, 3000])
+def test_a_row_that_may_be_commented_out_is_named(depth):
+    rows = [("p", 2.5)] * 4000
+    with pytest.raises(SymmleError, match=f'line {depth + 2} starts with "#p"'):
+        read_columns(saved([*rows[:depth], ("#p", 9), *rows[depth:]]), ["y"])
+
+
 @pytest.mark.parametrize("last", ["2,5", "2.5"])
 def test_a_late_row_settles_the_decimal_mark_of_an_early_one(last):
     rows = [("p", last.replace("5", "125")), *[("p", 40)] * 5000, ("p", last)]

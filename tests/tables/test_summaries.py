@@ -52,7 +52,34 @@ def test_summaries_that_do_not_add_up_are_not_dropped(rows):
         read(rows, "drop")
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        f"{FIRST}Upland,12.75\n{SECOND}Lowland,7.25\n",
+        "Minimum,1.25\nMaximum,8.25\n" + BODY,
+        "Max,8.25\n" + BODY,
+    ],
+)
+@pytest.mark.parametrize("totals", [None, "drop"])
+def test_summaries_that_cannot_all_be_dropped_are_never_read(rows, totals):
+    with pytest.raises(SymmleError, match="--totals keep"):
+        read(rows, totals)
+
+
+@pytest.mark.parametrize("copies", [1, 3000])
+def test_a_last_row_of_the_maximum_is_told_from_a_person_called_max(copies):
+    rows = ("Max,2\n" + BODY) * copies
+    with pytest.raises(SymmleError, match='labelled "Max"'):
+        read(rows + "Max,8.25\n")
+    assert read(rows + "Max,8.25\n", "drop") == read(rows) == [2, *VALUES] * copies
+
+
+def test_a_total_of_rounded_values_is_dropped():
+    assert read(BODY + "Sum of heights,20.01\n", "drop") == VALUES
+
+
 @pytest.mark.parametrize("name", ["Max", "Min", "SD", "SE", "N", "Count Basie", "All Saints"])
 def test_a_name_that_could_be_a_statistic_is_an_observation(name):
+    assert read(f"{name},9.5\n{BODY}") == [9.5, *VALUES]
     assert read(f"{BODY}{name},3.5\n") == [*VALUES, 3.5]
     assert read(f"{BODY}{name},3.5\nTotal,23.5\n", "drop") == [*VALUES, 3.5]
