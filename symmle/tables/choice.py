@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 
 from symmle.errors import SymmleError
-from symmle.tables.cells import counts_up, holds_data, is_date, is_missing, quoted
+from symmle.tables.cells import counts_up, holds_data, is_date, is_missing, is_text, quoted
 from symmle.tables.layout import Layout, names_match
 
 POOL = "all"
@@ -40,7 +40,7 @@ def choose_columns(
                 f"the column {layout.describe(positions[first])} only numbers the rows. "
                 f"Pick the data with --column; the columns are {_listing(layout)}."
             )
-        if first not in positions and len(free) == 1 and not (others[1:] and _holds_dates(layout, free[0])):
+        if first not in positions and len(free) == 1 and not (others[1:] and _labels_rows(layout, free[0])):
             positions[first] = free[0]
             if len(layout.names) > 1 or layout.header is not None:
                 notes.append(f"Read {first} from the column {layout.describe(free[0])}.")
@@ -73,8 +73,12 @@ def _may_be_data(layout: Layout, position: int) -> bool:
     return holds_data(cells) or (bool(name) and all(map(is_missing, cells)))
 
 
-def _holds_dates(layout: Layout, position: int) -> bool:
-    return bool(_CALENDAR.fullmatch(layout.names[position])) or all(map(is_date, layout.column(position)))
+def _labels_rows(layout: Layout, position: int) -> bool:
+    """Tell whether a column holds dates, or counts the rows beside digits that could not be read, as 1:23."""
+    cells = layout.column(position)
+    if _CALENDAR.fullmatch(layout.names[position]) or all(map(is_date, cells)):
+        return True
+    return counts_up(cells) and any(is_text(c) and str(c)[0].isdigit() for c in layout.body[0].cells)
 
 
 def _matches(headers: Sequence[str], name: str) -> list[int]:

@@ -181,12 +181,20 @@ def _is_title(row: Row, below: Row) -> bool:
 def _may_name_columns(row: Row, below: Sequence[Row], numeric: Sequence[int]) -> bool:
     """Tell whether numbers differ in kind from those below, as a year, "Dose,10" or pandas' 0, 1, 2 do."""
     columns = [(row.cell(j), [other.cell(j) for other in below]) for j in numeric]
-    if any(is_date(top) and 2 * sum(map(is_date, cells)) < len(cells) for top, cells in columns):
+    if any(_is_stray_date(top, cells, alone=row.width == 1) for top, cells in columns):
         return True
     is_unlike = all(_is_whole(top) and not any(map(_is_whole, cells)) for top, cells in columns)
     if counts_up(row.cells, [0]):
         return len(below) > 1 and (is_unlike or len(row.cells) > 2)
     return is_unlike and is_text(row.cell(0)) and all(row.cell(0) != other.cell(0) for other in below)
+
+
+def _is_stray_date(top: Cell, cells: Sequence[Cell], alone: bool) -> bool:
+    """In a plain list of whole numbers that lie on both sides of it, 1950 is one more value."""
+    if not is_date(top) or 2 * sum(map(is_date, cells)) >= len(cells):
+        return False
+    is_list = alone and all(map(_is_whole, (top, *cells)))
+    return not (is_list and min(map(float, cells)) < float(top) < max(map(float, cells)))
 
 
 def _is_whole(cell: Cell) -> bool:

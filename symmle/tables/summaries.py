@@ -23,7 +23,7 @@ _ROUNDED_SUM, _ROUNDED_SPREAD = 1e-3, 1e-2  # the share by which these may be of
 _WORDS = {
     "total": r"(sub|grand )?tota+l(e?s?|i)|totaux|sums?|(zwischen)?summe|somme|s[ou]ma|(ins)?gesamt[a-z]*",
     "mean": r"mean|avg|mittelwert|durchschnitt|moyenne|promedio",
-    "other": r"median|variance|skewness|kurtosis|(std?|standard)\.? ?(dev|deviation|err|error)",
+    "other": r"median|iqr|variance|skewness|kurtosis|(std?|standard)\.? ?(dev|deviation|err|error)",
     "average": "average",
     "all": "all|overall",
     "min": "min|minimum",

@@ -49,6 +49,17 @@ def test_row_numbers_called_x_are_not_the_variable_x():
         read('"X","mass"\n1,2.5\n2,3.5\n', ["x"])
 
 
+def test_a_count_of_the_rows_is_not_taken_in_place_of_times():
+    with pytest.raises(SymmleError, match="--column"):
+        read("lap,time\n1,1:23\n2,1:25\n3,1:21\n", ["y"])
+
+
+def test_a_first_value_that_could_be_a_year_is_data_among_its_like():
+    assert read("1950\n1200\n3400\n780\n", ["y"]) == {"y": [1950, 1200, 3400, 780]}
+    with pytest.raises(SymmleError, match="--header"):
+        read("1950\n12\n34\n78\n", ["y"])
+
+
 def test_an_empty_upper_end_is_infinite():
     found = read("y,high\n1,2\n3,\n4,Inf\n", ["y", "high"], optional=["high"])
     assert found["high"] == [2, math.inf, math.inf]
