@@ -49,6 +49,8 @@ def is_wide(expr: Any) -> bool:
 
 
 def _is_log(factor: sp.Expr) -> bool:
+    if factor.is_Add:
+        return not is_wide(factor) and any(_is_log(term.as_coeff_Mul()[1]) for term in factor.args)
     base, exponent = factor.as_base_exp()
     return isinstance(base, sp.log) and exponent.is_Integer and exponent > 0
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import product
 
@@ -10,6 +11,7 @@ import sympy as sp
 
 from symmle.kernels.data import Array, Sample
 from symmle.kernels.statistics import Formulas
+from symmle.likelihood.algebra import linear
 from symmle.likelihood.loglik import LogLikelihood
 from symmle.likelihood.sums import total
 from symmle.notation.sample import columns_of
@@ -24,8 +26,10 @@ _PLAIN_WIDTH = 3
 
 
 class Atlas:
-    def __init__(self, loglik: LogLikelihood) -> None:
-        self.loglik, self.params = loglik, loglik.params
+    """The ranges of the `endless` parameters are ignored."""
+
+    def __init__(self, loglik: LogLikelihood, endless: Collection[sp.Symbol] = ()) -> None:
+        self.loglik, self.params, self.endless = loglik, loglik.params, endless
         self.whole = np.array([is_whole(loglik, param) for param in self.params])
 
     @cached_property
@@ -41,7 +45,7 @@ class Atlas:
 
     @cached_property
     def bounds(self) -> Bounds:
-        return Bounds(self.loglik)
+        return Bounds(self.loglik, self.endless)
 
     @cached_property
     def starts(self) -> Starts:
@@ -108,7 +112,30 @@ class Atlas:
         sums = [log.args[0] for log in terms.atoms(sp.log) if log.args[0].is_Add]
         mixes = any(moves(each) and _is_mixture(each) for each in sums)
         waves = any(map(moves, terms.atoms(sp.sin, sp.cos, sp.tan))) and self.reduced is None
-        return not (mixes or waves or self.textbook.has_covariates or len(self.params) > _PLAIN_WIDTH)
+        is_wide = self.textbook.has_covariates or len(self.params) > _PLAIN_WIDTH
+        return not (mixes or waves or is_wide or self.may_hide_peaks)
+
+    @cached_property
+    def may_hide_peaks(self) -> bool:
+        """May it peak where the data do not point: through a prior, or a function like θ³ − 4θ that turns?"""
+        parts = self.loglik.parts
+        addends = (addend for part in parts for addend in sp.Add.make_args(part.term))
+        turns = any(_may_turn(each, p) for each in _beside_data(addends) for p in self.params)
+        return turns or any(part.role == "prior" for part in parts)
+
+
+def _beside_data(exprs: Iterable[sp.Basic]) -> Iterator[sp.Tuple]:
+    """Yield, for each operation that holds data, those of its operands that hold none."""
+    for expr in exprs:
+        if columns_of(expr) and not isinstance(expr, sp.Integral | sp.Sum):
+            yield sp.Tuple(*(arg for arg in expr.args if not columns_of(arg)))
+            yield from _beside_data(expr.args)
+
+
+def _may_turn(expr: sp.Basic, param: sp.Symbol) -> bool:
+    """Does the parameter enter twice, other than as it does in the logarithm of m/(m + r)?"""
+    plain = {log: sp.Dummy() for log in expr.atoms(sp.log) if linear(log.args[0], param)}
+    return bool(expr.xreplace(plain).count(param) > 1)
 
 
 def _is_mixture(total: sp.Add) -> bool:

@@ -24,6 +24,8 @@ def climb_batch(terrain: Terrain, concave: bool) -> tuple[Array, Mask]:
     A few starts settle most samples. Those on which they disagree get many more.
     """
     width = int(terrain.free.sum())
+    if terrain.atlas.may_hide_peaks and not concave:
+        return _from_starts(terrain, 8 + 2 * width, 128 * width)[:2]
     points, sure, agreed = _from_starts(terrain, 1 if concave else 2 + width // 2, 16 * width)
     if not concave and (again := np.flatnonzero(~agreed)).size:
         part = Terrain(terrain.atlas, pick(terrain.sample, again), terrain.held)

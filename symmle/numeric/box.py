@@ -6,6 +6,7 @@ parameter's own unit. So steps have no dimension, and an edge is infinitely many
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,8 +24,8 @@ from symmle.numeric.surface import restrictions
 class Bounds:
     """The ends of each parameter's range, narrowed by every condition that holds no other parameter."""
 
-    def __init__(self, loglik: LogLikelihood) -> None:
-        spans = {p: [loglik.model.ranges[p] & Span()] for p in loglik.params}
+    def __init__(self, loglik: LogLikelihood, endless: Collection[sp.Symbol] = ()) -> None:
+        spans = {p: [Span() if p in endless else loglik.model.ranges[p] & Span()] for p in loglik.params}
         self.others: list[sp.Basic] = []
         """The conditions that no interval expresses."""
         for condition in restrictions(loglik):

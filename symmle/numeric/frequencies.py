@@ -48,11 +48,11 @@ class Frequency:
         return (np.outer(cycles, [1, -1, 0.5]).ravel() * 2 * np.pi / span) ** (1 / self.power)
 
 
-def angles_in(curve: sp.Expr) -> list[sp.Expr]:
+def angles_in(curve: sp.Basic) -> list[sp.Expr]:
     return sorted({call.args[0] for call in curve.atoms(*PERIODIC)}, key=sp.default_sort_key)
 
 
-def phases_in(curve: sp.Expr, params: tuple[sp.Symbol, ...]) -> dict[int, float]:
+def phases_in(curve: sp.Basic, params: tuple[sp.Symbol, ...]) -> dict[int, float]:
     """Return the period of each parameter that only shifts angles, by whole turns in one period."""
     outside, found = curve.xreplace({call: sp.Dummy() for call in curve.atoms(*PERIODIC)}), {}
     for index, param in enumerate(params):

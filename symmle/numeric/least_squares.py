@@ -115,6 +115,8 @@ class _LeastSquares:
         fits = self.distinct(seen)
         if not len(fits.points):
             return fits.points, fits.points
+        seen = _joined([seen, self.descended(self.mirrored(fits.points[0]))])
+        fits = self.distinct(seen)
         for _ in range(_SWEEPS if len(self.components) > 1 or self.predictor.frequencies else 0):
             best = fits.squares[0]
             leaders = list(zip(fits.points[:2], fits.residuals[:2], strict=True))
@@ -150,6 +152,12 @@ class _LeastSquares:
         half = _DESCENTS * width // 2  # the very best draws often share one basin
         ranks = np.r_[np.arange(half), np.geomspace(half, count // 2, half).astype(int)]
         return fits.take(order[np.unique(ranks[ranks < len(order)])])
+
+    def mirrored(self, point: Array) -> Fits:
+        """Return the curve with each sign turned. Where a square rules, that is near another minimum."""
+        signed = self.nonlinear & (self.box.low < -point) & (-point < self.box.high)
+        fits = self.solved(np.where(np.diag(signed)[signed], -point, point))
+        return fits.take(np.flatnonzero(np.isfinite(fits.squares)))
 
     def solved(self, points: Array) -> Fits:
         """Return the curves with the best values of the linear parameters."""
@@ -214,7 +222,7 @@ class _LeastSquares:
         return fits.take(order[np.unique(minimum[order], return_index=True)[1]])
 
     def unsigned(self, fits: Fits) -> Array:
-        """Return the points with widths and periods positive, where their sign makes no difference."""
+        """Return the points with widths, periods and amplitudes positive, where the sign does not matter."""
         points, indices = fits.points, np.arange(len(self.linear))
         periods = np.isin(indices, [frequency.index for frequency in self.predictor.frequencies])
         singles = np.diag(self.nonlinear)[self.nonlinear & ~self.wraps]
@@ -222,6 +230,11 @@ class _LeastSquares:
             negative = (points[:, own & periods if (own & periods).any() else own] < 0).all(axis=1)
             flipped = self.solved(self.box.clip(np.where(own, -points, points)))
             same = negative & (flipped.squares < fits.squares * (1 + _SAME))
+            points = np.where(same[:, None], flipped.points, points)
+        for half_turn in np.eye(len(indices))[self.wraps] * self.periods[:, None] / 2:
+            flipped = self.solved(points + half_turn)
+            before, after = ((each[:, self.linear] < 0).sum(axis=1) for each in (points, flipped.points))
+            same = (after < before) & (flipped.squares < fits.squares * (1 + _SAME))
             points = np.where(same[:, None], flipped.points, points)
         return points
 

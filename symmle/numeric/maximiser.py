@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from symmle.numeric.conclusion import conclusion
 from symmle.numeric.covariance import covariance
 from symmle.numeric.limits import closed_height
 from symmle.numeric.maximum import Maximum, Unresolved
+from symmle.numeric.phases import Phases
 from symmle.numeric.quick import quick_peak
 from symmle.numeric.rivals import rival
 from symmle.numeric.search import around_peak, search
@@ -62,8 +64,9 @@ class Maximiser:
             terrain = Terrain(self.atlas, sample, held)
             return conclusion(terrain, around_peak(terrain, np.array(point)), concave)
         terrain = Terrain(self.atlas, collapsed(sample), held)
+        thorough = phases.search if (phases := self._free_phases(held)) else search
         try:
-            return conclusion(terrain, search(terrain, hint, concave), concave)
+            return conclusion(terrain, thorough(terrain, hint, concave), concave)
         except (NoMaximum, Unresolved):
             _refuse_extreme_units(terrain)
             raise
@@ -103,7 +106,8 @@ class Maximiser:
         """Return the inverse of the information, with NaN for the fixed and the irregular parameters."""
         terrain = Terrain(self.atlas, sample, self._indexed({p: maximum.point[p] for p in maximum.fixed}))
         irregular = np.array([param in maximum.irregular for param in self.params])
-        return covariance(terrain, self._array(maximum.point), irregular)
+        inverse = phases.covariance if (phases := self._free_phases(terrain.held)) else covariance
+        return inverse(terrain, self._array(maximum.point), irregular)
 
     @np.errstate(all="ignore")
     def beats(
@@ -113,6 +117,13 @@ class Maximiser:
         terrain = Terrain(self.atlas, sample, self._indexed({p: point[p] for p in fixed}))
         found = rival(terrain, self._array(point))
         return None if found is None else dict(zip(self.params, found.tolist(), strict=True))
+
+    @cached_property
+    def _phases(self) -> Phases | None:
+        return Phases.of(self.likelihood)
+
+    def _free_phases(self, held: Collection[int]) -> Phases | None:
+        return self._phases if self._phases and self._phases.periods.keys().isdisjoint(held) else None
 
     def _indexed(self, values: Point | None) -> dict[int, Any]:
         return (

@@ -18,7 +18,8 @@ from symmle.numeric.surface import EPS, Mask, Surface, coordinates
 _NODES = np.arange(1.0, 5.0)
 _WEIGHTS = np.array([4.0, -6.0, 4.0, -1.0])
 _SPACINGS = 4.0 ** -np.arange(2, 26)  # as shares of a change that matters
-_CONVERGED = 1e-4  # the most that two estimates of a limit may differ by
+_CONVERGED = 1e-4  # the most that two estimates of a limit may differ by, for so many observations:
+_OBSERVATIONS = 1000
 
 
 class LimitSurface(Surface):
@@ -73,6 +74,8 @@ def approach(surface: Surface, box: Box, point: Array, moving: Mask) -> tuple[Ar
     limits = _WEIGHTS @ heights
     errors = np.abs(limits[:-1] - limits[1:, ::-1]).max(axis=1) + noise[:-1, 0].max(axis=1)
     errors = np.nan_to_num(errors, nan=np.inf)
+    size = sum(np.max(rows.size) for rows in surface.sample.groups.values())
+    most = _CONVERGED * max(1, size / _OBSERVATIONS)
     # Still closer in, rounding can make the heights agree on a false value.
-    best = np.flatnonzero((errors < _CONVERGED) & (errors <= np.r_[errors[1:], np.inf]))
+    best = np.flatnonzero((errors < most) & (errors <= np.r_[errors[1:], np.inf]))
     return (_SPACINGS[best[0]] * way, float(errors[best[0]])) if best.size else None

@@ -52,7 +52,8 @@ def locations(nodes: list[sp.Expr], loglik: LogLikelihood) -> dict[sp.Symbol, sp
         data = [t for t in terms if t.has(*outcomes) or not t.has(*loglik.params)]
         for term in terms if any(map(columns_of, data)) else ():
             slope, param = term.as_coeff_Mul()
-            if param in loglik.params and not any(t.has(param) for t in data):
+            rivals = (t for t in terms if t != term and (t in data or not columns_of(t)))
+            if param in loglik.params and not any(t.has(param) for t in rivals):
                 found.setdefault(param, -sp.Add(*data) / slope)
     return found
 

@@ -30,11 +30,12 @@ _CLEAR = 5  # a gain this many times its error is good enough to form ratios wit
 _DECAY = (0.25, 1.5)  # for each step; gains die at the rate 0 near a pole, 1 for c/θ and 2 for c/θ²
 _NEGLIGIBLE = 1e-6  # a peak that so little noise hides is no better than the limit
 _SWELLING = 30  # without cancellation, the noise along a path grows only as ℓ itself does
-_RESOLUTION = 0.1  # steps; a peak that rounding hides over this distance is no estimate
+_RESOLUTION = 0.2  # steps; a peak that rounding hides over this distance is no estimate
 _NO_GAIN = 1e-12
 _NUDGE = 1e-3
 _OFF_THE_END = 1e-4  # as a share of the way to the first guess
 _OVERFLOW = 600.0
+_UNBOUNDED = 1e150  # a log-likelihood that has climbed so high was stopped only by the range of a float
 _FAR = 10.0  # steps from the first guess
 REMOTE = 3.5
 
@@ -191,7 +192,7 @@ class Path:
 def runaway(terrain: Terrain, end: Ends, outcome: Outcome) -> Outcome | None:
     """Follow the direction in which a climb was moving, and classify its limit.
 
-    Return a spike, a limit, or a peak on the edge that a single parameter is closing in on. Return None if
+    Return a spike, a limit, or a peak on the edge that the parameters are closing in on. Return None if
     the climb was not running off: the profile is level, or only rounding kept it from settling on a peak.
     """
     if not length(_way(end, terrain.box)):
@@ -204,17 +205,33 @@ def runaway(terrain: Terrain, end: Ends, outcome: Outcome) -> Outcome | None:
     signs = path.signs
     targets = np.where(signs > 0, terrain.box.high, terrain.box.low)
     goes = {index: float(targets[index]) for index in indices(signs)}
+    if end.height - end.noise > _UNBOUNDED:
+        return replace(outcome, kind="spike", height=np.inf, goes=goes)
     if path.is_pole():
         if path.falls() or (path.cancels() and not _has_no_spread(terrain)):
             return replace(outcome, kind="limit", goes=goes, resolved=False)
         return replace(outcome, kind="spike", height=np.inf, goes=goes)
-    if end.faded and end.noise < BLIND and len(goes) == 1 and np.isfinite(targets[signs != 0]).all():
-        closer = _profile(terrain, end.point, signs, np.array([0.0, 12.0, 24.0]))
-        point = closer.point[(closer.height - closer.noise + 1e-12 * np.arange(3)).argmax()]
-        point = np.where(signs, targets, point)
-        if closed_height(terrain, point) > -np.inf:
+    if end.faded and (end.noise < BLIND or path.levels_off()):
+        point = _on_ends(terrain, end, signs, targets)
+        if point is not None:
             return replace(outcome, point=point, edges=outcome.edges | set(goes))
     return replace(outcome, kind="limit", goes=goes, resolved=path.levels_off())
+
+
+def _on_ends(terrain: Terrain, end: Ends, signs: Array, targets: Array) -> Array | None:
+    """Return the point that the climb is closing in on, if it is finite and ℓ has a value there.
+
+    Where several parameters meet their ends a limit will not do, since it may depend on the way there.
+    """
+    moving = signs != 0
+    if not (moving.any() and np.isfinite(targets[moving]).all()):
+        return None
+    closer = _profile(terrain, end.point, signs, np.array([0.0, 12.0, 24.0]))
+    point = closer.point[(closer.height - closer.noise + 1e-12 * np.arange(3)).argmax()]
+    point = np.where(moving, targets, point)
+    if moving.sum() == 1:
+        return point if closed_height(terrain, point) > -np.inf else None
+    return point if terrain.surface.assured(point) >= end.height - tolerance(end.noise) else None
 
 
 def is_blurred(terrain: Terrain, end: Ends) -> bool:

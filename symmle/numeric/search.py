@@ -27,6 +27,7 @@ Found = TypeVar("Found", Ends, Outcome)
 _TIE = 1e-7  # two climbs to one peak end no further apart in ℓ
 _JUDGED = 8  # the most ends, other than plain peaks, that are followed up
 _ROUGH_ROUNDS = 8
+_FOR_HIDDEN_PEAKS = 5  # the search is as wide as for so many more parameters
 _BESIDE_A_CYCLE = 4  # starts for the parameters outside a periodic curve
 _OUTDONE = 15  # a peak this much lower on the subsample will not win on the whole
 
@@ -38,6 +39,8 @@ def search(terrain: Terrain, hint: Mapping[int, float], concave: bool) -> list[O
     if is_large(terrain.sample):
         return _search_large(terrain, given, concave)
     width = int((terrain.free | terrain.whole).sum())
+    if terrain.atlas.may_hide_peaks and not concave:
+        width += _FOR_HIDDEN_PEAKS
     cloud, heights = terrain.cloud(min(48 * (width + 1), 400))
     starts = _spread(cloud, heights, 2 if concave else min(4 + 5 * width, 32))
     if not (concave or terrain.atlas.is_plain):

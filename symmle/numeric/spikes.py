@@ -18,8 +18,7 @@ from symmle.numeric.roles import outcomes_of
 from symmle.numeric.surface import EPS, Index, tolerance
 from symmle.numeric.terrain import Terrain
 
-_STAGES = np.array([1.0, 16.0, 256.0])
-_MANY_STAGES = 4.0 ** np.arange(8)  # as a period shrinks ℓ is erratic, and three heights may rise by chance
+_STAGES = 2.0 ** np.arange(9)  # as a period shrinks ℓ is erratic, and a few heights may rise by chance
 _GRAINS = 256  # the closest that a probe comes to a wall, in rounding errors
 _DEEP = 1e-30
 _ABYSS = np.array([1e-140, 1e-120, 1e-100])
@@ -152,7 +151,7 @@ def _bases(terrain: Terrain, peak: Array) -> Array:
 
 
 def _spike_at_ends(terrain: Terrain, bases: Array) -> Outcome | None:
-    box, stages = terrain.box, _MANY_STAGES[:, None]
+    box, stages = terrain.box, _STAGES[:, None] ** 2
     paths, targets = [], []
     for index in np.flatnonzero(terrain.free):
         for end, other, inward in (

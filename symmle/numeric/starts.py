@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import product
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
+from symmle.kernels.breakpoints import landmarks
 from symmle.kernels.data import Array, Sample
 from symmle.kernels.reductions import median
 from symmle.likelihood.loglik import LogLikelihood
@@ -20,6 +22,7 @@ from symmle.numeric.surface import coordinates
 
 _PURE = 1.1  # a pure number starts near 1 but not on it, where many formulas are 0/0
 _SLIGHT = 0.1  # likewise for one that may take either sign, and 0
+_AT_THE_PRIOR = 0.2  # the share of scattered points that put a parameter on a centre of its prior
 _SPREADS = np.array([0.4, 0.8, 0.4, 1.5, 0.8, 1.5, 3.0, 8.0])
 
 
@@ -33,6 +36,14 @@ class Starts:
         self.locations = {params.index(p): RowKernel([value], loglik) for p, value in located.items()}
         self.may_pile_up = bool(located) and len(params) > 2
         """With a location, a scale and a shape, the density may put a spike on one observation."""
+
+        priors = [part.factor for part in loglik.parts if part.role == "prior"]
+        self._favoured = {
+            params.index(p): np.array(values)
+            for prior, p in product(priors, params)
+            if (values := [float(x) for x in landmarks(prior, p) if x.is_number and x.is_real])
+        }
+        """The centres of the prior, at which it may have a peak too narrow to be met by chance."""
 
         has_covariates = any(law.covariates for law in loglik.model.laws)
         balances = [
@@ -83,17 +94,25 @@ class Starts:
             [np.where(indices == i, e ** self._powers[i], point) for i in scales for e in extremes]
         )
 
-    def scatter(self, sample: Sample, box: Box, count: int) -> Array:
-        """Return the guess, then points around it: most of them near, and locations mostly on the data."""
+    def scatter(self, sample: Sample, box: Box, count: int, far: bool = False) -> Array:
+        """Return the guess, then points around it: most of them near, and locations mostly on the data.
+
+        With `far`, a parameter with no ends is also spread over many orders of magnitude.
+        """
         normal, uniform = _draws(count, len(self._powers))
         between = (slice(None), *(None,) * (box.centre.ndim - 1))
-        points = box.move(box.centre, normal[between])
+        points = (box.stride if far else box.move)(box.centre, normal[between])
         for index, values in self.landmarks(sample, box.centre).items():
             chosen = np.moveaxis(values[..., (uniform[:, index] * values.shape[-1]).astype(int)], -1, 0)
             chosen = chosen.reshape(count, *[-1] * (points.ndim - 2))
             chosen = chosen + 1e-3 * (points[..., index] - box.centre[..., index])
             usable = (box.low[..., index] < chosen) & (chosen < box.high[..., index])
             usable &= (np.arange(count) % 4 > 0)[between]
+            points[..., index] = np.where(usable, chosen, points[..., index])
+        for index, values in self._favoured.items():
+            chosen = values[np.arange(count) % len(values)][between]
+            usable = (box.low[..., index] < chosen) & (chosen < box.high[..., index])
+            usable &= ((uniform[:, index] < _AT_THE_PRIOR) & (np.arange(count) > 0))[between]
             points[..., index] = np.where(usable, chosen, points[..., index])
         return points
 

@@ -59,10 +59,11 @@ def restrictions(loglik: LogLikelihood) -> tuple[sp.Basic, ...]:
 def _margins(loglik: LogLikelihood) -> Iterator[sp.Expr]:
     """Yield numbers that are none of them negative on the closure of the feasible set."""
     for condition in restrictions(loglik):
-        if isinstance(condition, INEQUALITIES):
+        is_strict = isinstance(condition, sp.Lt | sp.Gt)
+        can_approach = any(condition.has(p) and not is_whole(loglik, p) for p in loglik.params)
+        if isinstance(condition, INEQUALITIES) and (can_approach or not is_strict):
             gap = condition.gts - condition.lts
-            strict = gap.is_integer and isinstance(condition, sp.Lt | sp.Gt)
-            margin = gap - 1 if strict else sp.Add(gap, LEEWAY * magnitude(gap), evaluate=False)
+            margin = sp.Add(gap, LEEWAY * magnitude(gap), evaluate=False)
             yield Smallest(margin) if columns_of(margin) else margin
         elif columns_of(condition):
             yield -Count(sp.Not(condition, evaluate=False))

@@ -76,7 +76,9 @@ class Terrain:
 
     def cloud(self, count: int) -> tuple[Array, Array]:
         """Return scattered points, the first guess first, and their heights."""
-        points = self.allowed(self.atlas.starts.scatter(self.glimpse, self.box, count))
+        points = self.allowed(
+            self.atlas.starts.scatter(self.glimpse, self.box, count, self.atlas.may_hide_peaks)
+        )
         heights = self.surface.assured(points)
         if points.ndim == 2 and self.atlas.walls and np.isfinite(heights).mean() < _FEW_FEASIBLE:
             movable = Walls(self.atlas.walls, self.sample, self.box, self.free | self.whole)

@@ -1,0 +1,69 @@
+"""Maxima that are easy to miss or to deny: behind a turn, on a prior's spike, in a corner, round a circle."""
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy import optimize, stats
+
+import symmle
+
+LINE = "-oo < y < oo"
+
+
+def test_a_mean_that_turns_is_followed_past_the_turn(problem):
+    model = problem("exp(-(y-t**3+3*t)**2/2)/sqrt(2*pi)")
+    roots = [optimize.brentq(lambda t, y=y: t**3 - 3 * t - y, -9, 9) for y in (-2.9, 4.0)]
+    assert model([-2.9] * 4).at["t"] == approx(roots[0])
+    assert model.batch([[-2.9] * 4, [4.0] * 4])["t"] == approx(roots)
+
+
+def test_the_higher_of_two_nearly_mirrored_peaks_is_found(problem, rng):
+    model = problem("exp(-(y-a*x-a**2*z)**2/2)/sqrt(2*pi)", LINE, covariates=["x", "z"])
+    x, z = 0.05 * rng.normal(size=50), rng.normal(size=50)
+    for a in (-3, 3):
+        assert model(a * x + a * a * z, x=x, z=z).at["a"] == approx(a)
+
+
+def test_a_narrow_peak_of_the_prior_is_found():
+    grid = np.linspace(0, 8, 80001)
+    heights = stats.norm.logpdf(3, grid) - 20 * np.log1p((10 * (grid - 7)) ** 2)
+    fit = symmle.fit("N(m, 1)", [3.0], prior="(1 + 100*(m-7)^2)^(-20)")
+    assert fit.estimates["m"] == approx(grid[heights.argmax()], abs=1e-4)
+
+
+def test_a_rise_that_only_overflow_ends_has_no_maximum():
+    with pytest.raises(symmle.NoMaximum, match="without bound as lambda goes to infinity"):
+        symmle.fit("poisson", [1, 4], prior="exp(5*lambda)")
+
+
+def test_a_limiting_family_is_reached_on_a_large_sample(problem, rng):
+    density = "gamma(y+1/k)/(gamma(1/k)*y!)*(k*m)**y/(1+k*m)**(y+1/k)"
+    y = rng.binomial(5, 0.4, 30_000)
+    fit = problem(density, "y >= 0", "k >= 0", "m > 0", discrete=True)(y)
+    assert (fit.status, fit.at) == ("boundary", {"k": 0, "m": approx(y.mean())})
+    assert fit.loglik == approx(stats.poisson.logpmf(y, y.mean()).sum(), abs=0.01)
+
+
+def test_several_parameters_may_end_in_a_corner(problem):
+    cells = "Piecewise((p*(2-p-2*q), y=0), (q*(2-q), y=1), ((1-p-q)**2, y=2))"
+    fit = problem(cells, "0 <= y <= 2", "p >= 0", "q >= 0", "p + q <= 1", discrete=True)([2, 2])
+    assert (fit.status, fit.at, fit.loglik) == ("boundary", {"p": 0, "q": 0}, 0)
+
+
+def test_a_strict_bound_excludes_a_listed_value(problem):
+    assert problem("1/t", "0 < y < t", "t in {0.25, 1.5, 4}")([0.2, 1.5]).at == {"t": 4}
+
+
+def test_a_cycle_on_timestamps_is_the_one_on_elapsed_time(problem, rng):
+    density = "exp(-(y-A*sin(w*x+p))**2/(2*s**2))/(s*sqrt(2*pi))"
+    model = problem(density, LINE, "s > 0", "A > 0", "w > 0", "0 <= p < 2*pi", covariates=["x"])
+    t = 5.0 * np.arange(80)
+    y = 2 * np.sin(0.1 * t + 1) + rng.normal(0, 0.3, 80)
+    want, covariance = optimize.curve_fit(lambda t, a, w, p: a * np.sin(w * t + p), t, y, [2, 0.1, 1])
+    fit = model(y, x=1.6e9 + t)
+    assert fit.status == "searched"
+    assert 0 <= fit.at["p"] < 2 * np.pi
+    assert fit.at["A"] * np.sin(fit.at["w"] * (1.6e9 + t) + fit.at["p"]) == approx(
+        want[0] * np.sin(want[1] * t + want[2]), abs=1e-4
+    )
+    assert fit.se["w"] == approx(covariance[1, 1] ** 0.5, rel=0.05)
