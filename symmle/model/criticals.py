@@ -52,7 +52,7 @@ def signed_parts(model: Model, may_diverge: bool) -> list[sp.Expr]:
     parts += (low for factor in _sums(law.density) for low in _lowest_values(factor, law))
     if may_diverge or law.density.has(sp.Integral, sp.Sum):
         parts += _growth_rates(law)
-    if law.discrete and law.density.has(sp.factorial, sp.gamma, sp.binomial):
+    if law.discrete and _factorials_may_cancel(law):
         # Mass escapes to infinity once a geometric tail has touched ratio 1, as a branching process's does.
         rate = _tail_rates(law).get(law.var, sp.S.Zero)
         slopes = (rate.diff(name) for name in sp.ordered(rate.free_symbols))
@@ -69,6 +69,14 @@ def signed_parts(model: Model, may_diverge: bool) -> list[sp.Expr]:
         parts = list(dict.fromkeys((*widths, *(part for group in at_ends for part in group))))
     usable = (part for part in parts if part.free_symbols and not part.has(*law.variables, *_UNDEFINED))
     return sorted(usable, key=lambda part: len(part.free_symbols))
+
+
+def _factorials_may_cancel(law: Law) -> bool:
+    """Say whether it has a tail that may be geometric in spite of factorials. A lone y! leaves none."""
+    bases = [base for base in law.density.as_powers_dict() if base.has(law.var)]
+    several = len(bases) > 1 or not all(isinstance(base, sp.factorial) for base in bases)
+    endless = several and _support_span(law, law.var).high.is_infinite
+    return bool(endless and law.density.has(sp.factorial, sp.gamma, sp.binomial))
 
 
 def domain(expr: sp.Basic) -> Iterator[sp.Basic]:
