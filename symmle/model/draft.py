@@ -36,8 +36,8 @@ def draft(version: Version, variables: tuple[str, ...], request: Request) -> Mod
     stated = [c for c in conjuncts(reading.conditions) if c.has(*plain)]
     _refuse_statistics(reading.expr, variables)
     roles = assign_roles(version, [reading.expr, *stated], variables, request)
-    for clause in (c for c in reading.conditions if isinstance(c, sp.Eq) and not c.has(*plain)):
-        if clause.has(*map(sp.Symbol, roles.params)):
+    for clause in (c for c in reading.conditions if isinstance(c, sp.Eq)):
+        if clause.has(*map(sp.Symbol, roles.params)) and not (len(plain) > 1 and clause.has(*plain)):
             raise unsolved(clause)
     used = [*variables, *names_in(reading.expr, *stated, *version.truncate), *request.names]
     _refuse_strangers(reading.conditions, used)

@@ -44,6 +44,7 @@ def test_definitions_and_labels_mean_what_they_say(density, data, expected):
         ("f(y|d) = r d e^(-r d y)", "after the bar"),
         ("Poisson(m), m^3 + m = b*x", "neither gives one name a number"),
         (["Poisson(a), a = 3*b", "Poisson(a)"], "single density"),
+        ("Poisson(m), E(Y) = m", "neither gives one name a number"),
         ("t^n*exp(-t*sum(x))", "of the whole sample"),
     ],
 )
