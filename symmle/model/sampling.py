@@ -15,7 +15,7 @@ from symmle.kernels.quadrature import Index
 from symmle.model.model import Law, Model
 from symmle.model.probes import covariate_values, hold
 from symmle.model.table import Table
-from symmle.model.tabulator import ROUGH, Tabulator, Values
+from symmle.model.tabulator import ROUGH, Tabulator, Values, tabulator_of
 
 _ACCURACY = replace(ROUGH, relative=1e-6)
 _BLOCK = 512  # distributions tabulated at a time
@@ -47,7 +47,7 @@ def draw(
 
 
 def _tabulator(law: Law, values: Values) -> Tabulator:
-    tabulator = Tabulator(law)
+    tabulator = tabulator_of(law)
     if law.proper or np.isfinite(tabulator.table(tabulator.arguments(values)[:, :8], ROUGH).log_mass).all():
         return tabulator
     return Tabulator(replace(law, density=law.density * sp.exp(-sum(v**2 for v in law.variables) / 20)))

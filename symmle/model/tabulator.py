@@ -14,6 +14,7 @@ from symmle.errors import SymmleError
 from symmle.kernels.breakpoints import landmarks
 from symmle.kernels.data import Array
 from symmle.kernels.kernel import Kernel
+from symmle.kernels.limits import Limits
 from symmle.kernels.partition import DISCRETE_REACH, integrated, summed
 from symmle.kernels.quadrature import Accuracy, Index
 from symmle.model.model import Law
@@ -36,7 +37,7 @@ class Tabulator:
     def __init__(self, law: Law, position: int = 0) -> None:
         self.var, self.discrete = law.variables[position], law.discrete
         later = law.variables[position + 1 :]
-        self.inner = Tabulator(law, position + 1) if later else None
+        self.inner = type(self)(law, position + 1) if later else None
         used = law.density.free_symbols.union(*(c.free_symbols for c in law.support))
         self.names = tuple(sorted(used - {self.var, *later}, key=str))
         conditions = [c for c in law.support if not c.has(*later)]
@@ -125,7 +126,34 @@ class Tabulator:
             return Table(integrated(density, row, left[wide], right[wide], len(edges), accuracy))
 
 
+class _WithLimits(Tabulator):
+    """Where the formula is 0/0, it tabulates the limiting family, as the Gumbel of the GEV."""
+
+    def __init__(self, law: Law, position: int = 0) -> None:
+        super().__init__(law, position)
+
+        def plain(x: Array, *arguments: Array) -> Array:
+            return self._kernel(x, *arguments)[-1]
+
+        self._has_unit_mass = law.proper and not position
+        self._limits = Limits(plain, law.density, (self.var, *self.names), self.names, logarithm=True)
+
+    def log_density(self, x: Array, arguments: Array, accuracy: Accuracy = FINE) -> Array:
+        logs = super().log_density(x, arguments, accuracy)
+        return logs if self.inner else self._limits.filled(logs, x, *arguments)
+
+    def table(
+        self, arguments: Array, accuracy: Accuracy, low: ArrayLike = -np.inf, high: ArrayLike = np.inf
+    ) -> Table:
+        """A limit that has lost mass is no density, as when a mixture's component shrinks to a point."""
+        table = super().table(arguments, accuracy, low, high)
+        is_whole = self._has_unit_mass and np.isinf(low).all() and np.isinf(high).all()
+        if is_whole and (lost := table.log_mass < -ROUGH.relative).any():
+            table.log_mass[lost & self._limits.is_singular(0.0, *arguments)] = np.nan
+        return table
+
+
 @lru_cache(maxsize=32)
 def tabulator_of(law: Law) -> Tabulator:
     """Return a tabulator that the distributions of one law share."""
-    return Tabulator(law)
+    return _WithLimits(law)

@@ -1,7 +1,4 @@
-"""The log-likelihood where its formula is 0/0 but has a limit, as the GEV's is at shape 0.
-
-The limit is extrapolated from four points on a line towards the singular one, which is exact for a cubic.
-"""
+"""The log-likelihood where its formula is 0/0 but has a limit, as the GEV's is at shape 0."""
 
 from __future__ import annotations
 
@@ -12,14 +9,11 @@ from typing import Any
 import numpy as np
 
 from symmle.kernels.data import Array
+from symmle.kernels.limits import NODES, SPACINGS, WEIGHTS, first_converged
 from symmle.numeric.box import Box
 from symmle.numeric.surface import EPS, Mask, Surface, coordinates
 
-_NODES = np.arange(1.0, 5.0)
-_WEIGHTS = np.array([4.0, -6.0, 4.0, -1.0])
-_SPACINGS = 4.0 ** -np.arange(2, 26)  # as shares of a change that matters
-_CONVERGED = 1e-4  # the most that two estimates of a limit may differ by, for so many observations:
-_OBSERVATIONS = 1000
+_OBSERVATIONS = 1000  # with more, the error of a limit may grow in proportion
 
 
 class LimitSurface(Surface):
@@ -31,8 +25,8 @@ class LimitSurface(Surface):
 
     def _limit(self, function: Callable[..., tuple[Any, ...]], *arguments: Any) -> tuple[Any, ...]:
         point, others = arguments[: len(self._spacing)], arguments[len(self._spacing) :]
-        near = [function(*map(np.add, point, node * self._spacing), *others) for node in _NODES]
-        return tuple(sum(map(np.multiply, _WEIGHTS, values)) for values in zip(*near, strict=True))
+        near = [function(*map(np.add, point, node * self._spacing), *others) for node in NODES]
+        return tuple(sum(map(np.multiply, WEIGHTS, values)) for values in zip(*near, strict=True))
 
     @cached_property
     def heights(self) -> Callable[..., tuple[Any, ...]]:
@@ -70,12 +64,9 @@ def approach(surface: Surface, box: Box, point: Array, moving: Mask) -> tuple[Ar
     unequal = 1 / np.sqrt(np.cumsum(moving) + ~moving)  # so that a − b does not stay 0
     way = np.where(moving, unequal * np.where(on_end, inward, room), 0.0)
     sides = np.array([way, np.where(on_end, way, -way)])
-    heights, noise = surface.height(point + np.multiply.outer(np.outer(_SPACINGS, _NODES), sides))
-    limits = _WEIGHTS @ heights
+    heights, noise = surface.height(point + np.multiply.outer(np.outer(SPACINGS, NODES), sides))
+    limits = WEIGHTS @ heights
     errors = np.abs(limits[:-1] - limits[1:, ::-1]).max(axis=1) + noise[:-1, 0].max(axis=1)
-    errors = np.nan_to_num(errors, nan=np.inf)
     size = sum(np.max(rows.size) for rows in surface.sample.groups.values())
-    most = _CONVERGED * max(1, size / _OBSERVATIONS)
-    # Still closer in, rounding can make the heights agree on a false value.
-    best = np.flatnonzero((errors < most) & (errors <= np.r_[errors[1:], np.inf]))
-    return (_SPACINGS[best[0]] * way, float(errors[best[0]])) if best.size else None
+    best, found = first_converged(errors / max(1, size / _OBSERVATIONS))
+    return (SPACINGS[best] * way, float(errors[best])) if found else None
