@@ -163,8 +163,7 @@ class Profiles:
         try:
             found = self.fit.route.maximiser(terrain.sample, fixed, hint)
         except SymmleError:  # a supremum that is only approached serves as well, if a climb levels off on it
-            sliced = Terrain(terrain.atlas, terrain.sample, held)
-            return self._climbed(sliced, np.vstack([climbed.point, sliced.cloud(_STARTS)[0]]), free)
+            return self.scattered(values, climbed.point, free)
         point = np.array([found.point[p] for p in self.params])
         drop = self._closed_drop(point)
         on_spike = self.fit.status == "local" and (climbed.drop < -HIGHER or not climbed.settled)
@@ -173,6 +172,11 @@ class Profiles:
         irregular = found.irregular - {*fixed, *found.intervals}
         settled = self.is_clear(drop, terrain.surface.height(point)[1])
         return Restricted(np.where(is_held, point, self._defined(point)), drop, settled, irregular)
+
+    def scattered(self, values: Mapping[int, float], starts: Array, free: Mask) -> Restricted:
+        """Return the best climb from these and from scattered starts. It asks of no end why it is no top."""
+        sliced = Terrain(self.terrain.atlas, self.terrain.sample, {**self.terrain.held, **values})
+        return self._climbed(sliced, np.vstack([starts, sliced.cloud(_STARTS)[0]]), free)
 
     def is_clear(self, drop: float, noise: Any) -> bool:
         """Say whether rounding leaves a top to be seen. A climb shuns noise, and so leaves a ridge for it."""
@@ -258,6 +262,8 @@ class Ridge:
             if best.faded and drop >= -HIGHER and not self._would_leave_edge(best.point, free):
                 return Restricted(best.point, drop, profiles.is_clear(drop, best.noise))
             starts = ends.point
+            if profiles.fit.status == "local" and drop < -HIGHER and not best.faded:  # it is going up a spike
+                return profiles.scattered({self.index: value}, starts, free)
         return profiles.searched({self.index: value}, starts)
 
     def _starts(self, value: float) -> Array:
