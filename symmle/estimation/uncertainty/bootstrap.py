@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -12,7 +13,7 @@ import sympy as sp
 from symmle.errors import SymmleError
 from symmle.estimation.uncertainty.interval import Interval, Request
 from symmle.kernels.data import Array, Rows, Sample
-from symmle.kernels.subsets import collapsed, row_count
+from symmle.kernels.subsets import collapsed, pick, row_count
 
 Batch = Callable[[Sample], Mapping[sp.Symbol, Array]]
 """An estimator of many samples at once, which gives NaN where it fails."""
@@ -21,6 +22,7 @@ MOST_VALUES = 10**9
 """Rows times resamples."""
 
 _BLOCK = 1 << 18  # rows times resamples in memory
+_FEW_ROWS = 10  # with more, resamples seldom recur
 _NEGLIGIBLE = 1e-12  # the weight left to a group none of whose rows was drawn
 
 
@@ -38,8 +40,19 @@ def replicates(batch: Batch, sample: Sample, pools: Sequence[Sequence[str]], req
         for pool in pools:
             drawn = _resampled([sample.groups[name] for name in pool], min(each, reps - done), rng)
             groups.update(zip(pool, drawn, strict=True))
-        blocks.append(np.column_stack(list(batch(Sample(groups, sample.constants)).values())))
+        blocks.append(_estimates(batch, Sample(groups, sample.constants), rows))
     return np.vstack(blocks)
+
+
+def _estimates(batch: Batch, resamples: Sample, rows: int) -> Array:
+    """Fit a resample only once however often it recurs, since one with no estimate costs a whole search."""
+    which: Any = slice(None)
+    if rows <= _FEW_ROWS:
+        arrays = (a for g in resamples.groups.values() for a in (*g.columns.values(), g.weights))
+        drawn = np.hstack([array for array in arrays if array is not None])
+        _, distinct, which = np.unique(drawn, axis=0, return_index=True, return_inverse=True)
+        resamples, which = pick(resamples, distinct), which.ravel()
+    return np.column_stack(list(batch(resamples).values()))[which]
 
 
 def percentile_interval(values: Array, blank: Interval) -> Interval:
@@ -57,7 +70,8 @@ def percentile_interval(values: Array, blank: Interval) -> Interval:
 
 def _resampled(groups: list[Rows], count: int, rng: np.random.Generator) -> list[Rows]:
     if len(groups) == 1 and groups[0].weights is None:
-        return [groups[0].take(rng.integers(groups[0].length, size=(count, groups[0].length)))]
+        index = rng.integers(groups[0].length, size=(count, groups[0].length))
+        return [groups[0].take(np.sort(index) if groups[0].length <= _FEW_ROWS else index)]
     weights = np.concatenate(
         [np.ones(g.length) if g.weights is None else g.weights for g in groups], dtype=float
     )
