@@ -10,7 +10,7 @@ from typing import Any, cast
 
 import sympy as sp
 
-from symmle.api.lists import several
+from symmle.api.lists import functions, several
 from symmle.api.shown import Shown
 from symmle.estimation.fit import Fit
 from symmle.estimation.points import point_of
@@ -93,7 +93,7 @@ class Inference:
         """
         fit, tests = cast("Fit", self), tuple(map(self.test, several(test)))
         request = Request(level, method or self._intervals.usual_method(), reps, seed)
-        return Summary(fit, request, self._rows([*fit.estimates, *several(tau)], request), tests)
+        return Summary(fit, request, self._rows([*fit.estimates, *functions(tau)], request), tests)
 
     @cached_property
     def _intervals(self) -> Intervals:

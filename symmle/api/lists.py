@@ -13,6 +13,11 @@ def several(given: Any) -> list[Any]:
     return list(given) if isinstance(given, Iterable) and not isinstance(given, str | Mapping) else [given]
 
 
+def functions(given: Any) -> list[Any]:
+    """Return the functions of the parameters that are asked for. One text may list several, as --tau does."""
+    return (items([given]) or [given]) if isinstance(given, str) else several(given)
+
+
 def items(texts: Iterable[str]) -> list[str]:
     """Split at the commas outside brackets, so that "mean, max(a, b)" is two items."""
     found = []

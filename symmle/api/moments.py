@@ -7,7 +7,7 @@ from typing import Any
 
 from symmle.api.fitted import Fitted
 from symmle.api.inference import Texts, intervals_of
-from symmle.api.lists import several
+from symmle.api.lists import functions
 from symmle.api.shown import Shown
 from symmle.estimation import moments
 from symmle.estimation.estimator import Estimator
@@ -59,7 +59,7 @@ class MomentFit(Shown, moments.MomentFit, Fitted):
     ) -> MomentSummary:
         """Return the table that the fit prints. It has intervals if `method` is bootstrap."""
         request = Request(level, method, reps, seed) if method else None
-        return MomentSummary(self, request, self.rows([*self.estimates, *several(tau)], request))
+        return MomentSummary(self, request, self.rows([*self.estimates, *functions(tau)], request))
 
     def document(self) -> Document:
         return self.summary().document()

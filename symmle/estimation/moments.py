@@ -53,9 +53,7 @@ class MomentFit:
             np.array(list(self.point.values())),
         )
         level = request.level if request else math.nan
-        rows = [
-            (t, Interval(math.nan, math.nan, float(t.function(peak)), None, level, "none")) for t in targets
-        ]
+        rows = [(target, target.blank(peak, level)) for target in targets]
         if request is None:
             return tuple((Heading.of(target), blank) for target, blank in rows)
         if request.method != "bootstrap":
@@ -67,6 +65,8 @@ class MomentFit:
 
 
 def _resampled(target: Target, points: Array, blank: Interval) -> Interval:
+    if not math.isfinite(blank.estimate):
+        return blank
     values = target.function(points)
     se = float(np.std(values, ddof=1)) if np.isfinite(values).all() else 0.0
     return percentile_interval(values, replace(blank, se=se or None))

@@ -8,6 +8,7 @@ import sympy as sp
 
 from symmle.model.substitution import substitute
 from symmle.notation.labels import Hat, named
+from symmle.notation.print_source import to_source
 from symmle.notation.prose import listed
 from symmle.properties.expectation import conditions
 from symmle.properties.finding import Finding
@@ -26,6 +27,9 @@ def invariance(question: Question, targets: Sequence[Target], further: bool) -> 
     sheet = Sheet(question)
     sheet.record("tau", None, {})
     for target in targets:
+        sheet.record("tau_reading", target.name, to_source(target.asked))
+        for note in target.notes:
+            sheet.say("{}", note)
         if target.function is None:
             _as_a_number(sheet, target)
         elif target.function is sp.nan:

@@ -14,7 +14,7 @@ from symmle.model.averages import Average
 from symmle.model.cumulative import gave_up, survival
 from symmle.model.distribution import Distribution
 from symmle.model.model import Model, Range
-from symmle.notation.choices import choose
+from symmle.notation.choices import Chosen, choose
 from symmle.notation.labels import Named, named
 from symmle.notation.names import same_name
 from symmle.notation.print_source import to_source
@@ -58,6 +58,9 @@ class Target:
     gave_up: bool = False
     """The search for a formula used up its budget, so one may exist."""
 
+    notes: tuple[Line, ...] = ()
+    """They show the reading, if it is not the plain one."""
+
     def key(self, result: str) -> str:
         return result if self.asked is sp.nan else f"tau_{result}"
 
@@ -87,7 +90,8 @@ def read_targets(question: Question, asked: Sequence[str]) -> tuple[Target, ...]
 
 
 def _target(question: Question, text: str, label: sp.Symbol) -> Target:
-    model, asked = _read(question.model, text)
+    chosen = _read(question.model, text)
+    model, asked = chosen.meaning
     new = [name for name in model.known if name not in question.model.known]
     expectations = [Expectations(model, law) for law in model.laws] if new else question.expectations
     features = asked.atoms(Named)
@@ -111,10 +115,10 @@ def _target(question: Question, text: str, label: sp.Symbol) -> Target:
         function = shorten(function)
     assumed = tuple(c for name in new for c in model.conditions(name))
     formulas = tuple((feature, formula.value) for feature, formula in known.items())
-    return Target(text, label, function, asked, needs, assumed, formulas, abandoned)
+    return Target(text, label, function, asked, needs, assumed, formulas, abandoned, chosen.notes)
 
 
-def _read(model: Model, text: str) -> tuple[Model, sp.Expr]:
+def _read(model: Model, text: str) -> Chosen[tuple[Model, sp.Expr]]:
     """Return the reading that makes sense, and the model with any constant that it brings in."""
 
     def meaning(reading: sp.Expr) -> tuple[Model, sp.Expr]:
@@ -123,7 +127,7 @@ def _read(model: Model, text: str) -> tuple[Model, sp.Expr]:
         return wider, _checked(wider.bind(reading), wider, text)
 
     readings = read_expression(text, [*model.names, *model.values, "sd"]).usual
-    return choose(readings, meaning, f'--tau "{text}"').meaning
+    return choose(readings, meaning, f'--tau "{text}"')
 
 
 def _is_known(model: Model, symbol: sp.Symbol) -> bool:

@@ -24,14 +24,15 @@ if TYPE_CHECKING:
 def document(fit: MomentFit, rows: Sequence[Row], request: Request | None) -> Document:
     if request:
         table, sheet = summaries.table(rows, request, set()), summaries.sheet(rows)
-        remarks = summaries.remarks(rows, request)
     else:
         cells = tuple(((target.label,), figure(interval.estimate)) for target, interval in rows)
         table, sheet = (
             Table((("parameter",), ("estimate",)), cells, "lr"),
             tuple(r[:2] for r in summaries.sheet(rows)),
         )
-        remarks = [Remark(("For standard errors and intervals, ask for the bootstrap.",))]
+    remarks = summaries.remarks(rows, request)
+    if not request:
+        remarks.append(Remark(("For standard errors and intervals, ask for the bootstrap.",)))
     blocks: list[Block] = [
         table,
         listed([chain(sp.Symbol("n"), "=", fit.n), chain(named(LOGLIK), "=", fit.loglik)], last=", "),

@@ -25,7 +25,8 @@ _SHEET = ("parameter", "estimate", "se", "low", "high", "level", "method")
 
 def document(summary: Summary) -> Document:
     fit = summary.fit
-    lacking = [t.label for t, interval in summary.rows if interval.se is None and t.params - set(fit.fixed)]
+    estimated = [(t, i) for t, i in summary.rows if t.params - set(fit.fixed) and not math.isnan(i.estimate)]
+    lacking = [target.label for target, interval in estimated if interval.se is None]
     blocks = (
         table(summary.rows, summary.request, set(fit.fixed)),
         *fits.conclusions(fit, lacking),
@@ -48,15 +49,14 @@ def table(rows: Sequence[Row], request: Request, fixed: set[sp.Symbol]) -> Table
     return Table(header, tuple(cells(t.label, interval, t.params <= fixed) for t, interval in rows), "lrrr")
 
 
-def remarks(rows: Sequence[Row], request: Request) -> list[Block]:
-    """Return how the intervals were found, and then what is to be said of single ones."""
-    sources = {
-        "profile": "the profile likelihood",
-        "wald": "the standard error, by Wald's method",
-        "bootstrap": f"the percentiles of {request.reps:,} bootstrap resamples, with seed {request.seed}",
-    }
+def remarks(rows: Sequence[Row], request: Request | None) -> list[Block]:
+    """Return unusual readings, how the intervals were found, and then what is to be said of single rows."""
+    sources = {"profile": "the profile likelihood", "wald": "the standard error, by Wald's method"}
+    if request:
+        resamples = f"{request.reps:,} bootstrap resamples"
+        sources["bootstrap"] = f"the percentiles of {resamples}, with seed {request.seed}"
     varying = [(target, interval) for target, interval in rows if interval.low != interval.high]
-    lines = []
+    lines = [note for target, _ in rows for note in target.notes]
     for method, source in sources.items():
         if labels := [target.label for target, interval in varying if interval.method == method]:
             subject = "Intervals" if labels[1:] else "Interval"
@@ -79,7 +79,9 @@ def to_dict(summary: Summary) -> dict[str, Any]:
 
 def intervals_dict(rows: Sequence[Row]) -> dict[str, Any]:
     keys = ("estimate", "se", "low", "high", "level", "method", "notes")
-    return jsonable({target.name: {key: getattr(interval, key) for key in keys} for target, interval in rows})
+    return jsonable(
+        {t.name: {"reading": t.reading} | {key: getattr(found, key) for key in keys} for t, found in rows}
+    )
 
 
 def test_document(test: RatioTest) -> Document:

@@ -78,4 +78,4 @@ class Interval(Portable):
 
     def __repr__(self) -> str:
         notes = "".join(f", {note!r}" for note in self.notes)
-        return f"Interval({self.low:.7g}, {self.high:.7g}, {100 * self.level:g}% {self.method}{notes})"
+        return f"Interval({self.low:.7g}, {self.high:.7g}, {100 * self.level:.15g}% {self.method}{notes})"

@@ -64,17 +64,24 @@ class Intervals:
 
     def of(self, target: Target, request: Request) -> Interval:
         params = self.theory.ordered(target.params & self.theory.free)
-        estimate = float(target.function(self.profiles.peak))
-        blank = Interval(math.nan, math.nan, estimate, self._se(target, params), request.level, "none")
-        if not math.isfinite(estimate):
-            return _remarked(blank, "at the estimates, {}", target.absence or "there is no finite value")
+        blank = target.blank(self.profiles.peak, request.level)
+        estimate = blank.estimate
+        # An edge of the parameter space can make a function infinite, as p = 1 does the odds.
+        if not (
+            math.isfinite(estimate) or (math.isinf(estimate) and any(map(self.theory.is_at_limit, params)))
+        ):
+            return blank
         if not params:
             return replace(blank, low=estimate, high=estimate, method="exact")
+        blank = replace(blank, se=self._se(target, params), remarks=())
         if request.method == "wald" and blank.se is not None and self.theory.is_regular(params):
             margin = float(special.ndtri((1 + request.level) / 2)) * blank.se
             found = replace(blank, low=estimate - margin, high=estimate + margin, method="wald")
         elif request.method == "bootstrap" and self.theory.allows_bootstrap(params):
             found = percentile_interval(target.function(self._resampled(request)), blank)
+            if target.label in params:  # a resample with no estimate counts as an end of the range
+                low, high = np.clip(tuple(found), *self.profiles.space(*params)).tolist()
+                found = replace(found, low=low, high=high)
         else:
             found = self._by_likelihood(target, params, blank)
             if request.method != "profile" and found.method != "none":

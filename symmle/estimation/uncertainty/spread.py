@@ -17,7 +17,7 @@ from symmle.kernels.data import Array
 
 _FAR = 20.0  # an infinite end is taken to lie sinh(20) widths away
 _POLE = 1e6  # a value this many times further off than is usual shows that there is no bound
-_ZERO = 1e-16  # of the estimate: a search can only come near the least value of a square
+_STEADY = 1e-3  # the relative change over a nudge of a function that spans all floats, as a tail's chance can
 _LEEWAY = 1e-6  # in the drop
 _NUDGE = 1e-6
 _REST = 1e-4
@@ -61,22 +61,30 @@ class Survey:
         self.frame, self._function, self._room = frame, function, room
         self.centre = np.zeros(len(frame.indices))
         self.estimate = self.low = self.high = float(function(frame.peak))
+        self._extremes = {-1: frame.peak, 1: frame.peak}  # where `low` and `high` were found
+        self._base = self.estimate if math.isfinite(self.estimate) else 0.0
         self._usual = self._size_at(0.5)
 
     def _size_at(self, distance: float) -> float:
         """Return how large the function gets this far from the estimates along an axis."""
         axes = distance * np.vstack([np.eye(len(self.centre)), -np.eye(len(self.centre))])
-        changes = np.abs(self.value(np.clip(axes, *self.frame.bounds.T)) - self.estimate)
-        return float(changes[np.isfinite(changes)].max(initial=0.0)) + abs(self.estimate)
+        changes = np.abs(self.value(np.clip(axes, *self.frame.bounds.T)) - self._base)
+        return float(changes[np.isfinite(changes)].max(initial=0.0)) + abs(self._base)
 
     @property
     def ends(self) -> tuple[float, float]:
-        far = _POLE * max(self._usual, self._size_at(1.0)) or math.inf  # a tail's chance grows very fast
-        low = 0.0 if 0 < self.low < _ZERO * self.estimate else self.low
-        return (
-            -math.inf if self.estimate - low > far else low,
-            math.inf if self.high - self.estimate > far else self.high,
-        )
+        return self._end(-1, self.low), self._end(1, self.high)
+
+    def _end(self, sign: int, value: float) -> float:
+        """Return an extreme value, or the 0 or the pole that a search can only come near."""
+        place = self.frame.places(self._extremes[sign])
+        nudges = _NUDGE * np.eye(len(place))
+        ratios = self.value(np.clip([place + nudges, place - nudges], *self.frame.bounds.T)) / value
+        if sign * value < 0 and (~(ratios < 2)).all(axis=0).any():  # it doubles on both sides, as |x| near 0
+            return 0.0
+        is_reached = np.abs(place).max() < _FAR / 4 and (np.abs(ratios - 1) < _STEADY).all()
+        far = _POLE * max(self._usual, self._size_at(1.0)) or math.inf
+        return sign * math.inf if not is_reached and sign * (value - self._base) > far else value
 
     def value(self, places: Array) -> Any:
         return self._function(self.frame.points(places))
@@ -87,6 +95,10 @@ class Survey:
     def visit(self, points: Array) -> Array:
         """Return the values at these points, with NaN outside the region."""
         values = np.where(self._room(points) >= -_LEEWAY, self._function(points), np.nan)
+        for sign, record in ((-1, self.low), (1, self.high)):
+            if (beats := np.ravel(sign * values > sign * record)).any():
+                best = np.where(beats, sign * np.ravel(values), -np.inf).argmax()
+                self._extremes[sign] = np.atleast_2d(points)[best]
         self.low = float(np.fmin.reduce(values, axis=None, initial=self.low))
         self.high = float(np.fmax.reduce(values, axis=None, initial=self.high))
         return values
@@ -178,7 +190,7 @@ def _climb(survey: Survey, sign: int, place: Array) -> bool:
     """Maximise the function times `sign`, within a trusted radius at a time. Say whether it came to rest."""
     radius = 1.0
     for _ in range(_ROUNDS):
-        base, scale = survey.value(place), np.linalg.norm(_slope(survey, survey.value, place))
+        base, scale = survey.value(place), math.hypot(*_slope(survey, survey.value, place))
         if not (math.isfinite(base) and 0 < scale < math.inf):
             return scale == 0
         ended = _ascent(survey, place, radius, base, sign * scale)

@@ -10,6 +10,7 @@ from symmle.estimation.fit import Fit
 from symmle.estimation.uncertainty.interval import Interval, Request
 from symmle.estimation.uncertainty.ratio import RatioTest
 from symmle.estimation.uncertainty.target import Target
+from symmle.notation.prose import Line
 from symmle.pickling import Portable
 
 
@@ -20,10 +21,12 @@ class Heading(Portable):
     name: str
     label: sp.Basic
     params: frozenset[sp.Symbol]
+    reading: str
+    notes: tuple[Line, ...]
 
     @classmethod
     def of(cls, target: Target) -> Heading:
-        return cls(target.name, target.label, target.params)
+        return cls(target.name, target.label, target.params, target.reading or target.name, target.notes)
 
 
 Row = tuple[Heading, Interval]

@@ -12,15 +12,20 @@ import numpy as np
 import sympy as sp
 
 from symmle.errors import SymmleError
+from symmle.estimation.uncertainty.interval import Interval
 from symmle.kernels.data import Array, Sample
 from symmle.kernels.kernel import Kernel
+from symmle.kernels.limits import Limits
 from symmle.notation.names import spelling_in
-from symmle.notation.prose import Line
+from symmle.notation.print_source import to_source
+from symmle.notation.prose import Line, say
 
 if TYPE_CHECKING:
     from symmle.estimation.route import Route
     from symmle.properties import targets
     from symmle.properties.question import Question
+
+_AGREEMENT = 1e-7  # the digits of an estimate that are printed
 
 Values = Mapping[sp.Symbol, float]
 Function = Callable[[Array], Any]
@@ -33,8 +38,20 @@ class Target:
     label: sp.Basic
     params: frozenset[sp.Symbol]
     function: Function
-    absence: Line = ()
-    """Why it has no value at the estimates, if that is known."""
+    absence: Line = ("there is no finite value",)
+    """What to say if it has no value at the estimates."""
+
+    reading: str = ""
+    """A typed function as it was read, in the syntax of the input."""
+
+    notes: tuple[Line, ...] = ()
+    """They say so if the reading is not the plain one."""
+
+    def blank(self, estimates: Array, level: float) -> Interval:
+        """Return its estimate with no interval, and with the reason if there is no estimate either."""
+        estimate = float(self.function(estimates))
+        remarks = () if math.isfinite(estimate) else (say("at the estimates, {}", self.absence),)
+        return Interval(math.nan, math.nan, estimate, None, level, "none", remarks)
 
 
 def targets_of(
@@ -60,7 +77,12 @@ def _target(route: Route, constants: Values, asked: object, estimates: Values) -
     numbers = Numbers(replace(question, point=estimates), typed)
     if numbers.complaint() and (numbers.absent or typed.function is None):
         return replace(target, function=_nowhere, absence=numbers.complaint())
-    return replace(target, function=_by_quadrature(question, typed)) if numbers.refutes_formula else target
+    if not numbers.refutes_formula:
+        return target
+    # The formula may only be 0/0 here, and then its limit serves.
+    claimed, value = target.function(np.array([estimates[p] for p in params])), numbers.value()
+    holds = value is not None and math.isclose(claimed, float(value), rel_tol=_AGREEMENT)
+    return target if holds else replace(target, function=_by_quadrature(question, typed))
 
 
 def _nowhere(points: Array) -> Any:
@@ -77,23 +99,35 @@ def _typed(
     sample = Sample({}, dict(constants))
     question = Question(route.derivation, sample=sample)
     (typed,) = read_targets(question, [text])
-    params, label = question.params, question.shown(typed.asked)
+    params = question.params
+    unsolved = Target(
+        text,
+        question.shown(typed.asked),
+        frozenset(params),
+        _by_quadrature(question, typed),
+        reading=to_source(typed.asked),
+        notes=typed.notes,
+    )
     if typed.assumed:
         raise SymmleError(f'"{text}" holds a name that has no value. Put a number in its place.')
     if typed.function is None:
-        return question, typed, Target(text, label, frozenset(params), _by_quadrature(question, typed))
+        return question, typed, unsolved
     if typed.function is sp.nan:
         raise SymmleError(
             f'"{text}" does not exist in this model, since its integral or sum diverges. '
             "Ask for the median or a probability."
         )
-    kernel = Kernel([typed.function, *typed.needs], [*params, *sample.constants])
+    names = [*params, *sample.constants]
+    kernel = Kernel([typed.function, *typed.needs], names)
+    limits = Limits(lambda *arguments: kernel(*arguments)[0], typed.function, names, params)
 
     def function(points: Array) -> Any:
-        value, *needs = kernel(*np.moveaxis(points, -1, 0), *sample.constants.values())
-        return np.where(np.all(np.greater(needs, 0), axis=0), value, np.nan)
+        arguments = *np.moveaxis(points, -1, 0), *sample.constants.values()
+        value, *needs = kernel(*arguments)
+        return np.where(np.all(np.greater(needs, 0), axis=0), limits.filled(value, *arguments), np.nan)
 
-    return question, typed, Target(text, label, frozenset(params) & typed.function.free_symbols, function)
+    used = unsolved.params & typed.function.free_symbols
+    return question, typed, replace(unsolved, params=used, function=function)
 
 
 def _by_quadrature(question: Question, target: targets.Target) -> Function:
