@@ -40,7 +40,7 @@ def test_summaries_are_asked_about_and_then_dropped(rows):
 @pytest.mark.parametrize(
     "rows",
     [
-        BODY + "Mean,5\nIQR,2.9\nMax,8.25\n",
+        BODY + "Mean,5\nSpread,2.9\nMax,8.25\n",
         BODY + "Mode,6\nMean,5\n",
         BODY + "Total Wine,3\n",
         f"{FIRST}Total,3\n{SECOND}",
