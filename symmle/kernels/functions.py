@@ -14,6 +14,8 @@ from symmle.kernels.identities import ErfGap, GammaGap
 Rule = Callable[..., Node]
 """Takes the graph and a node for each argument."""
 
+_CENTRAL = 0.5  # below this, erf is smaller than erfc
+
 
 def _direct(op: str) -> Rule:
     return lambda g, *xs: g.apply(op, *xs)
@@ -56,11 +58,16 @@ def _log_erfc(g: Graph, x: Node) -> Node:
 
 
 def _erf_gap(g: Graph, u: Node, v: Node) -> tuple[Node, Node]:
-    """Return erf(u) − erf(v) as m·exp(e), from the tail in which both are small."""
+    """Return erf(u) − erf(v) as m·exp(e), from the tail in which both are small, or directly near 0."""
     near = g.apply("maximum", g.apply("minimum", u, v), g.apply("negative", g.apply("maximum", u, v)))
     far = g.apply("maximum", g.apply("absolute", u), g.apply("absolute", v))
     share = g.apply("expm1", g.sum([_log_erfc(g, far)], [_log_erfc(g, near)]))
-    return g.product([g.apply("sign", g.sum([v], [u])), share]), _log_erfc(g, near)
+    tails, direct = (
+        g.product([g.apply("sign", g.sum([v], [u])), share]),
+        g.sum([g.apply("erf", u)], [g.apply("erf", v)]),
+    )
+    is_central = g.apply("less", far, _CENTRAL)
+    return g.apply("where", is_central, direct, tails), g.apply("where", is_central, 0, _log_erfc(g, near))
 
 
 def _gamma_gap(g: Graph, a: Node, u: Node, v: Node) -> tuple[Node, Node]:

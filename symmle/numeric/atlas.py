@@ -16,6 +16,7 @@ from symmle.likelihood.loglik import LogLikelihood
 from symmle.likelihood.sums import total
 from symmle.notation.sample import columns_of
 from symmle.numeric.box import Bounds
+from symmle.numeric.censored import computable_term
 from symmle.numeric.predictor import Predictor, predictor_of
 from symmle.numeric.slopes import Slopes, summed
 from symmle.numeric.starts import Starts
@@ -34,7 +35,8 @@ class Atlas:
 
     @cached_property
     def textbook(self) -> Landscape:
-        return Landscape(self.loglik, sp.Add(*(summed(part.term, part.size) for part in self.loglik.parts)))
+        sums = (summed(computable_term(self.loglik.model, part), part.size) for part in self.loglik.parts)
+        return Landscape(self.loglik, sp.Add(*sums))
 
     @cached_property
     def reduced(self) -> Landscape | None:

@@ -124,7 +124,8 @@ def _curves(
     if not (expr.has(*params) and columns_of(expr)) or isinstance(expr, sp.Integral | sp.Sum):
         return
     if isinstance(expr, sp.Expr) and not expr.has(*outcomes):
-        yield _without_link(expr, params), None
+        if not expr.has(sp.Integral, sp.Sum):  # that is the mass of a truncated law, and no curve
+            yield _without_link(expr, params), None
         return
     if expr.is_Add:
         rest, observed = expr.as_independent(*outcomes, as_Add=True)

@@ -67,3 +67,32 @@ def test_a_cycle_on_timestamps_is_the_one_on_elapsed_time(problem, rng):
         want[0] * np.sin(want[1] * t + want[2]), abs=1e-4
     )
     assert fit.se["w"] == approx(covariance[1, 1] ** 0.5, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("density", "law"),
+    [
+        ("sqrt(2/pi)*y**2*exp(-y**2/(2*a**2))/a**3", lambda y, a: stats.maxwell.cdf(y, scale=a)),
+        ("(1+y/a)*exp(-y/a)/(2*a)", lambda y, a: (stats.gamma.cdf(y / a, 1) + stats.gamma.cdf(y / a, 2)) / 2),
+    ],
+)
+def test_a_row_censored_far_to_the_left_keeps_its_digits(problem, density, law):
+    model = problem(density, "y > 0", "a > 0", role="left")
+    found = model.maximiser.loglik(model.sample([1e-13, 2.0]), model.point(a=1.5))
+    assert found == approx(np.log(law(np.array([1e-13, 2.0]), 1.5)).sum(), abs=1e-10)
+
+
+def test_an_interval_beside_the_centre_of_a_normal_keeps_its_digits(problem):
+    model = problem("sqrt(2/pi)*exp(-y**2/(2*s**2))/s", "y > 0", "s > 0", role="interval")
+    found = model.maximiser.loglik(model.sample([1e-15], upper=[3e-15]), model.point(s=2.0))
+    assert found == approx(np.log(2e-15 * stats.halfnorm.pdf(0, scale=2)), abs=1e-10)
+
+
+def test_a_truncated_regression_with_no_closed_cdf_is_fitted(rng):
+    x = rng.normal(size=40)
+    y = np.minimum(0.5 * x + stats.skewnorm.rvs(1, size=40, random_state=rng), 1.9)
+    fit = symmle.fit("2*exp(-(y-b*x)^2/2)/sqrt(2*pi)*Phi(y-b*x)", {"x": x, "y": y}, truncate="y < 2")
+    want = optimize.minimize_scalar(
+        lambda b: -np.sum(stats.skewnorm.logpdf(y - b * x, 1) - 2 * stats.norm.logcdf(2 - b * x))
+    )
+    assert (fit.estimates["b"], fit.loglik) == approx((want.x, -want.fun), abs=1e-6)
