@@ -19,7 +19,7 @@ from symmle.estimation.uncertainty.profile import Profiles
 from symmle.estimation.uncertainty.rows import parts_of
 from symmle.estimation.uncertainty.spread import over_interval, over_region
 from symmle.estimation.uncertainty.stretches import Accepted, Stretch, accepted
-from symmle.estimation.uncertainty.target import Target
+from symmle.estimation.uncertainty.target import Function, Target
 from symmle.estimation.uncertainty.theory import Reference, Theory
 from symmle.kernels.data import Array
 from symmle.kernels.subsets import row_count
@@ -65,12 +65,12 @@ class Intervals:
     def of(self, target: Target, request: Request) -> Interval:
         params = self.theory.ordered(target.params & self.theory.free)
         blank = target.blank(self.profiles.peak, request.level)
-        estimate = blank.estimate
-        # An edge of the parameter space can make a function infinite, as p = 1 does the odds.
-        if not (
-            math.isfinite(estimate) or (math.isinf(estimate) and any(map(self.theory.is_at_limit, params)))
-        ):
+        if math.isinf(blank.estimate) and any(map(self.theory.is_at_limit, params)):  # as the odds at p = 1
+            target = replace(target, function=partial(self._from_inside, target.function))
+            blank = target.blank(self.profiles.peak, request.level)
+        elif not math.isfinite(blank.estimate):
             return blank
+        estimate = blank.estimate
         if not params:
             return replace(blank, low=estimate, high=estimate, method="exact")
         blank = replace(blank, se=self._se(target, params), remarks=())
@@ -93,6 +93,12 @@ class Intervals:
         if self.fit.estimator.prior is not None and found.method in ("profile", "wald"):
             return _remarked(found, "the prior is included, so the interval approximates a credible one")
         return found
+
+    def _from_inside(self, function: Function, points: Array) -> Array:
+        """Return the values, with the sign that an infinite one has just inside the parameter space."""
+        box, values = self.profiles.terrain.box, function(points)
+        inside = np.clip(points, np.nextafter(box.low, box.high), np.nextafter(box.high, box.low))
+        return np.where(np.isinf(values), np.copysign(np.inf, function(inside)), values)
 
     @np.errstate(all="ignore")
     def _se(self, target: Target, params: list[sp.Symbol]) -> float | None:

@@ -47,8 +47,9 @@ def test_function_that_touches_zero_has_that_end(normal, text):
 
 def test_infinite_estimate_on_an_edge_has_a_finite_end():
     least = stats.beta.ppf(0.025, 9, 1)  # Clopper and Pearson's
-    found = symmle.fit("bernoulli", [1] * 9).interval("p/(1-p)")
-    assert tuple(found) == pytest.approx((least / (1 - least), np.inf))
+    fit = symmle.fit("bernoulli", [1] * 9)
+    assert tuple(fit.interval("p/(1-p)")) == pytest.approx((least / (1 - least), np.inf))
+    assert tuple(fit.interval("1/(p-1)")) == pytest.approx((-np.inf, 1 / (least - 1)))
 
 
 def test_reading_that_is_not_the_plain_one_is_shown(normal):
