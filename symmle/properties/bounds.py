@@ -86,7 +86,7 @@ def _limits(sheet: Sheet, fisher: Fisher, targets: Sequence[Target]) -> None:
         short = bound is not None and sp.count_ops(bound) <= _LONGEST
         sheet.add((_normal(question, target, bound if short else named("CRLB", target.label)),))
         variance = fisher.bound_at_point(target.function) if question.sample else None
-        if variance is not None and not question.on_boundary and not question.fails(target.needs):
+        if variance and not question.on_boundary and not question.fails(target.needs):
             sheet.number(target.key("se"), target.name, named("se", Hat(target.label)), sp.sqrt(variance))
     if question.on_boundary:
         sheet.say("The values here are on the edge of the parameter space, where this does not hold.")

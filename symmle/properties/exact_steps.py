@@ -33,7 +33,9 @@ def tell_exactly(sheet: Sheet, fisher: Fisher, target: Target, exact: Exact) -> 
     sheet.say("For {}{}:", equal(hat, exact.working), provided(mean.needs))
     sheet.show(named("E", hat), mean.value)
     definition = named("E", hat) - target.label
-    sheet.state(target.key("bias"), target.name, named("Bias", hat), definition, error, needs=mean.needs)
+    sheet.state(
+        target.key("bias"), target.name, named("Bias", hat), definition, error, needs=mean.needs, exact=True
+    )
     variance = _spread(sheet, target, exact, error)
     verdict = _unbiased(fisher, target, variance) if error == 0 else _biased(sheet, target, mean, variance)
     sheet.close("Bias", *verdict)
@@ -50,10 +52,19 @@ def _spread(sheet: Sheet, target: Target, exact: Exact, error: sp.Expr) -> sp.Ex
         return None
     if variance.needs != exact.mean.needs:
         sheet.say("Provided {}:", provided(variance.needs, ""))
-    sheet.state(target.key("variance"), target.name, named("Var", hat), variance.value, needs=variance.needs)
+    sheet.state(
+        target.key("variance"),
+        target.name,
+        named("Var", hat),
+        variance.value,
+        needs=variance.needs,
+        exact=True,
+    )
     parts = named("Var", hat) + (named("Bias", hat) ** 2 if error != 0 else 0)
     mse = sheet.question.neat(variance.value + error**2)
-    sheet.state(target.key("mse"), target.name, named("MSE", hat), parts, mse, needs=variance.needs)
+    sheet.state(
+        target.key("mse"), target.name, named("MSE", hat), parts, mse, needs=variance.needs, exact=True
+    )
     return variance.value
 
 

@@ -25,12 +25,16 @@ from symmle.notation.prose import Line, chain, listed, say
 from symmle.notation.sample import Indicator, Statistic, columns_of
 from symmle.properties.checks import Point, distribution_at, value_at
 from symmle.properties.expectation import Expectations
+from symmle.refusals import Refused, refusals
 from symmle.symbolic.derivation import Derivation
+from symmle.symbolic.numbers import broken_condition
 
 KERNEL = "The density is known only up to factors that were left out, and expectations need all of it."
 CENSORED = "Expectations depend on how the rows came to be censored, which the model does not say."
 
 _MOST_OPERATIONS = 40
+_CANCELLED = 1e-9  # what is left of a difference then has fewer than the seven digits that are shown
+_DIGITS = 100  # enough for a difference of order θ⁵, where θ is only a rounding error
 
 
 @dataclass(frozen=True)
@@ -117,7 +121,25 @@ class Question:
             (number,) = Formulas([expr], list(point))(self.sample, *point.values())
         except SymmleError:  # a constant has no value
             return None
-        return sp.Float(float(number)) if math.isfinite(number) else None
+        if not math.isfinite(number) or _divisor_cancels(expr, self.sample, point):
+            return None
+        precise = self._precise(expr, self.sample, point)
+        return sp.Float(float(number) if precise is None else precise)
+
+    def _precise(self, expr: sp.Expr, sample: Sample, point: dict[sp.Symbol, float]) -> float | None:
+        """Return the value in long arithmetic, since a formula's terms may all but cancel."""
+        if not expr.has(sp.Add) or expr.has(Statistic, sp.Derivative, sp.Integral, sp.Sum, sp.Piecewise):
+            return None
+        sizes = {size: sample.groups[size.name].size for size in self.sizes}
+        given = {**sample.constants, **sizes, **point}
+        try:
+            with refusals():
+                value = expr.xreplace({s: sp.Float(float(v), _DIGITS) for s, v in given.items()}).evalf(
+                    _DIGITS
+                )
+        except Refused:
+            return None
+        return float(value) if value.is_Number and math.isfinite(value) else None
 
     def neat(self, expr: sp.Expr) -> sp.Expr:
         return self.expectations[0].neat(expr)
@@ -125,6 +147,11 @@ class Question:
     def fails(self, needs: Iterable[sp.Expr]) -> bool:
         """Is one of the needs known not to be positive here?"""
         return any(value is not None and value.is_number and value <= 0 for value in map(self.value, needs))
+
+    @cached_property
+    def outside_formulas(self) -> bool:
+        """Do the data break a condition of the MLE's formulas, as collinear regressors do?"""
+        return self.sample is not None and bool(broken_condition(self.derivation, self.sample, self.point))
 
     def distribution(self, law: Law) -> Distribution | None:
         constants = self.sample.constants if self.sample else {}
@@ -159,6 +186,16 @@ class Question:
         if isinstance(expr, Indicator):
             return named("P", self.shown(expr.condition))
         return named("E", self.shown(expr))
+
+
+def _divisor_cancels(expr: sp.Expr, sample: Sample, point: dict[sp.Symbol, float]) -> bool:
+    """Is a divisor such as n·Σx² − (Σx)² mostly the rounding error of its sums?"""
+    divisors = (p.base for p in expr.atoms(sp.Pow) if p.base.is_Add and p.exp.is_negative)
+    for divisor in (d for d in divisors if d.has(Statistic) and not columns_of(d)):
+        terms = [float(term) for term in Formulas(divisor.args, list(point))(sample, *point.values())]
+        if abs(sum(terms)) < _CANCELLED * max(map(abs, terms)):
+            return True
+    return False
 
 
 def is_complete(model: Model) -> bool:

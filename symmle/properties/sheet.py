@@ -34,11 +34,16 @@ class Sheet:
         """Display terms that are all equal."""
         self.add((equal(*map(unwrapped, terms)),))
 
-    def state(self, key: str, name: str | None, *terms: sp.Basic, needs: Sequence[sp.Expr] = ()) -> None:
-        """Display a label and its formulas. The last is the result, where the `needs` are met."""
+    def state(
+        self, key: str, name: str | None, *terms: sp.Basic, needs: Sequence[sp.Expr] = (), exact: bool = False
+    ) -> None:
+        """Display a label and its formulas. The last is the result, where the `needs` are met.
+
+        An `exact` result is one about the MLE's formula, and so has no value where that does not apply.
+        """
         self.show(*terms)
         self.record(key, name, terms[-1])
-        if not self.question.fails(needs):
+        if not (self.question.fails(needs) or (exact and self.question.outside_formulas)):
             self.number(key, name, terms[0], self.evaluated(terms[-1]))
 
     def no_formula(self, key: str, subject: Piece | Line, gave_up: bool) -> Line:

@@ -21,6 +21,7 @@ from symmle.symbolic.derivation import Derivation
 
 _WRITTEN_OUT = 4  # rows up to which a product, or a sum that holds a parameter, is shown term by term
 _EXACT = 1e12  # below this, a product of whole numbers computed through logs still rounds to itself
+_EXACT_POWER = 1000  # a higher power of a number has too many digits to work out exactly
 _AGREE = 1e-9  # the relative difference within which two estimates, or their log-likelihoods, are the same
 _SHOWN = 1e-6  # a relative difference that the printed digits would show
 
@@ -32,7 +33,7 @@ def with_numbers(derivation: Derivation, sample: Sample, maximum: Point | None) 
 
     Where the formulas do not give that maximum, only the likelihood and its derivatives get values.
     """
-    broken = _broken(derivation, sample, maximum)
+    broken = broken_condition(derivation, sample, maximum)
     estimates = {} if broken or maximum is None else _estimates(derivation, sample, maximum)
     lines = [*(line for step in derivation.steps for line in step.lines), *derivation.answer]
     terms = [term for line in lines if (shown := _displayed(line)) for term in shown.terms]
@@ -82,7 +83,7 @@ def _is_of_likelihood(shown: Chain) -> bool:
     return isinstance(first, Label) and not isinstance(first, Hat) and set(shown.relations) == {"="}
 
 
-def _broken(derivation: Derivation, sample: Sample, maximum: Point | None) -> list[sp.Basic]:
+def broken_condition(derivation: Derivation, sample: Sample, maximum: Point | None) -> list[sp.Basic]:
     """Return the first condition that the sample breaks, if any. The later ones may then be undefined."""
     params = derivation.loglik.params
     known = [c for c in derivation.conditions if maximum or not c.test.has(*params)]
@@ -147,8 +148,14 @@ def _written_out(statistic: Statistic, sample: Sample, has_value: bool) -> sp.Ex
     return (sp.Add if isinstance(statistic, Total) else sp.Mul)(*(row.xreplace(e) for e in each))
 
 
+def _power(power: sp.Pow, numbers: dict[sp.Expr, sp.Expr]) -> sp.Expr:
+    exponent = power.exp.xreplace(numbers)
+    is_huge = exponent.is_number and abs(exponent) > _EXACT_POWER
+    return (power.base.evalf(30) if is_huge else power.base) ** exponent
+
+
 def _value(term: sp.Expr, numbers: dict[sp.Expr, sp.Expr]) -> sp.Expr:
-    powers = {p: p.xreplace(numbers) for p in term.atoms(sp.Pow) if p.base.is_number and p.exp.has(*numbers)}
+    powers = {p: _power(p, numbers) for p in term.atoms(sp.Pow) if p.base.is_number and p.exp.has(*numbers)}
     decimals = {p: v.evalf(15) for p, v in powers.items() if v.is_number and not v.is_Rational}
     return term.xreplace({s: s for s in outer_statistics(term)} | numbers | decimals)
 

@@ -82,3 +82,15 @@ def test_a_fitted_factor_stays_inside_the_chi_squared_sum():
     """Tweedie's pivot for the inverse Gaussian is k·Σ(1/y − 1/ȳ), which does not hold the true mean."""
     found = symmle.derive("sqrt(k/(2*pi*y^3))*exp(-k*(y-u)^2/(2*u^2*y))", show="bias")
     assert "S·k ~ χ²(n − 1)" in " ".join(str(found).split())
+
+
+def test_data_outside_the_formula_get_no_exact_bias():
+    found = symmle.derive("N(b*x, 1)", data={"x": [0, 0], "y": [1, 3]}, show="bias").results
+    assert found["bias"] == {"b": 0} and "bias_value" not in found
+
+
+def test_the_variance_of_a_huge_sample_keeps_its_digits():
+    """For a Rayleigh scale it tends to s²/(4n), and here s = 1."""
+    rows = {"data": [2**0.5], "weights": [1e8]}
+    found = symmle.derive("y/s^2*exp(-y^2/(2*s^2))/2^(1/2)", support="y > 0", show="bias", **rows).results
+    assert found["variance_value"]["s"] == pytest.approx(1 / 4e8, rel=1e-6, abs=0)

@@ -136,3 +136,15 @@ def test_sufficient_statistics_come_from_the_factorisation(density, options, sta
 def test_bad_requests_are_refused(options, cause):
     with pytest.raises(symmle.SymmleError, match=cause):
         symmle.derive("l*exp(-l*y)", **options)
+
+
+def test_a_formula_whose_terms_cancel_keeps_its_digits():
+    """At t = 0 the score is y, whose variance is 1/3. The formula there is a difference of logs over t³."""
+    found = symmle.derive("(1+t*y)/2, -1<y<1", data=[-0.7, 0.2, 0.7, -0.2000001], show="information")
+    assert found.results["information_value"][0][0] == pytest.approx(4 / 3, rel=1e-9)
+
+
+def test_a_bound_is_right_or_left_out_for_a_distant_covariate():
+    data = {"x": [1e8 + 0.5, 1e8 + 1.5, 1e8 + 2.5], "y": [1, 3, 4]}
+    bounds = symmle.derive("N(a+b*x, 1)", data=data, show="information").results.get("crlb_value", {})
+    assert bounds.get("b", 0.5) == pytest.approx(0.5)
