@@ -13,6 +13,7 @@ from symmle.numeric.terrain import Terrain
 
 _WELL_CONDITIONED = 1e-6
 _SAFE_DECADES = 35  # in larger or smaller units, a term of the Hessian may underflow unseen
+_CANCELLED = 1e-11  # relative noise in ℓ; its second derivatives have lost three times as many digits
 _NEIGHBOURS = np.arange(-6.0, 7.0)
 
 
@@ -27,6 +28,8 @@ def covariance(terrain: Terrain, point: Array, irregular: Mask) -> Array:
         terrain = Terrain(
             terrain.atlas, terrain.sample, {**terrain.held, **{int(i): point[i] for i in on_end}}
         )
+    if terrain.surface.landscape.has_gap and _cancels(terrain, point):
+        return np.full((len(point), len(point)), np.nan)
     regular, varying = terrain.free & ~irregular, terrain.free
     information = terrain.surface.slopes(point)[1]
     extreme = (np.abs(np.log10(terrain.box.unit)) > _SAFE_DECADES).any()
@@ -49,6 +52,12 @@ def taken_as_known(atlas: Atlas, sample: Sample, point: Array) -> Mask:
     """Return the integer or listed parameters that add nothing to the errors, for want of two neighbours."""
     low, high = map(stacked, atlas.bounds(sample))
     return atlas.whole & ((point <= low) | (point >= high) | np.isin(range(len(point)), [*atlas.choices]))
+
+
+def _cancels(terrain: Terrain, point: Array) -> bool:
+    height, noise = terrain.surface.height(point)
+    size = sum(rows.size for rows in terrain.sample.groups.values())
+    return bool(noise > _CANCELLED * (abs(height) + size))
 
 
 def _quadratic(information: Array, free: Mask, basis: Array | None = None) -> Quadratic:

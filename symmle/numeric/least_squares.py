@@ -226,7 +226,9 @@ class _LeastSquares:
         points, indices = fits.points, np.arange(len(self.linear))
         periods = np.isin(indices, [frequency.index for frequency in self.predictor.frequencies])
         singles = np.diag(self.nonlinear)[self.nonlinear & ~self.wraps]
-        for own in [*(angle & self.nonlinear for angle in self.predictor.angles), *singles]:
+        angles = [angle & self.nonlinear for angle in self.predictor.angles]
+        harmonics = [np.any(angles, axis=0)] if len(angles) > 1 else []
+        for own in [*harmonics, *angles, *singles]:
             negative = (points[:, own & periods if (own & periods).any() else own] < 0).all(axis=1)
             flipped = self.solved(self.box.clip(np.where(own, -points, points)))
             same = negative & (flipped.squares < fits.squares * (1 + _SAME))

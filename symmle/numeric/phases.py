@@ -39,7 +39,8 @@ class Phases:
         self.periods, self._ranges = periods, [loglik.model.ranges[p] for p in loglik.params]
         angles = angles_in(sp.Tuple(*(part.term for part in loglik.parts)))
         origins: dict[Column, sp.Dummy] = {}
-        offsets, moved = [sp.S.Zero] * len(loglik.params), {}
+        moved: dict[sp.Expr, sp.Expr] = {}
+        offsets = [sp.S.Zero] * len(loglik.params)
         for index in periods:
             own = [angle for angle in angles if angle.has(loglik.params[index])]
             speeds = {_speed(loglik, angle, index, periods) for angle in own}

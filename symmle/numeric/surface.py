@@ -18,7 +18,7 @@ from symmle.kernels.statistics import Formulas
 from symmle.kernels.subsets import pick
 from symmle.likelihood.loglik import LogLikelihood
 from symmle.model.spans import INEQUALITIES
-from symmle.notation.sample import Count, Indicator, Smallest, Statistic, columns_of
+from symmle.notation.sample import Count, Indicator, Smallest, Statistic, Total, columns_of
 from symmle.numeric.slopes import Slopes
 
 Index = NDArray[np.intp]
@@ -37,12 +37,22 @@ def magnitude(expr: sp.Expr) -> sp.Expr:
         return expr.func(*map(magnitude, expr.args), evaluate=False)
     if isinstance(expr, sp.log) and _is_difference(inner := expr.args[0]):
         return sp.Abs(expr, evaluate=False) + magnitude(inner) / sp.Abs(inner, evaluate=False)
+    if isinstance(expr, Total) and (gap := _either_way(expr.row)) is not None:
+        shares = (sp.Abs(term / gap, evaluate=False) for term in gap.args)
+        return sp.Abs(expr, evaluate=False) + Total(sp.Add(*shares))
     return abs(expr) if expr.is_Number else sp.Abs(expr, evaluate=False)
 
 
 def _is_difference(expr: sp.Expr) -> bool:
     """Is it a sum of functions of the parameters, like the mass of a truncated law, that may cancel?"""
     return expr.is_Add and not columns_of(expr) and all(term.atoms(sp.Function) for term in expr.args)
+
+
+def _either_way(row: sp.Expr) -> sp.Expr | None:
+    """Return f − g from log|f − g|. It passes through 0 where the density is 0/0, as a hypoexponential is."""
+    if isinstance(row, sp.log) and isinstance(row.args[0], sp.Abs) and (gap := row.args[0].args[0]).is_Add:
+        return gap if all(term.atoms(sp.Function) for term in gap.args) else None
+    return None
 
 
 def is_whole(loglik: LogLikelihood, param: sp.Symbol) -> bool:
@@ -85,6 +95,11 @@ class Landscape:
         self.has_covariates = any(law.covariates for law in loglik.model.laws)
         self.is_reduced = not any(s.has(*self.params) for s in self.expr.atoms(Statistic))
         """Once it is bound to a sample, no point needs another pass over the rows."""
+
+    @cached_property
+    def has_gap(self) -> bool:
+        """Is some density a difference that passes through 0 along with its divisor?"""
+        return any(_either_way(each.row) is not None for each in self.expr.atoms(Total))
 
     @cached_property
     def constant(self) -> Formulas:

@@ -96,3 +96,11 @@ def test_a_truncated_regression_with_no_closed_cdf_is_fitted(rng):
         lambda b: -np.sum(stats.skewnorm.logpdf(y - b * x, 1) - 2 * stats.norm.logcdf(2 - b * x))
     )
     assert (fit.estimates["b"], fit.loglik) == approx((want.x, -want.fun), abs=1e-6)
+
+
+def test_a_peak_where_the_density_is_0_over_0_is_not_raised_by_rounding(problem, rng):
+    y = 1 + rng.gamma(2, 1, 40)
+    fit = problem("a*b/(b-a)*(exp(-a*y)-exp(-b*y))", "y > 0", "a > 0", "b > 0")(y)
+    assert fit.status == "searched"
+    assert fit.loglik == approx(stats.gamma.logpdf(y, 2, scale=y.mean() / 2).sum(), abs=1e-6)
+    assert np.isnan(fit.se["a"])
