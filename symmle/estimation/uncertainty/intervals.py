@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -94,7 +95,7 @@ class Intervals:
             return _remarked(found, "the prior is included, so the interval approximates a credible one")
         return found
 
-    def _from_inside(self, function: Function, points: Array) -> Array:
+    def _from_inside(self, function: Function, points: Array) -> Any:
         """Return the values, with the sign that an infinite one has just inside the parameter space."""
         box, values = self.profiles.terrain.box, function(points)
         inside = np.clip(points, np.nextafter(box.low, box.high), np.nextafter(box.high, box.low))
