@@ -106,10 +106,10 @@ def test_a_column_is_no_parameter_whichever_way_the_data_come():
 
 
 def test_no_estimate_lies_where_the_expression_is_no_density():
-    """The cardioid is a density only on the disc a² + b² ≤ 1, which the stated ranges do not imply."""
-    cardioid = symmle.estimator("(1+a*cos(x)+b*sin(x))/(2*pi), 0<x<2*pi", assume=["|a|<2", "|b|<2"])
-    clustered, spread = [0.1, 0.5, 0.9, 6.0, 0.3, 0.2], [0.1, 1.5, 3.0, 4.0, 5.0, 2.0]
+    """The parabola is negative in part of the stated ranges, beyond a bound that is not solved."""
+    parabola = symmle.estimator("(1+a*x+b*(3*x^2-1))/2, -1<x<1", assume=["|a|<3", "|b|<3"])
+    clustered, spread = [0.9, 0.8, 0.95, 0.85, 0.7, 0.99], [-0.9, -0.5, -0.1, 0.2, 0.6, 0.9]
     with pytest.raises(symmle.SymmleError, match="no density"):
-        cardioid(clustered)
-    found = cardioid.batch([clustered, spread])
+        parabola(clustered)
+    found = parabola.batch([clustered, spread])
     assert np.isnan(found["a"][0]) and np.hypot(found["a"][1], found["b"][1]) < 1
