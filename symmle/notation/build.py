@@ -11,6 +11,7 @@ from symmle.notation.choices import Choices
 from symmle.notation.constants import primed
 from symmle.notation.expectations import OPERATORS, expectation
 from symmle.notation.functions import FUNCTIONS, INDICATORS
+from symmle.notation.labels import named
 from symmle.notation.names import spelling_in
 from symmle.notation.sample import Count, Indicator, Largest, Mean, Order, Smallest
 from symmle.notation.series import folded
@@ -146,13 +147,21 @@ class Builder:
         return limits.product([self.value(top), self.reciprocal(self.value(bottom), bottom)])
 
     def raised(self, base: Node, sign: Node, exponent: sp.Expr) -> sp.Expr:
-        """Return a power. That of ln(1 - p)^n or sum(x - m)^2 may belong inside the function."""
+        """Return a power. That of ln(1 - p)^n, sum(x - m)^2 or E(Y - m)^2 may belong inside the function."""
         name, *argument = base.children if base.kind == "call" else (base,)
         if argument and sign.value == "^" and name.value in ("log", "ln", "sum", "prod"):
             of_sum = unwrapped(argument[0], BRACKETS).kind == "sum"
             usual = of_sum if name.value == "sum" else name.value != "prod" and exponent not in (2, -1)
-            if self.choices.pick(("inside", sign.start), [usual, not usual]):
+            rivals = [] if name.value == "sum" else [False]  # Python reads log(2)^a as a power of the log
+            if self.choices.pick(("inside", sign.start), [usual, not usual], rivals):
                 return self.called(name, [limits.power(self.value(argument[0]), exponent)])
+        is_moment = argument and name.value == "E" and unwrapped(argument[0], BRACKETS).kind == "sum"
+        if (
+            is_moment
+            and sign.value == "^"
+            and self.choices.pick(("inside", sign.start), [True, False], [False])
+        ):
+            return named("E", limits.power(self.value(argument[0]), exponent))
         if base.kind == "subscripted" and base.children[0].matches("NAME", "C") and "C" not in self.names:
             pair = [self.value(base.children[2]), exponent]
             return limits.applied(sp.binomial, self.choices.pick(("C", base.start), [pair, pair[::-1]]))

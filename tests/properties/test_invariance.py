@@ -75,3 +75,9 @@ def test_a_bar_conditions_a_probability_or_a_mean(results):
         "Var(Y | Y > 1)": fitted.var(),
     }
     assert results(RATE, data=DATA, tau=list(wanted))["tau_value"] == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize("tau", ["E(Y-mu)^2", "sigma ln(2)^(1/sigma)"])
+def test_a_power_that_may_belong_inside_is_asked_about(tau):
+    with pytest.raises(symmle.SymmleError, match="could be"):
+        symmle.derive("normal", tau=tau)
