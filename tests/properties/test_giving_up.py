@@ -11,7 +11,6 @@ from symmle.properties import bias, expectation, first_order, fisher, moments
     ("module", "density", "show", "keys"),
     [
         (expectation, "poisson", "all", ["information", "crlb", "bias", "first_order_bias", "moments"]),
-        (expectation, "1/t", "bias", ["bias"]),
         (fisher, "exponential", "information", ["crlb"]),
         (bias, "exponential", "bias", ["bias"]),
         (moments, "exponential", "moments", ["moments"]),

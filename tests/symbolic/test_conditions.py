@@ -108,7 +108,7 @@ def test_a_bug_in_the_search_is_no_verdict(monkeypatch):
     ("density", "assume", "broken", "met"),
     [
         ("0: u, 1: v, 2: 1-u-v", "u <= v", [1, 1], [0, 1, 2]),
-        ("N(m, v)", "m <= 2*v", [-4, -4], [1, 2]),
+        ("N(2*t, t^2)", [], [0, 0], [1, 2]),
         ("1/(b-a), a <= y <= b", ["a <= 0", "b >= 0"], [0], [2, 2]),
     ],
 )
