@@ -40,6 +40,8 @@ def cast(law: Law, values: Array, censored: Any, upper: Any) -> Cast:
         return Cast({"observed": (exact, {}), "right": (right & ~idle, {}), "left": (left & ~idle, {})}, idle)
     require(~(upper < values), upper, f"the upper end, {{}}, is below {law.var}. Swap or correct them.")
     spans = np.isfinite(upper) & (upper > values)
+    if law.discrete:
+        _refuse_inclusive_bins(values[spans], upper[spans])
     from_low, to_high = spans & (values <= low), spans & (upper >= high)
     idle = idle & ~spans | from_low & to_high
     roles: dict[Role, tuple[Any, dict[str, Array]]] = {
@@ -49,6 +51,16 @@ def cast(law: Law, values: Array, censored: Any, upper: Any) -> Cast:
         "interval": (spans & ~from_low & ~to_high, {UPPER: upper}),
     }
     return Cast(roles, idle)
+
+
+def _refuse_inclusive_bins(lows: Array, highs: Array) -> None:
+    """An interval leaves out its lower end. So bins such as 3–5 and 6–8 would lose the 3 and the 6."""
+    if np.isin(lows, highs + 1).any() and not np.isin(lows, highs).any():
+        low = lows[np.isin(lows, highs + 1)][0]
+        raise SymmleError(
+            f"one interval ends at {low - 1:g} and another starts at {low:g}, so they seem to include their "
+            "lower ends, which symmle leaves out. Subtract 1 from each lower end that is included."
+        )
 
 
 @lru_cache(maxsize=64)

@@ -92,7 +92,8 @@ class Fit:
     @cached_property
     def covariance(self) -> Array:
         """The inverse of the observed information, in the order of `estimates`; NaN where `se` is None."""
-        rough = [any(p in place.params for place in self.rough_places) for p in self.maximum.point]
+        places = [place for place in self.rough_places if not place.by_shape]
+        rough = [any(p in place.params for place in places) for p in self.maximum.point]
         matrix = self.route.maximiser.covariance(self.sample, self.maximum)
         return np.where(np.logical_or.outer(rough, rough), np.nan, matrix) if any(rough) else matrix
 

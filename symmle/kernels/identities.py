@@ -52,11 +52,12 @@ def _gap(expr: sp.Basic) -> tuple[sp.Expr, sp.Expr, sp.Expr] | None:
 
 
 def exponential_gap(expr: sp.Basic) -> tuple[sp.Expr, sp.Expr] | None:
-    """Return (d, u) where `expr` is d·(u − 1) and u is an exponential, for expm1."""
+    """Return (d, u) where `expr` is d·(u − 1) and u is an exponential, for expm1. 2ᵏ − 1 stays exact."""
     if gap := _gap(expr):
         constant, factor, u = gap
         if constant == -factor and (
-            isinstance(u, sp.exp) or (u.is_Pow and not u.exp.is_Integer and u.exp != sp.S.Half)
+            isinstance(u, sp.exp)
+            or (u.is_Pow and not (u.exp.is_Integer or u.base.is_Integer) and u.exp != sp.S.Half)
         ):
             return factor, u
     return None

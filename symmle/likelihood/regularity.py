@@ -45,6 +45,9 @@ class Rough:
     distance does: the information is infinite, yet the likelihood ratio still tends to χ².
     A `jump` is inside the support. A density that vanishes any faster is regular."""
 
+    by_shape: bool = False
+    """The power with which it vanishes is itself estimated, so that the true model may yet be regular."""
+
 
 def has_kink(law: Law, free: Collection[sp.Symbol]) -> bool:
     """May the density bend or step where a parameter meets an observation?"""
@@ -99,7 +102,9 @@ def _measured(
             height, *holds = kernel(*{**row, column: place + gap * _OFFSETS}.values())
             logs = np.where(np.all(holds, axis=0) & ~np.isnan(height), height, -np.inf)
             if math.isfinite(place) and (kind := _kind(logs)):
-                yield Rough(params, kind)
+                powers = (p for p in law.density.atoms(sp.Pow) if p.base.has(column) and p.base.has(*params))
+                by_shape = kind in ("steep", "linear") and any(power.exp.has(*free) for power in powers)
+                yield Rough(params, kind, by_shape)
 
 
 def _kind(logs: Array) -> Kind | None:

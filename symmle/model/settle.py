@@ -162,8 +162,8 @@ def _with_whole_ends(model: Model) -> Model:
     listed = sp.Tuple(*model.law.support).atoms(sp.Eq) if model.law.discrete else ()
     values = (value for case in listed if case.lhs == model.law.var for value in case.args[1:])
     ends = (*sp.Max.make_args(span.low), *sp.Min.make_args(span.high), *values)
-    whole = {name: sp.Dummy(integer=True) for name in model.ranges}
-    plain = (end for end in ends if end.is_polynomial() and end.xreplace(whole).is_integer)
+    whole = {name: sp.Dummy(integer=True, positive=True) for name in model.ranges}
+    plain = (end for end in ends if not end.atoms(sp.Function) and end.xreplace(whole).is_integer)
     return _as_integers(model, [name for end in plain for name in end.free_symbols])
 
 

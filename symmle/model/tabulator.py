@@ -131,12 +131,11 @@ class _WithLimits(Tabulator):
 
     def __init__(self, law: Law, position: int = 0) -> None:
         super().__init__(law, position)
-
-        def plain(x: Array, *arguments: Array) -> Array:
-            return self._kernel(x, *arguments)[-1]
-
         self._has_unit_mass = law.proper and not position
-        self._limits = Limits(plain, law.density, (self.var, *self.names), self.names, logarithm=True)
+        self._limits = Limits(self._plain, law.density, (self.var, *self.names), self.names, logarithm=True)
+
+    def _plain(self, x: Array, *arguments: Array) -> Array:
+        return self._kernel(x, *arguments)[-1]
 
     def log_density(self, x: Array, arguments: Array, accuracy: Accuracy = FINE) -> Array:
         logs = super().log_density(x, arguments, accuracy)

@@ -15,6 +15,7 @@ from symmle.numeric.terrain import Terrain
 
 _NOISY = 1e-9  # less noise than this cannot be what stopped a search
 _BETWEEN = np.array([[0.38], [0.5]])  # not the middle alone, where a periodic likelihood may peak again
+_AT_POLE = 1e-30  # in a parameter's own unit
 _NARROW = 1.5  # in steps, so between a fourth and a fifth of the first guess
 
 
@@ -23,7 +24,9 @@ def conclusion(terrain: Terrain, outcomes: list[Outcome], concave: bool) -> Maxi
     names = [param.name for param in params]
     if concave:  # it has one top, so whatever ended lower did not get there
         outcomes = [o for o in outcomes if not any(other.above(o) for other in outcomes)]
-    best = decisive(_without_spurious(terrain, outcomes))
+    best = decisive(
+        _without_spurious(terrain, [o for o in outcomes if not _is_in_spike(terrain, o, outcomes)])
+    )
     if saturated := saturation(terrain, best):
         best, outcomes = saturated, [saturated]
     found = (highest(o for o in outcomes if o.kind == kind) for kind in ("spike", "limit"))
@@ -42,6 +45,15 @@ def conclusion(terrain: Terrain, outcomes: list[Outcome], concave: bool) -> Maxi
         {params[index]: ends for index, ends in best.intervals.items()},
         tuple(_notes(terrain, best, escapes, outcomes)),
         fixed=frozenset(params[index] for index in terrain.held),
+    )
+
+
+def _is_in_spike(terrain: Terrain, outcome: Outcome, outcomes: list[Outcome]) -> bool:
+    """Say whether a peak is only where floating point stopped a climb into a pole."""
+    return outcome.kind == "peak" and any(
+        all(abs(outcome.point[i] - pole) < _AT_POLE * terrain.box.unit[i] for i, pole in spike.goes.items())
+        for spike in outcomes
+        if spike.kind == "spike" and spike.goes
     )
 
 

@@ -69,6 +69,11 @@ class Maximiser:
             return conclusion(terrain, thorough(terrain, hint, concave), concave)
         except (NoMaximum, Unresolved):
             _refuse_extreme_units(terrain)
+            if self.likelihood.model.unsolved_bound:
+                raise Unresolved(
+                    "the likelihood has no peak, but it may be highest on a bound of the parameters that "
+                    "could not be solved. State that bound with --assume."
+                ) from None
             raise
 
     @np.errstate(all="ignore")

@@ -137,7 +137,7 @@ def _shifted(sample: Sample, loglik: LogLikelihood, shift: float) -> Sample:
 def _bases(terrain: Terrain, peak: Array) -> Array:
     """Return the peak with a location on an observation, or a parameter almost at its lower end, or both."""
     low, placed = terrain.box.low, [peak]
-    for index, values in terrain.atlas.starts.landmarks(terrain.sample, peak).items():
+    for index, values in terrain.atlas.starts.all_landmarks(terrain.sample, peak):
         if terrain.free[index]:
             distinct, counts = np.unique(values, return_counts=True)
             for value in {distinct[0], distinct[-1], distinct[counts.argmax()], values[len(values) // 2]}:
@@ -163,6 +163,8 @@ def _spike_at_ends(terrain: Terrain, bases: Array) -> Outcome | None:
                 values = end + inward * depth * stages
             elif np.isfinite(other):
                 values = other + (bases[:, index] - other) / (_DEEP * stages)
+            elif inward > 0:  # a parameter of either sign may be a scale too, as in N(θ, θ²)
+                end, values = 0.0, bases[:, index] * _DEEP * stages
             else:
                 continue
             paths.append(np.where(np.arange(bases.shape[1]) == index, values[..., None], bases))

@@ -34,6 +34,11 @@ class Starts:
         self._outcome = RowKernel(outcomes[:1], loglik)
         self._centred = any(value.has(*outcomes) for value in located.values())
         self.locations = {params.index(p): RowKernel([value], loglik) for p, value in located.items()}
+        self._in_later_samples = [
+            (params.index(p), RowKernel([value], loglik))
+            for law in loglik.model.laws[1:]
+            for p, value in roles.locations([node for node in nodes if node.has(law.var)], loglik).items()
+        ]
         self.may_pile_up = bool(located) and len(params) > 2
         """With a location, a scale and a shape, the density may put a spike on one observation."""
 
@@ -80,6 +85,11 @@ class Starts:
         return {
             i: np.sort(rows(sample, coordinates(point))[0], axis=-1) for i, rows in self.locations.items()
         }
+
+    def all_landmarks(self, sample: Sample, point: Array) -> list[tuple[int, Array]]:
+        """Return the landmarks, and those of each further sample that shares a location."""
+        later = ((i, np.sort(rows(sample, coordinates(point))[0])) for i, rows in self._in_later_samples)
+        return [*self.landmarks(sample, point).items(), *later]
 
     def on_extremes(self, sample: Sample, point: Array) -> Array:
         """Return the point with each scale in turn at that of the smallest and of the largest observation.

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from symmle.errors import SymmleError
 from symmle.kernels.data import Sample
@@ -52,8 +51,7 @@ def findings(
     }
     first = []
     if asked:
-        found = invariance(question, asked, further="information" in topics or "bias" in topics)
-        first.append(replace(found, gave_up=("tau",) if any(t.gave_up for t in asked) else ()))
+        first.append(invariance(question, asked, further="information" in topics or "bias" in topics))
     return (*first, *(makers[topic]() for topic in topics))
 
 

@@ -19,7 +19,6 @@ from symmle.properties.targets import Numbers, Target, never_found
 from symmle.symbolic.tidy import length, tidy
 
 _LARGEST_FRACTION = 16  # denominator
-_GAVE_UP = "The search for a closed form gave up, so there may be one."
 
 
 def invariance(question: Question, targets: Sequence[Target], further: bool) -> Finding:
@@ -66,7 +65,7 @@ def _as_a_number(sheet: Sheet, target: Target) -> None:
         return
     sheet.say(
         "{} By invariance, its MLE is its value at {}.{}",
-        _GAVE_UP if target.gave_up else "No closed form was found.",
+        sheet.no_formula("tau", target.label, target.gave_up),
         listed([Hat(p) for p in question.params]),
         (" ", *question.offer()) if numbers.value() is None and not numbers.complaint() else "",
     )

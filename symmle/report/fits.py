@@ -55,15 +55,25 @@ def conclusions(fit: Fit, lacking: Sequence[sp.Basic]) -> Iterator[Block]:
     yield listed(figures, last=", ")
     if len(counts := rows_by_kind(fit)) > 1:
         yield say("Rows: {}.", listed([f"{count:.12g} {_KINDS[kind]}" for kind, count in counts.items()]))
+        if any(law.discrete for law in fit.model.laws) and counts.keys() & {"right", "interval"}:
+            yield ("A right- or interval-censored count lies above the row's value, and is not equal to it.",)
     yield (_STATUS[fit.status] if len(fit.fixed) < len(fit.model.params) else "Nothing was estimated.",)
     if fit.estimator.prior is not None:
         yield ("It is the MAP estimate: what was maximised is the likelihood times the prior.",)
     for p, (low, high) in fit.maximum.intervals.items():
-        yield say(
-            "Every {} does equally well; the estimate is the midpoint.", chain(low, "<=", p, "<=", high)
-        )
+        middle = "the one nearest the midpoint" if p.is_integer else "the midpoint"
+        yield say(f"Every {{}} does equally well; the estimate is {middle}.", chain(low, "<=", p, "<=", high))
     if lacking:
         yield Remark(say("No standard error for {}: the usual theory does not hold.", listed(lacking)))
+    doubtful = {p for place in fit.rough_places if place.by_shape for p in place.params}
+    if shown := [p for p in fit.model.params if p in doubtful and fit.se[p.name] is not None]:
+        yield Remark(
+            say(
+                "At the estimated shape the model is not regular, so the standard error of {} only measures "
+                "the curvature of the log-likelihood.",
+                listed(shown),
+            )
+        )
     if any(fit.se.values()) and (known := fit.taken_as_known):
         yield Remark(say("The standard errors take {} as known.", listed(known)))
     yield from (Remark((note,)) for note in fit.maximum.notes)

@@ -113,3 +113,7 @@ def test_no_estimate_lies_where_the_expression_is_no_density():
         parabola(clustered)
     found = parabola.batch([clustered, spread])
     assert np.isnan(found["a"][0]) and np.hypot(found["a"][1], found["b"][1]) < 1
+
+
+def test_an_exponent_in_the_end_of_a_discrete_support_is_an_integer():
+    assert symmle.fit("1/(2^k-1), x = 1, ..., 2^k-1", [1, 5, 7]).estimates == {"k": 3}

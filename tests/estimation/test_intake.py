@@ -8,6 +8,7 @@ from functools import cache
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import symmle
 from symmle import SymmleError
@@ -172,3 +173,11 @@ def test_change_to_a_large_array_is_noticed():
     with pytest.raises(SymmleError, match="changed since"):
         _ = fit.loglik
     assert saved.loglik == pytest.approx(len(values) * (np.log(fit.estimates["l"]) - 1))
+
+
+def test_bins_of_counts_that_include_their_lower_ends_are_refused():
+    with pytest.raises(SymmleError, match="Subtract 1"):
+        estimator(POISSON)([3, 6], upper=[5, 8])
+    fit = estimator(POISSON)([2, 5], upper=[5, 8])
+    masses = stats.poisson.pmf([[3, 4, 5], [6, 7, 8]], fit.estimates["l"]).sum(axis=1)
+    assert fit.loglik == pytest.approx(np.log(masses).sum())

@@ -5,6 +5,7 @@ import pytest
 from pytest import approx
 from scipy import optimize
 
+import symmle
 from symmle.errors import NoMaximum, SymmleError
 
 LINE = "-oo < y < oo"
@@ -80,3 +81,21 @@ def test_a_likelihood_that_only_rounds_to_one_has_no_maximum(problem, limits):
 def test_overflow_is_not_taken_for_the_lack_of_a_maximum(problem, unit):
     with pytest.raises(SymmleError, match="another unit"):
         problem(*NORMAL)(unit * np.array([1.0, 2.0, 4.0]))
+
+
+def test_a_pole_inside_the_range_of_a_parameter_is_no_estimate():
+    """On zeros, the likelihood of N(θ, θ²) is a constant over |θ|ⁿ."""
+    with pytest.raises(NoMaximum, match="without bound as t goes to 0"):
+        symmle.fit("N(t, t^2)", [0, 0])
+
+
+def test_a_lone_observation_in_a_later_sample_makes_the_peak_local():
+    """With the mean on that observation, its own variance can shrink to 0."""
+    assert symmle.fit(["N(m, a^2)", "N(m, b^2)"], {"y1": [1, 2, 3], "y2": [4]}).status == "local"
+
+
+def test_a_maximum_is_not_denied_where_a_bound_was_not_solved():
+    """The densities form a closed, bounded set of (a, b), so a maximum exists."""
+    with pytest.raises(symmle.SymmleError, match="--assume") as caught:
+        symmle.fit("(1+a*x+b*x^3)/2, -1<x<1", [0.5, 0.6, 0.9])
+    assert not isinstance(caught.value, NoMaximum)

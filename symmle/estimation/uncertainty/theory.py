@@ -69,7 +69,8 @@ class Theory:
         """Say whether the estimates of these parameters are about normal."""
         if self.profiles.terrain.whole.any():  # the other estimates jump as the integer's does
             return False
-        return all(p not in self.at_cliffs and self.fit.se[p.name] is not None for p in params)
+        rough = self.moving("cliff", "steep", "jump")
+        return all(p not in rough and self.fit.se[p.name] is not None for p in params)
 
     def allows_bootstrap(self, params: Collection[sp.Symbol]) -> bool:
         """Say whether resampling is valid: it is at a kink too, but not on an edge or among integers."""
