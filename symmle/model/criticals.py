@@ -134,18 +134,18 @@ def _sums(density: sp.Expr) -> Iterator[sp.Expr]:
             yield factor
 
 
-def may_dip(model: Model) -> bool:
-    """Say whether a factor may turn negative at a place that moves with several parameters.
+def curved_sums(model: Model) -> list[sp.Expr]:
+    """Return the factors whose least value lies at a place that moves with several parameters.
 
     `_lowest_values` cannot find such a place. The weights of a mixture keep it from being negative.
     """
     law = model.law
-    curved = (
+    curved = [
         total
         for total in _sums(law.density)
         if len(total.free_symbols & set(model.params)) > 1 and total.diff(law.var).has(*law.variables)
-    )
-    return any(True for _ in curved) and not any(True for _ in mixture_weights(model))
+    ]
+    return [] if curved and any(True for _ in mixture_weights(model)) else curved
 
 
 def _lowest_values(total: sp.Expr, law: Law) -> Iterator[sp.Expr]:

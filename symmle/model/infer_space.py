@@ -25,15 +25,16 @@ from symmle.model.criticals import (
     alternates,
     conventional_floor,
     criticals,
+    curved_sums,
     ends_convergence,
     is_even,
     is_periodic,
     is_undefined,
-    may_dip,
     signed_parts,
 )
 from symmle.model.masses import Mask, Masses, may_be_rounding, may_hide_term, scanned
 from symmle.model.model import Model, Range
+from symmle.model.predictors import keeps_one_sign
 from symmle.model.probes import (
     SPREADS,
     Points,
@@ -104,7 +105,7 @@ class Space:
             return self.model
         conditions = self._bounds(self._base(valid))
         model = inferring(self.model, _distinct(conditions))
-        doubtful = may_dip(model)
+        doubtful = not all(keeps_one_sign(total, model) for total in curved_sums(model))
         # The axes through one point may miss a bound.
         for spreads in (SPREADS, _DISTANT)[: 1 + doubtful] if len(self.names) > 1 else ():
             count = _JOINT_CHECKS if self.tabulator.inner else _CHECKS

@@ -175,6 +175,11 @@ def _in_exponent(gap: sp.Expr) -> sp.Expr:
     return gap
 
 
+def keeps_one_sign(expr: sp.Expr, model: Model) -> bool:
+    """Say whether the ranges of the names plainly settle an expression's sign, as for 1 + erf(a·x)."""
+    return _sign(expr, _signed_names(model)) != 0
+
+
 def _signed_names(model: Model) -> dict[sp.Symbol, sp.Symbol]:
     """Return a symbol with the sign of each name. It is not 0, which would only spoil a proof about 1/x²."""
     names = with_signs(replace(model, laws=())).ranges

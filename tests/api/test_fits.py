@@ -116,4 +116,6 @@ def test_no_estimate_lies_where_the_expression_is_no_density():
 
 
 def test_an_exponent_in_the_end_of_a_discrete_support_is_an_integer():
-    assert symmle.fit("1/(2^k-1), x = 1, ..., 2^k-1", [1, 5, 7]).estimates == {"k": 3}
+    """The exact p-values of k = 4 and k = 5 are (7/15)³ = 0.10 and (7/31)³ = 0.01."""
+    fit = symmle.fit("1/(2^k-1), x = 1, ..., 2^k-1", [1, 5, 7])
+    assert (fit.estimates, tuple(fit.interval("k"))) == ({"k": 3}, (3, 4))

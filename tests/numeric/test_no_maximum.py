@@ -99,3 +99,9 @@ def test_a_maximum_is_not_denied_where_a_bound_was_not_solved():
     with pytest.raises(symmle.SymmleError, match="--assume") as caught:
         symmle.fit("(1+a*x+b*x^3)/2, -1<x<1", [0.5, 0.6, 0.9])
     assert not isinstance(caught.value, NoMaximum)
+
+
+def test_a_skew_normal_with_all_values_on_one_side_has_no_maximum():
+    """Each factor Φ(a·y/s) rises with a, and can never be negative."""
+    with pytest.raises(NoMaximum, match="a goes to infinity"):
+        symmle.fit("2*exp(-y^2/(2*s^2))/(s*sqrt(2*pi))*Phi(a*y/s)", [0.3, 1.1, 2.0])

@@ -55,7 +55,8 @@ class Theory:
         for law in fit.model.laws if self.free else ():
             for condition in law.support if law.discrete else ():
                 params = self.free & condition.free_symbols
-                if condition.has(*law.variables) and any(map(self.is_at_limit, params)):
+                is_tight = fit.status == "boundary" or any(map(self.is_at_limit, params))
+                if params and condition.has(*law.variables) and is_tight:
                     yield Rough(params, "cliff")
 
     def moving(self, *kinds: str) -> frozenset[sp.Symbol]:
