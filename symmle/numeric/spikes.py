@@ -163,7 +163,7 @@ def _spike_at_ends(terrain: Terrain, bases: Array) -> Outcome | None:
                 values = end + inward * depth * stages
             elif np.isfinite(other):
                 values = other + (bases[:, index] - other) / (_DEEP * stages)
-            elif inward > 0:  # a parameter of either sign may be a scale too, as in N(θ, θ²)
+            elif inward > 0 and abs(bases[0, index]) < _SMALL * box.unit[index]:  # as θ in N(θ, θ²) can
                 end, values = 0.0, bases[:, index] * _DEEP * stages
             else:
                 continue
