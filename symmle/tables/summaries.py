@@ -58,7 +58,8 @@ class Tally(NamedTuple):
 
     @classmethod
     def of(cls, values: Array) -> Tally:
-        return cls(len(values), values.sum(), float(values @ values), values.min(), values.max())
+        squares = np.einsum("i,i", values, values)  # BLAS would set its threads against Arrow's
+        return cls(len(values), values.sum(), squares, values.min(), values.max())
 
     def plus(self, other: Tally) -> Tally:
         extremes = min(self.low, other.low), max(self.high, other.high)
