@@ -15,7 +15,7 @@ from symmle.cli.command import Flags, flag
 from symmle.cli.streams import progress_bar, protect, tell
 from symmle.errors import SymmleError
 from symmle.notation.names import spelling_in
-from symmle.tables.marks import Marks
+from symmle.tables.marks import CensoringColumn
 from symmle.tables.options import ReadOptions
 
 if TYPE_CHECKING:
@@ -75,9 +75,9 @@ class Data:
         return spare_labels(self.headers, dict(_named(pick, [""]) for pick in self.picks), marks)
 
     @cached_property
-    def _marks(self) -> Marks | None:
+    def _marks(self) -> CensoringColumn | None:
         text = self.censored or self.event
-        return Marks.of(text, bool(self.event), self.headers) if text else None
+        return CensoringColumn.of(text, bool(self.event), self.headers) if text else None
 
     @property
     def roles(self) -> Roles:

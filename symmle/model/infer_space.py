@@ -64,7 +64,7 @@ _CHECKS, _JOINT_CHECKS = 12, 4  # points at which a space of several names is ch
 
 
 @dataclass(frozen=True)
-class Axis:
+class Sweep:
     """One name's grid through one base point, in increasing order."""
 
     name: sp.Symbol
@@ -106,7 +106,7 @@ class Space:
         conditions = self._bounds(self._base(valid))
         model = inferring(self.model, _distinct(conditions))
         doubtful = not all(keeps_one_sign(total, model) for total in curved_sums(model))
-        # The axes through one point may miss a bound.
+        # The sweeps through one point may miss a bound.
         for spreads in (SPREADS, _DISTANT)[: 1 + doubtful] if len(self.names) > 1 else ():
             count = _JOINT_CHECKS if self.tabulator.inner else _CHECKS
             points = scatter(model, np.random.default_rng(5), count, spreads, signed=True)
@@ -136,9 +136,9 @@ class Space:
         return select(valid, np.array([crowding.argmin()]))
 
     def _bounds(self, base: Points) -> list[sp.Basic]:
-        """Return the ends that are met along each axis through a point."""
-        axes = list(self._axes(base))
-        everywhere = joined([axis.points(axis.grid) for axis in axes])
+        """Return the ends that are met along each sweep through a point."""
+        sweeps = list(self._sweeps(base))
+        everywhere = joined([sweep.points(sweep.grid) for sweep in sweeps])
         # A condition like σ² > 1 is crossed, so that the sign of σ is found, which then solves it.
         crossed = [c for c in self.model.constraints if len(c.free_symbols - set(self.model.known)) < 2]
         limits = [c for c in stated_conditions(self.model) if c not in crossed]
@@ -146,24 +146,26 @@ class Space:
         masses = scanned(self.tabulator, select(everywhere, stated), _SCAN).spread_over(stated)
         conditions: list[sp.Basic] = []
         first = 0
-        for axis in axes:
-            rows = slice(first, first := first + len(axis.grid))
-            conditions += self._along(axis, masses[rows], stated[rows])
+        for sweep in sweeps:
+            rows = slice(first, first := first + len(sweep.grid))
+            conditions += self._along(sweep, masses[rows], stated[rows])
         return conditions
 
-    def _along(self, axis: Axis, masses: Masses, stated: Mask) -> Iterator[sp.Basic]:
-        """Yield the ends on one axis. Past an end like a/b < 1 there may be another, at a pole."""
-        allowed, everything = self.model.ranges[axis.name], np.ones(len(axis.grid), dtype=bool)
-        low, high = (self._end(axis, masses, stated, everything, step) for step in (-1, 1))
+    def _along(self, sweep: Sweep, masses: Masses, stated: Mask) -> Iterator[sp.Basic]:
+        """Yield the ends on one sweep. Past an end like a/b < 1 there may be another, at a pole."""
+        allowed, everything = self.model.ranges[sweep.name], np.ones(len(sweep.grid), dtype=bool)
+        low, high = (self._end(sweep, masses, stated, everything, step) for step in (-1, 1))
         bounded = (low or allowed.low != -sp.oo) and (high or allowed.high != sp.oo)
         for end, step in ((low, -1), (high, 1)):
-            rest, left = axis, everything
+            rest, left = sweep, everything
             while end:
-                closed = end.attained and (bounded or allowed.integer or self._closes(axis.name, end))
-                yield (condition := self._condition(axis, end, step < 0, strict=not closed))
+                closed = end.attained and (bounded or allowed.integer or self._closes(sweep.name, end))
+                yield (condition := self._condition(sweep, end, step < 0, strict=not closed))
                 used = [value for value, mark in rest.marks.items() if mark.part == end.critical.part]
                 rest = replace(rest, marks={v: mark for v, mark in rest.marks.items() if v not in used})
-                left = left & hold([condition], axis.points(axis.grid), len(left)) & ~np.isin(axis.grid, used)
+                left = (
+                    left & hold([condition], sweep.points(sweep.grid), len(left)) & ~np.isin(sweep.grid, used)
+                )
                 end = self._end(rest, masses, stated, left, step)
 
     def _closes(self, name: sp.Symbol, end: End) -> bool:
@@ -175,7 +177,7 @@ class Space:
         positive = end.critical.root == 0 and (self.model.law.discrete or self.floors[name] == 0)
         return self.standard == "unit" and not positive
 
-    def _axes(self, base: Points) -> Iterator[Axis]:
+    def _sweeps(self, base: Points) -> Iterator[Sweep]:
         roots = [critical.root for name in self.names for critical in self.criticals[name]]
         values = iter(Kernel(roots, list(base))(*(value.item() for value in base.values())))
         numbers = {abs(float(n)) for c in self.model.law.support for n in c.atoms(sp.Rational) if abs(n) > 5}
@@ -185,7 +187,7 @@ class Space:
                 if np.isfinite(value) and all(abs(value - other) > _SAME for other in marks):
                     marks[float(value)] = critical
             grid = _grid(np.sort(list(marks)), self.model.ranges[name].integer, numbers)
-            yield Axis(name, base, np.union1d(grid, base[name]), marks)
+            yield Sweep(name, base, np.union1d(grid, base[name]), marks)
 
     def _fails(self, masses: Masses) -> Mask:
         if self.standard == "signed":
@@ -195,61 +197,63 @@ class Space:
     def _passes(self, masses: Masses) -> Mask:
         return ~self._fails(masses) & (masses.clear | (self.standard == "signed") & (masses.logs == np.inf))
 
-    def _end(self, axis: Axis, masses: Masses, stated: Mask, left: Mask, step: int) -> End | None:
+    def _end(self, sweep: Sweep, masses: Masses, stated: Mask, left: Mask, step: int) -> End | None:
         """Return the end that is met in one direction among the points `left`, or None if there is none."""
-        grid, points = axis.grid, axis.points(axis.grid)
-        start = int(np.searchsorted(grid, axis.base[axis.name].item()))
-        barred = grid < self.floors[axis.name]
+        grid, points = sweep.grid, sweep.points(sweep.grid)
+        start = int(np.searchsorted(grid, sweep.base[sweep.name].item()))
+        barred = grid < self.floors[sweep.name]
         fails, passes = self._fails(masses) | barred, self._passes(masses) & ~barred
         if self.standard == "signed" and masses.clear[start]:
             # The factors that a kernel lacks may make its mass finite, but hardly after a change of sign.
             fails |= (masses.logs == np.inf) & (grid * grid[start] <= 0)
-        judged = ~np.isin(grid, list(axis.marks)) | self.model.ranges[axis.name].integer
+        judged = ~np.isin(grid, list(sweep.marks)) | self.model.ranges[sweep.name].integer
         good = start
         for here in range(start + step, len(grid) if step > 0 else -1, step):
             if not stated[here]:
                 return None
             if not (judged[here] and fails[here] and left[here]):
                 good = here if judged[here] and passes[here] else good
-            elif barred[here] or not self._is_numerical(points, masses, here, axis.name):
-                if end := self._crossed(axis, masses, good, here):
+            elif barred[here] or not self._is_numerical(points, masses, here, sweep.name):
+                if end := self._crossed(sweep, masses, good, here):
                     again = [row for row in np.flatnonzero(passes & judged) if (row - here) * step > 0]
-                    self.beyond |= {axis.name: grid[again[0]]} if again else {}
+                    self.beyond |= {sweep.name: grid[again[0]]} if again else {}
                     return end
                 if self._is_real(points, masses, here):
                     self._unexplained(points, masses, here)
-                    self._require_stated(axis.name, select(points, slice(here, here + 1)))
+                    self._require_stated(sweep.name, select(points, slice(here, here + 1)))
                     return None
         return None
 
-    def _crossed(self, axis: Axis, masses: Masses, good: int, bad: int) -> End | None:
+    def _crossed(self, sweep: Sweep, masses: Masses, good: int, bad: int) -> End | None:
         """Return the end at the last critical value between a density and a failure, if there is one."""
-        grid, step = axis.grid, 1 if bad > good else -1
-        between = [m for m in axis.marks if (m - grid[good]) * step >= 0 and (grid[bad] - m) * step >= 0]
-        if self.model.ranges[axis.name].integer and grid[good] in axis.marks and bad == good + step:
-            return End(axis.marks[grid[good]], attained=True)
+        grid, step = sweep.grid, 1 if bad > good else -1
+        between = [m for m in sweep.marks if (m - grid[good]) * step >= 0 and (grid[bad] - m) * step >= 0]
+        if self.model.ranges[sweep.name].integer and grid[good] in sweep.marks and bad == good + step:
+            return End(sweep.marks[grid[good]], attained=True)
         if between:
             mark = max(between, key=lambda mark: mark * step)
-            attained = any(self._holds_at(axis, masses, row) for row in np.flatnonzero(grid == mark).tolist())
-            return End(axis.marks[mark], bool(attained and mark >= self.floors[axis.name]))
+            attained = any(
+                self._holds_at(sweep, masses, row) for row in np.flatnonzero(grid == mark).tolist()
+            )
+            return End(sweep.marks[mark], bool(attained and mark >= self.floors[sweep.name]))
         # Just past the last critical value, the fault may have been too small to see.
         passed = [
-            m for m in axis.marks if (m - axis.base[axis.name].item()) * step > 0 > (m - grid[good]) * step
+            m for m in sweep.marks if (m - sweep.base[sweep.name].item()) * step > 0 > (m - grid[good]) * step
         ]
         if passed:
             row = int(np.searchsorted(grid, mark := max(passed, key=lambda mark: mark * step)))
             loses_mass = row + step == good and masses.differ()[bad] and not masses.clear[row]
-            law, critical = self.model.law, axis.marks[mark]
-            diverges = masses.logs[bad] == np.inf and ends_convergence(law, axis.name, critical.root)
+            law, critical = self.model.law, sweep.marks[mark]
+            diverges = masses.logs[bad] == np.inf and ends_convergence(law, sweep.name, critical.root)
             if loses_mass or diverges or alternates(law, critical.part):
-                return End(critical, self._holds_at(axis, masses, row))
+                return End(critical, self._holds_at(sweep, masses, row))
         return None
 
-    def _holds_at(self, axis: Axis, masses: Masses, row: int) -> bool:
+    def _holds_at(self, sweep: Sweep, masses: Masses, row: int) -> bool:
         """Say whether it is a density at a critical value, where a 0 may be rounded to either side."""
-        masses, point = masses[row : row + 1], axis.points(axis.grid[row : row + 1])
-        root = axis.marks[axis.grid[row]].root
-        if root.is_number and is_undefined(self.model.law, axis.name, root):
+        masses, point = masses[row : row + 1], sweep.points(sweep.grid[row : row + 1])
+        root = sweep.marks[sweep.grid[row]].root
+        if root.is_number and is_undefined(self.model.law, sweep.name, root):
             return False
         if masses.flawed.item() and not self.tabulator.inner:
             if not abs(flawed_value(self.model.law, point, masses, 0)) < ROUNDED_ZERO:
@@ -293,13 +297,13 @@ class Space:
                 f"solved: it fails at {at_point(failure, 0)}. Give the range with --assume."
             )
 
-    def _condition(self, axis: Axis, end: End, above: bool, strict: bool) -> sp.Basic:
+    def _condition(self, sweep: Sweep, end: End, above: bool, strict: bool) -> sp.Basic:
         root, part = end.critical.root, end.critical.part
-        allowed_in_ends = set() if axis.name in self.model.known else set(self.model.known)
+        allowed_in_ends = set() if sweep.name in self.model.known else set(self.model.known)
         if root.free_symbols <= allowed_in_ends:
             root = sp.simplify(root) if root.is_number and sp.count_ops(root) > _PLAIN else root
-            return (greater if above else less)(axis.name, root, strict)
-        inside = axis.points(evaluate(root, axis.base).reshape(1) + (1e-6 if above else -1e-6))
+            return (greater if above else less)(sweep.name, root, strict)
+        inside = sweep.points(evaluate(root, sweep.base).reshape(1) + (1e-6 if above else -1e-6))
         return positivity(part if evaluate(part, inside).item() > 0 else -part, strict)
 
     def _notes(self, model: Model, failures: list[Points]) -> Iterator[Line]:

@@ -122,7 +122,7 @@ def saturation(terrain: Terrain, peak: Outcome) -> Outcome | None:
     return replace(peak, kind="limit", goes=goes) if goes.keys() - peak.edges else None
 
 
-class Path:
+class ProfileTrace:
     """The profile of ℓ through the end of a climb, at even strides of the parameter that moves fastest.
 
     Its first point is back at the first guess. The others run from well behind the end to a little beyond it.
@@ -197,7 +197,7 @@ def runaway(terrain: Terrain, end: Ends, outcome: Outcome) -> Outcome | None:
     """
     if not length(_way(end, terrain.box)):
         return None if end.faded else replace(outcome, kind="limit", resolved=False)
-    path = Path(terrain, end)
+    path = ProfileTrace(terrain, end)
     if path.falls() and (end.faded or (end.gain < BLIND and length(end.step) < LONG)):
         return None
     if end.faded and end.gain < _NO_GAIN and not path.rises():

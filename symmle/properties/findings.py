@@ -49,9 +49,9 @@ def findings(
         "bias": lambda: bias(fisher, targets),
         "moments": lambda: moments(question),
     }
-    first = []
-    if asked:
-        first.append(invariance(question, asked, further="information" in topics or "bias" in topics))
+    first = (
+        [invariance(question, asked, further="information" in topics or "bias" in topics)] if asked else []
+    )
     return (*first, *(makers[topic]() for topic in topics))
 
 

@@ -16,12 +16,12 @@ _EVENTS = re.compile(r"\b(event|fail|died|dead|death|deceased|observed|f?status|
 _NEGATED = re.compile(r"\b(un|non ?|not ?|no )(?=[a-z])| free\b")
 
 
-class Marks(NamedTuple):
+class CensoringColumn(NamedTuple):
     column: str
     are_events: bool
 
     @classmethod
-    def of(cls, text: str, are_events: bool, headers: Sequence[str]) -> Marks:
+    def of(cls, text: str, are_events: bool, headers: Sequence[str]) -> CensoringColumn:
         """Read NAME, or NAME=1 or NAME=0, which states the mark whatever the column's header suggests."""
         if text.endswith(("=0", "=1")):
             return cls(text[:-2], are_events == text.endswith("1"))

@@ -16,7 +16,7 @@ from symmle.tables.delimiters import SPACE
 from symmle.tables.grid import Block, Field, Grid, Row
 from symmle.tables.layout import Layout, is_comment
 from symmle.tables.options import ReadOptions
-from symmle.tables.summaries import Label, Summaries
+from symmle.tables.summaries import RowLabel, Summaries
 
 _BOUND = re.compile(r"[\d.,]+ ?\+|[<>≤≥]=? ?[\d.,]+")
 _COMMENT = r'^[ "]*(#+([\s",;|]|$)|```)'
@@ -41,7 +41,7 @@ class RowReader:
         self._gaps: list[int] = []
         self._last_line = 0
         self._summaries = Summaries(layout.body, grid.unit, options.totals == "drop")
-        self._labels: dict[int, list[Label]] = {}  # by line, in the block being read
+        self._labels: dict[int, list[RowLabel]] = {}  # by line, in the block being read
         self._hash_is_odd = bool(grid.delimiter) and 2 * sum(map(_is_hashed, layout.body)) <= len(layout.body)
 
     def read_all(self, head: Iterable[Row], blocks: Iterable[Block]) -> Iterator[Array]:

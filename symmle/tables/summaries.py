@@ -35,7 +35,7 @@ _WORDS = {
 _LABEL = re.compile("|".join(rf"\b(?P<{kind}>{words})\b" for kind, words in _WORDS.items()), re.IGNORECASE)
 
 
-class Label(NamedTuple):
+class RowLabel(NamedTuple):
     kind: str
     text: str = ""
     is_sure: bool = False
@@ -43,10 +43,10 @@ class Label(NamedTuple):
 
 
 @lru_cache(maxsize=1024)
-def _labels_in(cell: str, is_first: bool, sure: tuple[str, ...]) -> list[Label]:
+def _labels_in(cell: str, is_first: bool, sure: tuple[str, ...]) -> list[RowLabel]:
     """A word is sure in a row's first cell. In a later one, as in a remark, it must stand alone."""
     is_label = is_first or bool(re.fullmatch(r"\W*(\(.*)?", _LABEL.sub("", cell)))
-    return [Label(str(w.lastgroup), cell, is_label and w.lastgroup in sure) for w in _LABEL.finditer(cell)]
+    return [RowLabel(str(w.lastgroup), cell, is_label and w.lastgroup in sure) for w in _LABEL.finditer(cell)]
 
 
 class Tally(NamedTuple):
@@ -117,9 +117,11 @@ class Summaries:
         self.names: set[str] = set()  # the other kinds of label, once an observation has had them
         self._columns: dict[int, Tally] = defaultdict(Tally)  # all rows of the earlier blocks
         self._all, self._runs = Tally(), [Tally()]  # the observations, and their runs between summaries
-        self._top: list[tuple[int, Label, float]] = []  # the first observations, while they have labels
+        self._top: list[tuple[int, RowLabel, float]] = []  # the first observations, while they have labels
         self._below_top = Tally()
-        self._dropped: dict[int, list[tuple[Label, float]]] = defaultdict(list)  # by the observations above
+        self._dropped: dict[int, list[tuple[RowLabel, float]]] = defaultdict(
+            list
+        )  # by the observations above
 
     @property
     def pattern(self) -> str:
@@ -127,20 +129,20 @@ class Summaries:
         words = "|".join(words for kind, words in _WORDS.items() if kind not in self.names)
         return rf"\b({words})\b" + r'|^[ "]*[,;|\t]' * ("blank" not in self.names)
 
-    def labels(self, row: Row) -> list[Label]:
-        found = [Label("blank")] if row.cell(0) == "" else []
+    def labels(self, row: Row) -> list[RowLabel]:
+        found = [RowLabel("blank")] if row.cell(0) == "" else []
         for place, cell in enumerate(filter(None, row.cells)):
             if isinstance(cell, str) and cell.strip("0123456789.,-+e"):
                 found += _labels_in(cell, place == 0, self._sure)
         return found
 
     @np.errstate(all="ignore")
-    def sift(self, values: Array, lines: np.ndarray, labels: Mapping[int, Sequence[Label]]) -> list[int]:
+    def sift(self, values: Array, lines: np.ndarray, labels: Mapping[int, Sequence[RowLabel]]) -> list[int]:
         """Return the summaries among some rows, which are the columns of `values`. `labels` go by line."""
         suspects = dict(zip(np.searchsorted(lines, list(labels)).tolist(), labels.values(), strict=True))
         for j, column in enumerate(values):
             if (i := _first_sum(column, self._columns[j])) is not None:
-                suspects[i] = [*suspects.get(i, ()), Label("other", is_sure=True)]
+                suspects[i] = [*suspects.get(i, ()), RowLabel("other", is_sure=True)]
             self._columns[j] = self._columns[j].plus(Tally.of(column))
         start, dropped, y = 0, [], values[0]
         for i in sorted(suspects):
@@ -173,7 +175,7 @@ class Summaries:
             self._all, self._runs[-1] = self._all.plus(tally), self._runs[-1].plus(tally)
             self._below_top = self._below_top.plus(tally)
 
-    def _admits(self, line: int, value: float, labels: Sequence[Label]) -> bool:
+    def _admits(self, line: int, value: float, labels: Sequence[RowLabel]) -> bool:
         """Count a row as an observation, or leave it out, or stop."""
         above = self._runs[-1], self._all
         label = next((x for x in labels if x.is_sure or any(t.gives(x.kind, value) for t in above)), None)

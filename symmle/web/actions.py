@@ -32,7 +32,7 @@ def derive(form: Form) -> Reply:
 
 def fit(form: Form) -> Reply:
     from symmle.tables.choice import spare_labels
-    from symmle.tables.marks import Marks
+    from symmle.tables.marks import CensoringColumn
     from symmle.tables.options import ReadOptions
     from symmle.tables.read import read_headers, read_pasted
 
@@ -42,7 +42,7 @@ def fit(form: Form) -> Reply:
     )
     asked = [name for name in (header, weights, censored) if name]
     headers = read_headers(text.encode(errors="replace"), asked, ReadOptions())
-    marks = Marks.of(censored, False, headers) if censored else None
+    marks = CensoringColumn.of(censored, False, headers) if censored else None
     censored = marks.column if marks else None
     roles = [name for name in (weights, censored) if name]
     model = _model(form, spare_labels(headers, {"": header} if header else {}, roles))

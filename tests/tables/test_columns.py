@@ -5,7 +5,7 @@ import math
 import pytest
 
 from symmle.errors import SymmleError
-from symmle.tables.marks import Marks
+from symmle.tables.marks import CensoringColumn
 from symmle.tables.options import ReadOptions
 from symmle.tables.read import read_columns
 
@@ -100,15 +100,15 @@ def test_the_only_clean_column_is_not_taken_in_place_of_the_data(text):
 
 @pytest.mark.parametrize("header", ["died", "Event", "hasFailed", "status", "uncensored", "not_censored"])
 def test_events_given_as_censoring_are_asked_about(header):
-    assert Marks.of(header, True, ["t", header]) == (header, True)
+    assert CensoringColumn.of(header, True, ["t", header]) == (header, True)
     for name in (header, "2"):
         with pytest.raises(SymmleError, match=f'--censored "{name}=0"'):
-            Marks.of(name, False, ["t", header])
-    assert [Marks.of(f"{header}={mark}", False, ()).are_events for mark in "01"] == [True, False]
+            CensoringColumn.of(name, False, ["t", header])
+    assert [CensoringColumn.of(f"{header}={mark}", False, ()).are_events for mark in "01"] == [True, False]
 
 
 @pytest.mark.parametrize("header", ["cens", "is_censored", "censor status", "alive", "event_free"])
 def test_censoring_given_as_events_is_asked_about(header):
-    assert Marks.of(header, False, ()) == (header, False)
+    assert CensoringColumn.of(header, False, ()) == (header, False)
     with pytest.raises(SymmleError, match="--event"):
-        Marks.of(header, True, ())
+        CensoringColumn.of(header, True, ())
